@@ -1,0 +1,1 @@
+"""LLM function calling that can be trusted with real side effects."""

@@ -1,0 +1,3 @@
+from groundcall.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""Findings from logs of tool calls."""

@@ -1,0 +1,53 @@
+"""The command line. Each command parses, calls the library and renders."""
+
+import sys
+from collections.abc import Sequence
+
+from cyclopts import App
+
+from groundcall.core.errors import GroundcallError
+
+# Named by import path, with their help here, so that `--help` loads none of them.
+COMMANDS = {
+    "demo": ("demo:demo", "Watch a real model invent an order id and get stopped."),
+    "ask": ("ask:ask", "Ask a time zone assistant whose zones are grounded."),
+    "chat": ("chat:chat", "Talk to your own agent."),
+    "approvals": ("approvals:approvals", "List, show, approve and deny waiting calls."),
+    "settle": ("settle:settle", "Say whether a call with an unknown outcome happened."),
+    "runs": ("runs:runs", "List and show runs."),
+    "worker": ("worker:worker", "Execute approved calls."),
+    "audit": ("audit:audit", "Find unverified identifiers and false claims in logs."),
+    "stats": ("stats:stats", "Show the resolution failure rate and the unverified share."),
+    "watch": ("watch:watch", "Alert when lookups start failing."),
+    "console": ("console:console", "Open the web console."),
+    "check": ("check:check", "Lint tool definitions."),
+    "eval": ("eval:evaluate", "Compare models on your cases."),
+    "replay": ("replay:replay", "List the recorded calls that today's rules would stop."),
+    "mcp": ("mcp:mcp", "Serve gated tools over MCP, or guard another server."),
+}
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    """Exit with what the command returns, or with 2 and one message if it cannot be done."""
+    app = App(name="groundcall", help="LLM function calling that can be trusted with real side effects.")
+    for order, (name, (target, summary)) in enumerate(COMMANDS.items()):
+        app.command(f"groundcall.cli.{target}", name=name, help=summary, sort_key=order)
+    try:
+        _load_env()
+        app(arguments)
+    except GroundcallError as error:
+        from groundcall.cli.terminal import plain
+
+        print(f"groundcall: {plain(error)}", file=sys.stderr)
+        sys.exit(2)
+    except KeyboardInterrupt:
+        sys.exit(130)
+
+
+def _load_env() -> None:
+    from dotenv import load_dotenv
+
+    try:
+        load_dotenv(".env", encoding="utf-8-sig")
+    except UnicodeDecodeError:
+        raise GroundcallError(".env is not UTF-8 text. Save it as UTF-8 and try again.") from None

@@ -1,0 +1,36 @@
+"""Finding the user's own object from `module:name` or `path/to/file.py:name`."""
+
+import importlib
+import sys
+import traceback
+from functools import reduce
+from pathlib import Path
+
+from groundcall.core.errors import GroundcallError, UsageError
+
+
+def load_target(target: str) -> object:
+    location, _, attribute = target.rpartition(":")
+    if not location or not attribute:
+        raise UsageError(f"'{target}' is not of the form module:name. For `agent` in app.py, say app:agent.")
+    path = Path(location)
+    folder, name = (path.parent, path.stem) if path.suffix == ".py" else (Path(), location)
+    sys.path.insert(0, str(folder.resolve()))
+    try:
+        module = importlib.import_module(name)
+    except GroundcallError:
+        raise
+    except Exception as error:
+        raise UsageError(_import_failure(name, folder, error)) from error
+    try:
+        return reduce(getattr, attribute.split("."), module)
+    except AttributeError:
+        raise UsageError(f"{name} defines no '{attribute}'. Check the name after the colon.") from None
+
+
+def _import_failure(name: str, folder: Path, error: Exception) -> str:
+    if isinstance(error, ModuleNotFoundError) and f"{name}.".startswith(f"{error.name}."):
+        return f"There is no module '{name}' in {folder.resolve()}. Run from its folder, or give its path."
+    frame = traceback.extract_tb(error.__traceback__)[-1]
+    where = "" if isinstance(error, SyntaxError) else f" ({frame.filename}, line {frame.lineno})"
+    return f"Importing {name} raised {type(error).__name__}: {error}{where}. Fix that and try again."

@@ -1,0 +1,52 @@
+"""Exceptions. Expected outcomes, such as an invented identifier, are values and never raised."""
+
+from typing import Any
+
+
+class GroundcallError(Exception):
+    """Misuse or broken infrastructure. The message names the cause and the next step."""
+
+
+class DeclarationError(GroundcallError):
+    """A tool, source, gate or agent is declared in a way that cannot work."""
+
+
+class UsageError(GroundcallError):
+    """A call into groundcall, or a file given to it, cannot be accepted."""
+
+
+class ScopeError(GroundcallError):
+    """A conversation was continued, or its scope rebound, for somebody else."""
+
+
+class LedgerError(GroundcallError):
+    """The ledger cannot be read or written."""
+
+
+class BusyError(GroundcallError):
+    """Another run kept the conversation for longer than this one would wait."""
+
+
+class DecisionError(GroundcallError):
+    """A call is not in a state that takes this decision."""
+
+
+class ModelError(GroundcallError):
+    """The model cannot be reached, or refused the request, and retrying did not help."""
+
+    run: Any = None
+    """The `Run` that this ended, if any. It has the receipts so far, and can be resumed."""
+
+
+class MissingExtraError(GroundcallError, ImportError):
+    """A feature needs packages that the base install leaves out."""
+
+    def __init__(self, feature: str, extra: str) -> None:
+        super().__init__(
+            f"{feature} needs the '{extra}' extra. Install groundcall[{extra}]; "
+            f'in a clone, run: pip install ".[{extra}]"'
+        )
+
+
+class ToolError(GroundcallError):
+    """Raised by a tool or hook on purpose: nothing was done, and the model may read the message."""

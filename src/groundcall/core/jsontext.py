@@ -1,0 +1,37 @@
+"""JSON text, read and written the same way everywhere."""
+
+import hashlib
+import json
+from typing import Any
+
+import pydantic_core
+
+JsonObject = dict[str, Any]
+
+
+def loads(text: str | bytes) -> Any:
+    """Parse complete JSON. Raises `ValueError` on anything else, on NaN and past 200 levels."""
+    try:
+        return pydantic_core.from_json(text, allow_inf_nan=False)
+    except TypeError:  # How the parser refuses a string with half a surrogate pair.
+        raise ValueError("the text is not valid Unicode") from None
+
+
+def dump_bytes(value: Any) -> bytes:
+    """Write models, dataclasses, Decimals and dates too. Raises `ValueError` for other objects."""
+    return pydantic_core.to_json(value, inf_nan_mode="null")
+
+
+def dumps(value: Any) -> str:
+    return dump_bytes(value).decode()
+
+
+def digest(value: Any) -> str:
+    """A short stable name for a JSON value, whatever the order of its keys."""
+    text = json.dumps(value, sort_keys=True, separators=(",", ":"))
+    return hashlib.blake2b(text.encode(), digest_size=16).hexdigest()
+
+
+def storable(text: str) -> str:
+    """Replace what UTF-8 or a database's text column cannot hold: lone surrogates and NUL."""
+    return text.encode(errors="replace").decode().replace("\0", "\ufffd")

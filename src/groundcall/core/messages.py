@@ -1,0 +1,77 @@
+"""A conversation, in the one form that the gate, the ledger and every wire format share."""
+
+from typing import Any, Literal
+
+import msgspec
+
+Role = Literal["system", "user", "model", "tool", "note"]
+
+NOTE_PREFIX = "[groundcall] "
+"""Starts a note on the wire. Notes travel as user messages, but are not the user speaking."""
+
+
+class Attachment(msgspec.Struct, frozen=True, omit_defaults=True):
+    """An image or a file in a user message: either `data` or `url`."""
+
+    media_type: str
+    data: bytes | None = None
+    url: str | None = None
+    name: str | None = None
+
+
+class ToolRequest(msgspec.Struct, frozen=True):
+    """What a model asked for. It becomes a call when the gate takes it."""
+
+    id: str
+    """The provider's id. It pairs a request with its result, and may be empty or reused."""
+    name: str
+    arguments: str
+    """JSON text as the model wrote it, so possibly malformed."""
+
+
+class Message(msgspec.Struct, omit_defaults=True, dict=True):
+    """One entry of a history. It never changes once it is appended.
+
+    Instances have a `__dict__`, so a wire format can keep its encoding beside them.
+    """
+
+    role: Role
+    text: str = ""
+    attachments: tuple[Attachment, ...] = ()
+
+    requests: tuple[ToolRequest, ...] = ()
+    """Model messages: the tools asked for. One tool message for each follows, in the same order."""
+    format: str | None = None
+    """Model messages: the wire format that `raw` is in."""
+    raw: Any = None
+    """Model messages: the provider's own items, replayed untouched to the same format."""
+
+    answers: ToolRequest | None = None
+    """Tool messages: the request that this is the result of."""
+    failed: bool = False
+    """Tool messages and notes: the text is not a successful result."""
+    call: str | None = None
+    """Tool messages and notes: the id of the call that this reports."""
+    status: str | None = None
+    """Tool messages and notes: the status of that call at the time."""
+
+
+class Usage(msgspec.Struct, frozen=True, omit_defaults=True):
+    """Tokens spent. `input_tokens` includes `cached_tokens`, for every provider."""
+
+    requests: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cached_tokens: int = 0
+
+    @property
+    def total_tokens(self) -> int:
+        return self.input_tokens + self.output_tokens
+
+    def __add__(self, other: "Usage") -> "Usage":
+        return Usage(
+            self.requests + other.requests,
+            self.input_tokens + other.input_tokens,
+            self.output_tokens + other.output_tokens,
+            self.cached_tokens + other.cached_tokens,
+        )

@@ -1,0 +1,1 @@
+"""Cases run against models, and recordings run against a gate."""

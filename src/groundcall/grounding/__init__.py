@@ -1,0 +1,1 @@
+"""Sources of truth, and where an identifier came from."""

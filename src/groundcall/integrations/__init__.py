@@ -1,0 +1,1 @@
+"""The gate inside other frameworks and protocols."""

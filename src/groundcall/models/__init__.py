@@ -1,0 +1,1 @@
+"""Clients for hosted models, and the local model."""

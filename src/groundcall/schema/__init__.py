@@ -1,0 +1,1 @@
+"""JSON Schema to each strict dialect and back. No I/O."""

@@ -1,0 +1,1 @@
+"""The providers' message formats. No I/O."""

@@ -1,0 +1,49 @@
+"""What the loop asks of a model and what it gets back, whatever the wire format."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from groundcall.core.jsontext import JsonObject
+from groundcall.core.messages import Message, Usage
+from groundcall.schema import Compiled, Provider, compile_strict
+
+FormatName = Literal["responses", "chat", "anthropic"]
+
+
+@dataclass(eq=False)
+class Definition:
+    """A tool, or a typed output, as a model is told of it. `parameters` is plain JSON Schema."""
+
+    name: str
+    description: str
+    parameters: JsonObject
+    _compiled: dict[Provider, Compiled] = field(default_factory=dict, init=False, repr=False)
+
+    def compiled(self, provider: Provider) -> Compiled:
+        if provider not in self._compiled:
+            self._compiled[provider] = compile_strict(self.parameters, provider=provider)
+        return self._compiled[provider]
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    messages: Sequence[Message]
+    instructions: str = ""
+    tools: tuple[Definition, ...] = ()
+    """The same tuple from turn to turn until a tool is added, and then only at its end."""
+    output: Definition | None = None
+    """The final answer is to be JSON text that fits this object schema."""
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    """Fields for the request body, such as `temperature`. `max_tokens` is renamed for each format."""
+    cache_key: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Completion:
+    message: Message
+    usage: Usage
+    stop: Literal["done", "refusal", "cut_off"] = "done"
+    """After anything but `done`, `message` has no requests and is still safe to replay."""
+    detail: str = ""
+    """The provider's reason for a stop other than `done`."""
