@@ -1,1 +1,8 @@
 """JSON Schema to each strict dialect and back. No I/O."""
+
+from groundcall.schema.dialects import Provider
+from groundcall.schema.references import resolve_ref
+from groundcall.schema.strict import Compiled, compile_strict
+from groundcall.schema.validation import Validator
+
+__all__ = ["Compiled", "Provider", "Validator", "compile_strict", "resolve_ref"]
