@@ -1,0 +1,306 @@
+"""Reading a history in whatever form it was kept: an API's, a framework's or a trace's.
+
+The forms differ in names more than in structure, so one reader serves them all, with no format flag.
+"""
+
+import re
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import msgspec
+
+from groundcall.core.errors import UsageError
+from groundcall.core.jsontext import dumps
+from groundcall.core.messages import NOTE_PREFIX, Message, Role, ToolRequest
+
+Fields = Mapping[str, Any]
+
+_SPEAKERS: dict[Role, str] = {
+    "system": "system developer SystemMessage system-prompt",
+    "user": "user human HumanMessage user-prompt request",
+    "model": "assistant model ai AIMessage AIMessageChunk response",
+    "tool": "tool function ToolMessage",
+    "note": "note",
+}
+_ROLES = {name: role for role, names in _SPEAKERS.items() for name in names.split()}
+_TEXT = {"text", "input_text", "output_text", "text-content", "structured-content", "user-prompt"}
+_MEDIA = {"image", "image_url", "input_image", "file", "input_file", "document", "audio", "resource"}
+_REQUEST = ("tool_use", "tool_call", "tool-call", "function_call")
+_RESULT = ("tool_result", "tool_call_response", "tool-return", "_call_output", "retry-prompt")
+# Responses items that a history may hold, and that say nothing about identifiers.
+_SILENT = ("reasoning", "compaction", "item_reference", "_call", "_output", "_tools", "_request", "_response")
+_BAD_OUTCOMES = ("error", "failed", "denied", "interrupted", "retried", "skipped")
+_STOPS = (
+    "invalid|unresolved|ambiguous|unconfirmed|duplicate|rejected|pending|approved|denied|expired|cancelled"
+    "|running|unknown|failed"
+)
+_OWN_REPLY = re.compile(rf'\{{\s*"status":\s*"(?:(ok)",\s*"result"|({_STOPS})",\s*"message"):')
+_ERROR_TEXT = re.compile(
+    r"\s{0,9}(?:(?:Error|ERROR)(?![a-z])|error:|\w{0,60}(?:Error|Exception)[:(]|An error occurred|Traceback \("
+    r"|\{'error': (?!None|False|0\b|''|\[\]|\{\}))"
+)
+
+
+class _Outcome(msgspec.Struct):
+    """The top-level fields of a JSON result that can report a failure."""
+
+    error: Any = None
+    status: Any = None
+    is_error: Any = msgspec.field(default=None, name="isError")
+
+
+_read_outcome = msgspec.json.Decoder(_Outcome).decode
+_read_keys = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
+
+
+def read_history(messages: Iterable[object]) -> list[Message]:
+    """Read Responses, Chat Completions, Anthropic, LangChain, pydantic-ai or OpenTelemetry messages.
+
+    They may be dicts or the libraries' own objects. Only text, requests and results are kept.
+    """
+    return read_indexed(messages)[0]
+
+
+def read_indexed(messages: Iterable[object]) -> tuple[list[Message], list[int]]:
+    """The same, and for each message the index of the entry that it came from."""
+    if isinstance(messages, str | bytes | Mapping) or not isinstance(messages, Iterable):
+        raise UsageError(f"A history is a list of messages, not a {type(messages).__name__}. Pass a list.")
+    reader = _Reader()
+    indexes: list[int] = []
+    for index, entry in enumerate(messages):
+        try:
+            reader.read(entry)
+        except (TypeError, AttributeError, RecursionError):
+            raise UsageError(
+                f"Entry {index} of the history (a {type(entry).__name__}) is not a message in a known form. "
+                "Pass the messages as they were sent to the model."
+            ) from None
+        indexes += [index] * (len(reader.messages) - len(indexes))
+    return reader.messages, indexes
+
+
+class _Reader:
+    """Raises `TypeError` or `AttributeError` where an entry has the wrong shape."""
+
+    def __init__(self) -> None:
+        self.messages: list[Message] = []
+        self._waiting: list[ToolRequest] = []
+        self._by_id: dict[str, ToolRequest] = {}
+        self._instructions: object = None
+
+    def read(self, entry: object) -> None:
+        if isinstance(entry, Message):
+            return self._add(entry)
+        fields = _unwrap(entry)
+        role = _ROLES.get(fields.get("role") or fields.get("kind") or fields.get("type") or "")
+        if role is None:
+            return self._item(fields)
+        content = fields.get("content")
+        if content is None:
+            content = fields.get("parts") or fields.get("text")
+        if role == "tool" and "parts" not in fields:
+            return self._result(fields)
+        if (instructions := fields.get("instructions")) and instructions != self._instructions:
+            self._instructions = instructions
+            self._say("system", _text(instructions))
+        requests = _listed_requests(fields) if role == "model" else []
+        if content is None or isinstance(content, str):
+            return self._say(role, content or "", requests)
+        return self._parts(role, content if isinstance(content, list | tuple) else [content], requests)
+
+    def _item(self, fields: Fields) -> None:
+        kind = fields.get("type", "")
+        if kind.endswith(_RESULT):
+            self._result(fields)
+        elif kind.endswith(_REQUEST) or kind == "mcp_call":
+            self._say("model", "", [_request(fields)])
+            if kind == "mcp_call":
+                self._result(fields)
+        elif not kind.endswith(_SILENT):
+            raise TypeError
+
+    def _parts(self, role: Role, parts: Iterable[object], requests: list[ToolRequest]) -> None:
+        listed = bool(requests)  # LangChain repeats its `tool_calls` among the parts.
+        texts: list[str] = []
+        spoke = False
+        for part in parts:
+            fields = {"type": "text", "text": part} if isinstance(part, str) else _fields(part)
+            kind = _kind(fields)
+            if kind.endswith(_RESULT):
+                if texts or requests:
+                    self._say(role, "\n".join(texts), requests)
+                    texts, requests, spoke = [], [], False
+                self._result(fields)
+            elif kind.endswith(_REQUEST):
+                requests += [] if listed else [_request(fields)]
+            elif kind == "system-prompt":
+                self._say("system", _part_text(fields))
+            elif kind in _TEXT:
+                texts.append(_part_text(fields))
+            else:
+                spoke = spoke or kind in _MEDIA or kind == "input_audio"
+        if texts or requests or spoke:
+            self._say(role, "\n".join(texts), requests)
+
+    def _say(self, role: Role, text: str, requests: Iterable[ToolRequest] = ()) -> None:
+        if role == "note" or (role == "user" and text.startswith(NOTE_PREFIX)):
+            text = text.removeprefix(NOTE_PREFIX)
+            status = _own_status(text[max(0, text.find("{")) :])
+            self._add(Message("note", text, failed=status != "ok", status=status))
+        else:
+            self._add(Message(role, text, requests=tuple(requests)))
+
+    def _add(self, message: Message) -> None:
+        if message.requests:
+            if self.messages and self.messages[-1].role != "model":
+                self._waiting = []  # A request left unanswered must not take a later one's result.
+            self._waiting += message.requests
+            for request in message.requests:
+                self._by_id[request.id] = request
+        elif message.answers in self._waiting:
+            self._waiting.remove(message.answers)
+        self.messages.append(message)
+
+    def _result(self, fields: Fields) -> None:
+        get = fields.get
+        body = get("content")
+        if body is None:
+            body = _first(fields, "output", "response", "result", "text")
+        text = _text(body)
+        status = _own_status(text)
+        error = get("error")
+        if status:
+            failed = status != "ok"
+        else:
+            flagged = error or get("is_error") or get("failed") or get("part_kind") == "retry-prompt"
+            failed = bool(flagged) or (get("outcome") or get("status")) in _BAD_OUTCOMES or _is_error(text)
+        if not text and isinstance(error, str):
+            text = error
+        self.messages.append(Message("tool", text, answers=self._pair(fields), failed=failed, status=status))
+
+    def _pair(self, fields: Fields) -> ToolRequest | None:
+        """Ids can be empty or reused, so the oldest open request of this turn that fits is the one."""
+        wanted = str(_first(fields, "tool_call_id", "tool_use_id", "call_id", "id") or "")
+        name = fields.get("name") or fields.get("tool_name")
+        for at, request in enumerate(self._waiting):
+            if request.id == wanted and (not name or request.name == name):
+                return self._waiting.pop(at)
+        if wanted and wanted in self._by_id:
+            return self._by_id[wanted]
+        for at, request in enumerate(self._waiting):
+            if not (wanted and request.id) and (not name or request.name == name):
+                return self._waiting.pop(at)
+        return None
+
+
+def _fields(value: Any) -> Fields:
+    if isinstance(value, dict | Mapping):
+        return value
+    if not hasattr(value, "__dict__"):
+        return {name: getattr(value, name) for name in value.__dataclass_fields__}
+    extra = getattr(value, "__pydantic_extra__", None)
+    return {**vars(value), **extra} if extra else vars(value)
+
+
+def _unwrap(entry: object) -> Fields:
+    if isinstance(entry, tuple) and len(entry) == 2:
+        return {"role": entry[0], "content": entry[1]}
+    fields = _fields(entry)
+    if "role" in fields:
+        return fields
+    # An openai-agents run item, LangChain's two saved forms, and a Chat Completions choice.
+    for wrapper in ("raw_item", "kwargs", "data", "message"):
+        if wrapper in fields:
+            return _fields(fields[wrapper])
+    return fields
+
+
+def _first(fields: Fields, *names: str) -> Any:
+    for name in names:
+        if (value := fields.get(name)) is not None:
+            return value
+    return None
+
+
+def _kind(part: Fields) -> str:
+    return str(part.get("type") or part.get("part_kind") or part.get("kind") or "text" * ("text" in part))
+
+
+def _listed_requests(fields: Fields) -> list[ToolRequest]:
+    calls = fields.get("tool_calls") or fields.get("requests") or ()
+    requests = [_request(_fields(call)) for call in (*calls, *(fields.get("invalid_tool_calls") or ()))]
+    if not requests and (call := fields.get("function_call")):
+        return [_request(_fields(call))]
+    return requests
+
+
+def _request(call: Fields) -> ToolRequest:
+    function = call.get("function") or call.get("custom")
+    named = call if function is None or isinstance(function, str) else _fields(function)
+    name = named.get("name") or named.get("tool_name") or (function if named is call else "")
+    arguments = _first(named, "arguments", "args", "input")
+    return ToolRequest(
+        str(_first(call, "call_id", "tool_call_id", "id") or ""),
+        str(name or ""),
+        arguments if isinstance(arguments, str) else "{}" if arguments is None else _json(arguments),
+    )
+
+
+def _part_text(part: Fields) -> str:
+    value = _first(part, "text", "content")
+    if _kind(part) == "user-prompt" and isinstance(value, list | tuple):
+        parts = [{"text": each} if isinstance(each, str) else _fields(each) for each in value]
+        return "\n".join(_part_text(each) for each in parts if _kind(each) in _TEXT)
+    return _text(value)
+
+
+def _text(body: object) -> str:
+    """A result's text: a string, text blocks, or any other value as JSON."""
+    if body is None or isinstance(body, str):
+        return body or ""
+    blocks = body if isinstance(body, list) else [body]
+    if blocks and all(map(_is_block, blocks)):
+        return "\n".join(_part_text(part) for part in map(_fields, blocks) if _kind(part) in _TEXT)
+    return _json(body)
+
+
+def _is_block(value: object) -> bool:
+    """A record can have a `type` too, but a block has no `id` or `name` of its own."""
+    fields = value if isinstance(value, dict) else getattr(value, "__dict__", {})
+    kind = str(fields.get("type"))
+    if kind in _TEXT:
+        return isinstance(_first(fields, "text", "content"), str) and len(fields) <= 5
+    return kind in _MEDIA and not fields.keys().isdisjoint(
+        ("source", "image_url", "base64", "file_data", "data")
+    )
+
+
+def _json(value: object) -> str:
+    try:
+        return dumps(value)
+    except ValueError:
+        return str(value)
+
+
+def _own_status(text: str) -> str | None:
+    """The status, if the text is groundcall's own reply and not somebody's record with a `status`."""
+    match = _OWN_REPLY.match(text)
+    if not match or match[1]:
+        return match and match[1]
+    try:
+        others = _read_keys(text).keys() - {"status", "message", "result"}
+    except (ValueError, RecursionError):
+        return match[2]
+    return match[2] if not others or others & {"did_you_mean", "call"} else None
+
+
+def _is_error(text: str) -> bool:
+    if _ERROR_TEXT.match(text):
+        return True
+    if 'rror"' not in text:
+        return False
+    try:
+        outcome = _read_outcome(text)
+    except (ValueError, RecursionError):
+        return False
+    return bool(outcome.error or outcome.is_error) or outcome.status == "error"
