@@ -1,0 +1,104 @@
+"""HTTP through aiohttp, with one pool of connections for each event loop."""
+
+import asyncio
+import atexit
+import io
+import os
+import urllib.request
+from collections.abc import AsyncGenerator, AsyncIterator, Mapping
+from contextlib import asynccontextmanager, suppress
+from urllib.parse import urlsplit
+
+import aiohttp
+
+from groundcall.models.transport import Reply
+from groundcall.wire.base import Outgoing
+
+MAX_CONNECTIONS = 1000
+CONNECT_TIMEOUT = 10
+
+_Pool = tuple[aiohttp.ClientSession, AsyncGenerator[None, None]]
+_pools: dict[asyncio.AbstractEventLoop, _Pool] = {}
+_inherited: list[object] = []
+
+
+class DirectTransport:
+    def __init__(self, url: str, headers: Mapping[str, str], key: str) -> None:
+        self.url = url
+        self._parts = parts = urlsplit(url)
+        self._headers = {"content-type": "application/json", "user-agent": "groundcall", **headers}
+        proxies = {} if urllib.request.proxy_bypass(parts.netloc) else urllib.request.getproxies()
+        proxy = proxies.get(parts.scheme) or proxies.get("all")
+        self._proxy = f"http://{proxy}" if proxy and "://" not in proxy else proxy
+        self.secrets: tuple[str, ...] = key, urlsplit(self._proxy or "").password or ""
+
+    @asynccontextmanager
+    async def post(self, path: str, outgoing: Outgoing) -> AsyncIterator[Reply]:
+        body = outgoing.body
+        try:
+            async with (await _session()).post(
+                self._parts._replace(path=self._parts.path.rstrip("/") + path).geturl(),
+                # aiohttp writes a file in pieces, which keeps the loop free during a large upload.
+                data=body if len(body) < 2**20 else io.BytesIO(body),
+                headers={**self._headers, **outgoing.headers},
+                proxy=self._proxy,
+                allow_redirects=False,
+            ) as response:
+                yield Reply(response.status, response.headers, response.content.iter_any())
+        except (aiohttp.ClientError, aiohttp.http.HttpProcessingError) as error:
+            raise ConnectionError(str(error) or type(error).__name__) from None
+
+
+class _Connector(aiohttp.TCPConnector):
+    def __del__(self, _warnings: object = None) -> None:
+        """Stay silent: a pool is only abandoned when its loop is gone, or is another process's."""
+
+
+async def _session() -> aiohttp.ClientSession:
+    loop = asyncio.get_running_loop()
+    if loop not in _pools:
+        for other in list(_pools):
+            if other.is_closed() and (pool := _pools.pop(other, None)):
+                pool[0].detach()
+        session = aiohttp.ClientSession(
+            connector=_Connector(limit=MAX_CONNECTIONS),
+            cookie_jar=aiohttp.DummyCookieJar(),
+            timeout=aiohttp.ClientTimeout(sock_connect=CONNECT_TIMEOUT),
+        )
+        _pools[loop] = session, _close_with(loop, session)
+        await anext(_pools[loop][1])
+    return _pools[loop][0]
+
+
+async def _close_with(
+    loop: asyncio.AbstractEventLoop, session: aiohttp.ClientSession
+) -> AsyncGenerator[None, None]:
+    """`asyncio.run` closes unfinished generators as it ends, and offers no other such hook."""
+    try:
+        yield
+    finally:
+        _pools.pop(loop, None)
+        await session.close()
+
+
+@atexit.register
+def _close_all() -> None:
+    for loop, (session, _) in list(_pools.items()):
+        with suppress(RuntimeError, TimeoutError):
+            if loop.is_running():
+                asyncio.run_coroutine_threadsafe(session.close(), loop).result(1)
+            elif not loop.is_closed():
+                loop.run_until_complete(session.close())
+        session.detach()
+
+
+def _disown() -> None:
+    # Closing these in a child would take the parent's sockets out of the selector that both share.
+    for session, closer in _pools.values():
+        _inherited.append((session.connector, closer))
+        session.detach()
+    _pools.clear()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_disown)

@@ -1,0 +1,107 @@
+"""Why an attempt failed, whether to try again, and how to say it."""
+
+import random
+import re
+import time
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from email.utils import parsedate_to_datetime
+from typing import Any
+
+import msgspec
+
+MAX_RETRY_AFTER = 120
+
+_SPENT = re.compile(
+    r"insufficient_quota|credit_balance_exhausted|organization_usage_limit_exceeded|_spend_limit_exceeded"
+    r"|billing_error"
+)
+_PASSING = re.compile(r"server_error|rate_limit|overloaded|api_error|timeout|unavailable|\b(429|5\d\d)\b")
+"""Kinds of error that stand for a 429 or 5xx when they come inside a reply with status 200."""
+
+CHECK_ADDRESS = "Check the base URL ({url_variable}), and that the server is running."
+_LATER = "Try again later."
+_ADVICE = {
+    401: "Check the API key ({key_variable}).",
+    403: "Check that the API key ({key_variable}) may use this model.",
+    404: "Check the model's name and the base URL ({url_variable}).",
+    413: "Send less, or start a new conversation.",
+}
+
+
+@dataclass(eq=False)
+class Failure(Exception):
+    what: str
+    detail: str = ""
+    """Words from outside, which may hold secrets."""
+    advice: str = ""
+    retry: bool = False
+    wait: float | None = None
+
+    def delay(self, attempt: int) -> float:
+        return min(0.5 * 2.0**attempt, 8) * random.uniform(0.75, 1) if self.wait is None else self.wait
+
+    def quoted(self, secrets: Iterable[str]) -> str:
+        """The detail as one short printable line."""
+        detail = self.detail[:10_000]
+        for secret in secrets:
+            # Placeholder keys, such as "x" or "ollama", are also ordinary text.
+            pattern = re.escape(secret) if len(secret) > 7 else rf"(?<=:){re.escape(secret)}(?=@)"
+            detail = re.sub(pattern, "***", detail)
+        return " ".join("".join(c if c.isprintable() else " " for c in detail).split())[:500].rstrip(".")
+
+
+def refused(status: int, headers: Mapping[str, str], body: bytes) -> Failure:
+    """The failure that an HTTP status other than 200 stands for."""
+    what = f"answered HTTP {status}"
+    if 300 <= status < 400:
+        return Failure(
+            what, "a redirect, which is never followed", "Set {url_variable} to the final address."
+        )
+    try:
+        message, kind = _explained(msgspec.json.decode(body))
+    except (ValueError, RecursionError):
+        message, kind = body[:10_000].decode(errors="replace"), ""
+    if _SPENT.search(kind):
+        return _out_of_quota(what, message)
+    passing = status in (408, 409, 429) or status >= 500
+    retry = {"true": True, "false": False}.get(headers.get("x-should-retry", ""), passing)
+    wait = _retry_after(headers)
+    if passing and wait is not None and wait > MAX_RETRY_AFTER:
+        return Failure(what, message, f"Try again in {wait:.0f} seconds.")
+    advice = _ADVICE.get(status, _LATER if passing else "Check the settings and the tools.")
+    return Failure(what, message, advice, retry, wait)
+
+
+def reported(error: Any) -> Failure:
+    """The failure that an error inside a reply or a stream stands for."""
+    message, kind = _explained(error)
+    if _SPENT.search(kind):
+        return _out_of_quota("reported an error", message)
+    passing = bool(_PASSING.search(kind))
+    return Failure("reported an error", message, _LATER if passing else "", passing)
+
+
+def _out_of_quota(what: str, message: str) -> Failure:
+    return Failure(what, message, "The account's quota is used up: check its billing and limits.")
+
+
+def _explained(error: Any) -> tuple[str, str]:
+    """An error's message, and its type and code."""
+    if isinstance(error, list) and error:  # Gemini
+        error = error[0]
+    if isinstance(error, dict):
+        error = error.get("error") or error
+    if not isinstance(error, dict):
+        return str(error), ""
+    return str(error.get("message") or error), f"{error.get('type')} {error.get('code')}"
+
+
+def _retry_after(headers: Mapping[str, str]) -> float | None:
+    for name, unit in (("retry-after-ms", 0.001), ("retry-after", 1)):
+        if re.fullmatch(r"\d+(\.\d+)?", headers.get(name, "")):
+            return float(headers[name]) * unit
+    try:
+        return max(0, parsedate_to_datetime(headers.get("retry-after", "")).timestamp() - time.time())
+    except (ValueError, OverflowError):
+        return None

@@ -1,0 +1,195 @@
+"""Models behind an HTTP API: attempts, retries and errors, over either transport."""
+
+import asyncio
+import os
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cached_property
+from typing import Any, ClassVar
+from urllib.parse import urlsplit
+
+from groundcall.core.errors import ModelError, UsageError
+from groundcall.models.failures import Failure
+from groundcall.models.reading import Reading
+from groundcall.models.transport import Transport
+from groundcall.schema import Provider
+from groundcall.wire import anthropic
+from groundcall.wire.exchange import Completion, Request
+from groundcall.wire.formats import FORMATS, Format
+
+DEFAULT_TIMEOUT = 600
+DEFAULT_RETRIES = 2
+
+
+class HostedModel(ABC):
+    """A model behind an HTTP API. Nothing is opened, and no variable read, until the first request.
+
+    Args:
+        name: The provider's name for the model.
+        client: Your own SDK client, blocking or async. It supplies the address and credentials.
+        base_url: In place of the SDK's environment variable.
+        api_key: In place of the SDK's environment variable.
+        timeout: Seconds to wait for a reply, or for the next piece of a stream. The client's, else 600.
+        max_retries: Further attempts after a passing failure. The client's, else 2.
+    """
+
+    prefix: ClassVar[str]
+    _format: ClassVar[Format]
+    _variables: ClassVar[str]
+    _home: ClassVar[str]
+
+    def __init__(
+        self,
+        name: str,
+        *,
+        client: Any = None,
+        base_url: str | None = None,
+        api_key: str | None = None,
+        timeout: float | None = None,
+        max_retries: int | None = None,
+    ) -> None:
+        if client is not None:
+            self._check_client(client, also_addressed=bool(base_url or api_key))
+        if timeout is None:
+            timeout = getattr(client, "timeout", None)
+            timeout = getattr(timeout, "read", timeout) or DEFAULT_TIMEOUT
+        if max_retries is None:
+            max_retries = getattr(client, "max_retries", DEFAULT_RETRIES)
+        if not name or timeout <= 0 or max_retries < 0:
+            raise UsageError("A model needs a name, a timeout above 0 and max_retries of 0 or more.")
+        self._model, self._client, self._base_url, self._api_key = name, client, base_url, api_key
+        self._timeout: float = timeout
+        self._max_retries: int = max_retries
+
+    def _check_client(self, client: Any, *, also_addressed: bool) -> None:
+        if not hasattr(client, "chat" if self.provider == "openai" else "messages"):
+            raise UsageError(
+                f"{type(self).__name__} needs a client of the {self.provider} package, "
+                f"not {type(client).__name__}."
+            )
+        if also_addressed:
+            raise UsageError("A client brings its own address and key. Set base_url and api_key on it.")
+
+    @property
+    def name(self) -> str:
+        return f"{self.prefix}:{self._model}"
+
+    @property
+    def provider(self) -> Provider:
+        return self._format.provider
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({self._model!r})"
+
+    async def complete(self, request: Request, on_text: Callable[[str], None] | None = None) -> Completion:
+        """One model turn, streamed if `on_text` is given. Raises `ModelError` once retries are spent."""
+        try:
+            outgoing = self._format.write(self._model, request, stream=on_text is not None)
+        except (TypeError, UnicodeError) as error:
+            raise UsageError(f"The settings and messages for {self.name} must be JSON: {error}.") from None
+        transport = self._transport
+        attempt = 0
+        while True:
+            reading = Reading(self._format, request, on_text, self._timeout)
+            try:
+                return await reading.of(transport.post(self._format.path, outgoing))
+            except Failure as failure:
+                # A second attempt would say other words than those that the user has already read.
+                if not failure.retry or reading.delivered or attempt >= self._max_retries:
+                    raise ModelError(self._wording(failure, attempt + 1)) from None
+                await asyncio.sleep(failure.delay(attempt))
+            attempt += 1
+
+    def _wording(self, failure: Failure, attempts: int) -> str:
+        url = urlsplit(self._transport.url)
+        detail = failure.quoted([*self._transport.secrets, url.password or "", url.query])
+        advice = failure.advice.format(
+            key_variable="in your client" if self._client else f"{self._variables}_API_KEY",
+            url_variable="base_url" if self._client or self._base_url else f"{self._variables}_BASE_URL",
+        )
+        tries = f" ({attempts} attempts)" if attempts > 1 else ""
+        where = f"{url.scheme}://{url.netloc.rpartition('@')[2]}"
+        return f"{self.name} at {where} {failure.what}{tries}{detail and ': '}{detail}. {advice}".rstrip()
+
+    @cached_property
+    def _transport(self) -> Transport:
+        if self._client is not None:
+            from groundcall.models.sdk import SdkTransport
+
+            return SdkTransport(self._client, self._timeout)
+        from groundcall.models.direct import DirectTransport
+
+        url = (self._base_url or self._setting("BASE_URL") or self._home).strip()
+        key = (self._api_key or self._setting("API_KEY")).strip()
+        key, headers = self._credentials(key)
+        if not _is_http(url):
+            raise ModelError(
+                f"The base URL for {self.name} is not an HTTP address. "
+                f"Set {self._variables}_BASE_URL or base_url to one like {self._home}."
+            )
+        # A server of one's own often needs no key.
+        if not key and urlsplit(url).hostname == urlsplit(self._home).hostname:
+            raise ModelError(f"{self.name} needs an API key. Set {self._variables}_API_KEY, or pass api_key.")
+        if not all(value.isascii() and value.isprintable() for value in headers.values()):
+            raise ModelError(f"The API key for {self.name} has characters that no key has. Copy it again.")
+        if key and urlsplit(url).username is not None:
+            raise ModelError(f"{self.name} has both an API key and a login in its base URL. Keep one.")
+        return DirectTransport(url, headers, key)
+
+    def _setting(self, name: str) -> str:
+        return os.environ.get(f"{self._variables}_{name}", "").strip()
+
+    @abstractmethod
+    def _credentials(self, key: str) -> tuple[str, dict[str, str]]:
+        """The secret in use, and the headers that every request carries."""
+
+
+def _is_http(url: str) -> bool:
+    with suppress(ValueError):
+        parts = urlsplit(url)
+        return parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
+    return False
+
+
+class _OpenAI(HostedModel):
+    _variables = "OPENAI"
+    _home = "https://api.openai.com/v1"
+
+    def _credentials(self, key: str) -> tuple[str, dict[str, str]]:
+        headers = {
+            "authorization": key and f"Bearer {key}",
+            "openai-organization": self._setting("ORG_ID"),
+            "openai-project": self._setting("PROJECT_ID"),
+        }
+        return key, {name: value for name, value in headers.items() if value}
+
+
+class OpenAIResponses(_OpenAI):
+    """A model on OpenAI's Responses API: `openai:NAME`. See `HostedModel` for the options."""
+
+    prefix = "openai"
+    _format = FORMATS["responses"]
+
+
+class OpenAIChat(_OpenAI):
+    """A model on any Chat Completions server: `openai-chat:NAME`. See `HostedModel` for the options."""
+
+    prefix = "openai-chat"
+    _format = FORMATS["chat"]
+
+
+class AnthropicMessages(HostedModel):
+    """A model on Anthropic's Messages API: `anthropic:NAME`. See `HostedModel` for the options."""
+
+    prefix = "anthropic"
+    _format = FORMATS["anthropic"]
+    _variables = "ANTHROPIC"
+    _home = "https://api.anthropic.com"
+
+    def _credentials(self, key: str) -> tuple[str, dict[str, str]]:
+        headers = {"anthropic-version": anthropic.VERSION}
+        if key:
+            return key, headers | {"x-api-key": key}
+        token = self._setting("AUTH_TOKEN")
+        return token, headers | {"authorization": f"Bearer {token}"} if token else headers

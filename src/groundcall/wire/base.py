@@ -1,0 +1,232 @@
+"""What the three formats share: pairing calls with results, and encoding each message once."""
+
+import base64
+import io
+import mimetypes
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache
+from typing import Any, ClassVar, Literal, NamedTuple
+
+import msgspec
+
+from groundcall.core.errors import UsageError
+from groundcall.core.jsontext import JsonObject
+from groundcall.core.messages import NOTE_PREFIX, Attachment, Message, ToolRequest, Usage
+from groundcall.schema import Provider
+from groundcall.wire.exchange import Completion, Definition, FormatName, Request
+
+encode = msgspec.json.Encoder().encode
+
+NO_RESULT = '{"status":"unknown","message":"No result was recorded. The call may or may not have run."}'
+_PORTABLE_ID = re.compile(r"[A-Za-z0-9_-]{1,40}")
+_MANAGED = {"model", "input", "messages", "instructions", "system", "tools", "stream", "previous_response_id"}
+
+Ids = tuple[str, ...]
+
+
+class ReportedError(Exception):
+    """The provider put an error where a reply should be. `args[0]` is its error object."""
+
+
+class Outgoing(NamedTuple):
+    body: bytes
+    headers: Mapping[str, str] = {}
+
+
+class Assembly(ABC):
+    """Builds one reply from the events of a stream."""
+
+    done = False
+    """The reply is whole. Until then nothing in it may be used."""
+
+    @abstractmethod
+    def feed(self, data: bytes) -> str:
+        """Take one event, and return the text that it adds."""
+
+    @abstractmethod
+    def completion(self, request: Request) -> Completion: ...
+
+
+class Format(ABC):
+    """One wire format. Its readers raise `ReportedError`, or `ValueError` on any other shape."""
+
+    name: ClassVar[FormatName]
+    provider: ClassVar[Provider]
+    path: ClassVar[str]
+
+    @abstractmethod
+    def tool_schemas(self, definitions: Iterable[Definition]) -> list[JsonObject]:
+        """The `tools` of a request."""
+
+    @abstractmethod
+    def write(self, model: str, request: Request, *, stream: bool) -> Outgoing: ...
+
+    @abstractmethod
+    def read(self, body: bytes, request: Request) -> Completion: ...
+
+    @abstractmethod
+    def assembly(self) -> Assembly: ...
+
+    @abstractmethod
+    def items(self, message: Message, ids: Ids, model: str) -> list[JsonObject]:
+        """A message on the wire. `ids` are those of its requests, or of the request it answers."""
+
+    def is_own(self, message: Message) -> bool:
+        return message.format == self.name and message.raw is not None
+
+    def history(self, messages: Sequence[Message], model: str) -> Iterator[tuple[Message, bytes]]:
+        """Each message that has something to say, with its items as comma-separated JSON."""
+        for message, ids in self._paired(messages):
+            key = (self, model, ids)
+            kept = message.__dict__.get("wire")
+            if kept is None or kept[0] != key:
+                kept = message.__dict__["wire"] = key, encode(self.items(message, ids, model))[1:-1]
+            if kept[1]:
+                yield message, kept[1]
+
+    def _paired(self, messages: Sequence[Message]) -> Iterator[tuple[Message, Ids]]:
+        """Give every request an id of its own and exactly one result, as the providers demand."""
+        taken: set[str] = set()
+        waiting: list[tuple[ToolRequest, str]] = []
+        for message in messages:
+            if message.role == "tool":
+                yield _answer(message, waiting)
+                continue
+            if waiting:
+                yield from _unanswered(waiting)
+                waiting = []
+            ids: Ids = ()
+            if message.requests:
+                own = self.is_own(message)
+                ids = tuple([_unique(request.id, own, taken) for request in message.requests])
+                waiting = list(zip(message.requests, ids, strict=True))
+            yield message, ids
+        yield from _unanswered(waiting)
+
+
+def _unique(call_id: str, own: bool, taken: set[str]) -> str:
+    # A replacement depends only on what came before, so the prefix of a conversation never changes.
+    if not call_id or not (own or _PORTABLE_ID.fullmatch(call_id)):
+        call_id = f"call_{len(taken)}"
+    number = len(taken)
+    while call_id in taken:
+        call_id, number = f"call_{number}", number + 1
+    taken.add(call_id)
+    return call_id
+
+
+def _answer(result: Message, waiting: list[tuple[ToolRequest, str]]) -> tuple[Message, Ids]:
+    for place, (request, call_id) in enumerate(waiting):
+        if result.answers is None or result.answers == request:
+            del waiting[place]
+            return result, (call_id,)
+    # Left out, since a tool's text sent in any other role would carry that role's authority.
+    return Message("model"), ()
+
+
+def _unanswered(waiting: list[tuple[ToolRequest, str]]) -> list[tuple[Message, Ids]]:
+    return [(Message("tool", NO_RESULT, failed=True), (call_id,)) for _, call_id in waiting]
+
+
+@lru_cache(maxsize=256)
+def encoded_tools(wire: Format, tools: tuple[Definition, ...]) -> bytes:
+    return encode(wire.tool_schemas(tools))
+
+
+def body_of(fields: JsonObject, request: Request, *, limit: str, tools: bytes) -> bytes:
+    """Lay the settings over `fields`. `limit` is the format's name for `max_tokens`."""
+    if request.tools:
+        fields["tools"] = msgspec.Raw(tools)
+    settings = {limit if key == "max_tokens" else key: value for key, value in request.settings.items()}
+    settings |= settings.pop("extra_body", {})
+    for key, value in settings.items():
+        if key in _MANAGED:
+            raise UsageError(f"groundcall writes the request's '{key}' itself. Take it out of the settings.")
+        if key in ("tool_choice", "parallel_tool_calls") and not request.tools:
+            continue  # Providers refuse these without tools.
+        if value is None:
+            fields.pop(key, None)
+        else:
+            mergeable = isinstance(value, dict) and key in fields
+            fields[key] = value | fields[key] if mergeable else value
+    return encode(fields)
+
+
+def array(parts: Iterable[bytes]) -> msgspec.Raw:
+    return msgspec.Raw(b"[%b]" % b",".join(parts))
+
+
+def spoken(message: Message) -> str:
+    noted = message.role == "note" and not message.text.startswith(NOTE_PREFIX)
+    return NOTE_PREFIX + message.text if noted else message.text
+
+
+def openai_schema(definition: Definition, key: str) -> JsonObject:
+    compiled = definition.compiled("openai")
+    return {
+        "name": definition.name,
+        "description": definition.description,
+        key: compiled.schema,
+        "strict": compiled.strict,
+    }
+
+
+def asking_for(output: Definition, provider: Provider, instructions: str) -> str:
+    """Instructions that ask for typed output in words, where the provider cannot enforce it."""
+    schema = encode(output.compiled(provider).schema).decode()
+    return f"{instructions}\n\nGive your final answer as JSON alone, fitting this schema: {schema}".lstrip()
+
+
+def base64_of(attachment: Attachment) -> str:
+    return base64.b64encode(attachment.data or b"").decode()
+
+
+def name_of(attachment: Attachment) -> str:
+    """OpenAI tells a file's type by its name."""
+    return attachment.name or "file" + (mimetypes.guess_extension(attachment.media_type) or "")
+
+
+def url_of(attachment: Attachment) -> str:
+    return attachment.url or f"data:{attachment.media_type};base64,{base64_of(attachment)}"
+
+
+def arguments_text(arguments: Any) -> str:
+    """Compatible servers also send an object, nothing, or an empty string."""
+    if arguments is None or isinstance(arguments, str):
+        return arguments if arguments and not arguments.isspace() else "{}"
+    return encode(arguments).decode()
+
+
+def arguments_object(text: str) -> JsonObject | None:
+    try:
+        return msgspec.json.decode(text, type=JsonObject)
+    except (ValueError, RecursionError):
+        return None
+
+
+def replayable(request: ToolRequest) -> str:
+    """Ollama and others refuse a history with malformed arguments. The result says what was wrong."""
+    return "{}" if arguments_object(request.arguments) is None else request.arguments
+
+
+def stopped(stop: Literal["refusal", "cut_off"], detail: str, text: str, usage: Usage) -> Completion:
+    """Only the text is kept: half a call, or reasoning that led nowhere, cannot be replayed."""
+    return Completion(Message("model", text), usage, stop, detail)
+
+
+def extend(whole: JsonObject, key: str, piece: str) -> None:
+    """Add to a streamed string in linear time. `joined` makes it a string again."""
+    text = whole.get(key)
+    if not isinstance(text, io.StringIO):
+        start = text if isinstance(text, str) else ""
+        text = whole[key] = io.StringIO()
+        text.write(start)
+    text.write(piece)
+
+
+def joined(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: joined(inner) for key, inner in value.items()}
+    return value.getvalue() if isinstance(value, io.StringIO) else value

@@ -1,0 +1,178 @@
+"""OpenAI's Responses API, with nothing stored at the provider."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import msgspec
+
+from groundcall.core.jsontext import JsonObject
+from groundcall.core.messages import Attachment, Message, ToolRequest, Usage
+from groundcall.wire import base
+from groundcall.wire.exchange import Completion, Definition, Request
+
+
+class _Details(msgspec.Struct):
+    cached_tokens: int | None = None
+    reason: str | None = None
+
+
+class _Usage(msgspec.Struct):
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    input_tokens_details: _Details | None = None
+
+
+class _Response(msgspec.Struct):
+    """Fields that are not named here, such as the echo of `tools`, are skipped unparsed."""
+
+    output: list[JsonObject] | None = None
+    status: str | None = None
+    error: Any = None
+    incomplete_details: _Details | None = None
+    usage: _Usage | None = None
+
+
+class _Event(msgspec.Struct):
+    type: str = ""
+    delta: Any = None
+    item: JsonObject | None = None
+    response: _Response | None = None
+    error: Any = None
+
+
+class _Call(msgspec.Struct):
+    name: str
+    call_id: str | None = None
+    arguments: Any = None
+    status: str | None = None
+
+
+class _Part(msgspec.Struct):
+    text: str | None = None
+    refusal: str | None = None
+
+
+class _Said(msgspec.Struct):
+    content: list[_Part]
+    phase: str | None = None
+
+
+class Responses(base.Format):
+    name = "responses"
+    provider = "openai"
+    path = "/responses"
+
+    def tool_schemas(self, definitions: Iterable[Definition]) -> list[JsonObject]:
+        return [{"type": "function", **base.openai_schema(tool, "parameters")} for tool in definitions]
+
+    def write(self, model: str, request: Request, *, stream: bool) -> base.Outgoing:
+        history = base.array([items for _, items in self.history(request.messages, model)])
+        fields: JsonObject = {"model": model, "input": history, "store": False}
+        if not model.startswith("gpt-4"):  # These have no reasoning to return.
+            fields["include"] = ["reasoning.encrypted_content"]
+        if request.instructions:
+            fields["instructions"] = request.instructions
+        if request.output:
+            fields["text"] = {
+                "format": {"type": "json_schema", **base.openai_schema(request.output, "schema")}
+            }
+        if request.cache_key:
+            fields["prompt_cache_key"] = request.cache_key[:64]
+        if stream:
+            fields["stream"] = True
+        tools = base.encoded_tools(self, request.tools)
+        return base.Outgoing(base.body_of(fields, request, limit="max_output_tokens", tools=tools))
+
+    def items(self, message: Message, ids: base.Ids, model: str) -> list[JsonObject]:
+        if message.role == "tool":
+            return [{"type": "function_call_output", "call_id": ids[0], "output": message.text}]
+        if message.role != "model":
+            return [{"role": "system" if message.role == "system" else "user", "content": _content(message)}]
+        calls = (
+            {"type": "function_call", "call_id": id_, "name": each.name, "arguments": base.replayable(each)}
+            for each, id_ in zip(message.requests, ids, strict=True)
+        )
+        if not self.is_own(message):
+            return [{"role": "assistant", "content": message.text}, *calls] if message.text else [*calls]
+        items = [item | next(calls) if item.get("type") == "function_call" else item for item in message.raw]
+        while items and items[-1].get("type") == "reasoning":  # Refused without the item that it led to.
+            items.pop()
+        return items
+
+    def read(self, body: bytes, request: Request) -> Completion:
+        return _completion(msgspec.json.decode(body, type=_Response), request)
+
+    def assembly(self) -> base.Assembly:
+        return _Assembly()
+
+
+def _content(message: Message) -> str | list[JsonObject]:
+    text = base.spoken(message)
+    if not message.attachments:
+        return text
+    parts = [_part(attachment) for attachment in message.attachments]
+    return [{"type": "input_text", "text": text}, *parts] if text else parts
+
+
+def _part(attachment: Attachment) -> JsonObject:
+    if attachment.media_type.startswith("image/"):
+        return {"type": "input_image", "image_url": base.url_of(attachment), "detail": "auto"}
+    if attachment.url:
+        return {"type": "input_file", "file_url": attachment.url}
+    return {"type": "input_file", "filename": base.name_of(attachment), "file_data": base.url_of(attachment)}
+
+
+def _completion(response: _Response, request: Request) -> Completion:
+    if response.error:
+        raise base.ReportedError(response.error)
+    if response.output is None or response.status not in (None, "completed", "incomplete"):
+        raise ValueError(f"it has no finished output (status: {response.status})")
+    calls = [msgspec.convert(item, _Call) for item in response.output if item.get("type") == "function_call"]
+    said = [msgspec.convert(item, _Said) for item in response.output if item.get("type") == "message"]
+    # Commentary ahead of a final answer would spoil typed output.
+    answer = [item for item in said if item.phase == "final_answer"] or said
+    text = "".join([part.text or "" for item in answer for part in item.content])
+    spent = response.usage or _Usage()
+    cached = (spent.input_tokens_details or _Details()).cached_tokens
+    usage = Usage(1, spent.input_tokens or 0, spent.output_tokens or 0, cached or 0)
+
+    refusals = [part.refusal for item in said for part in item.content if part.refusal is not None]
+    if refusals:
+        return base.stopped("refusal", "".join(refusals), text + "".join(refusals), usage)
+    if response.status == "incomplete" or any(call.status == "incomplete" for call in calls):
+        reason = (response.incomplete_details or _Details()).reason or "incomplete"
+        return base.stopped("refusal" if reason == "content_filter" else "cut_off", reason, text, usage)
+    # llama.cpp calls a reply completed even when the limit cut it off.
+    limit = request.settings.get("max_tokens", request.settings.get("max_output_tokens"))
+    if isinstance(limit, int) and 0 < limit <= usage.output_tokens:
+        return base.stopped("cut_off", "max_output_tokens", text, usage)
+    requests = tuple([ToolRequest(c.call_id or "", c.name, base.arguments_text(c.arguments)) for c in calls])
+    return Completion(
+        Message("model", text, requests=requests, format="responses", raw=response.output), usage
+    )
+
+
+class _Assembly(base.Assembly):
+    def __init__(self) -> None:
+        self._items: list[JsonObject] = []
+        self._response = _Response()
+
+    def feed(self, data: bytes) -> str:
+        event = msgspec.json.decode(data, type=_Event)
+        if event.error or event.type == "error":
+            raise base.ReportedError(event.error or msgspec.json.decode(data))
+        match event.type.removeprefix("response."):
+            case "output_text.delta" | "refusal.delta":
+                return msgspec.convert(event.delta, str)
+            case "output_item.done" if event.item:
+                self._items.append(event.item)
+            case "completed" | "incomplete" | "failed" as status if event.response:
+                self._response = event.response
+                self._response.status = event.response.status or status
+                self.done = True
+        return ""
+
+    def completion(self, request: Request) -> Completion:
+        # Some servers leave the items out of the last event, and others send them only there.
+        self._response.output = max(self._items, self._response.output or [], key=len)
+        return _completion(self._response, request)
