@@ -1,18 +1,100 @@
-"""Local validation."""
+"""Check values against a schema, and say what is wrong in words that a model can act on."""
 
-from itertools import islice
+import json
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
 from typing import Any
 
 import jsonschema_rs
+from jsonschema_rs import ValidationError
+
+from groundcall.schema.references import referenced, refusal, subschemas
+
+MAX_PROBLEMS = 10
+_VALUE = "\0value\0"
 
 
 class Validator:
+    """Raises `DeclarationError` for a schema that is invalid, too large or refers outside itself."""
+
     def __init__(self, schema: Any, *, formats: bool = True) -> None:
-        self._validator = jsonschema_rs.validator_for(schema, validate_formats=formats, offline=True)
+        if not isinstance(schema, dict | bool):
+            raise refusal("#", f"it is a {type(schema).__name__}. Pass JSON Schema as a dict.")
+        place, draft = "#", _draft(schema)
+        try:
+            # A draft's own rules do not reach a definition under a keyword that the draft lacks.
+            for place, target in referenced(schema).items():  # noqa: B007
+                jsonschema_rs.meta.validate(target | draft if isinstance(target, dict) else target)
+            place, document = "#", schema | draft if isinstance(schema, dict) else schema
+            self._native = jsonschema_rs.validator_for(
+                document, validate_formats=formats, offline=True, mask=_VALUE
+            )
+        except ValidationError as error:
+            place = "/".join([place, *map(str, error.instance_path)])
+            problem = _cut(error.message, 300).replace(_VALUE, excerpt(error.instance))
+            raise refusal(place, f"{problem}. Correct it to valid JSON Schema.") from None
+        except (ValueError, jsonschema_rs.ReferencingError) as error:
+            raise refusal(place, f"{_cut(str(error), 300)}. Correct it to valid JSON Schema.") from None
 
     def accepts(self, value: Any) -> bool:
-        return self._validator.is_valid(value)
+        try:
+            return self._native.is_valid(value)
+        except ValueError:
+            return False
 
     def problems(self, value: Any) -> list[str]:
-        errors = islice(self._validator.iter_errors(value), 10)
-        return [f"{'.'.join(map(str, e.instance_path))}: {e.message[:200]}" for e in errors]
+        """Up to ten faults, each with its path and cause. Empty when the value is valid."""
+        if self.accepts(value):
+            return []
+        try:
+            causes = chain.from_iterable(map(_causes, self._native.iter_errors(value)))
+            return list(dict.fromkeys(islice(causes, MAX_PROBLEMS)))
+        except ValueError as error:
+            return [f"the value is not valid JSON: {_cut(str(error), 200)}"]
+
+
+def at_path(path: Iterable[str | int], problem: str) -> str:
+    """As in `lines[0].sku: problem`."""
+    steps = "".join(f"[{step}]" if isinstance(step, int) else f".{_cut(step, 60)}" for step in path)
+    return f"{_cut(steps.removeprefix('.'), 300)}: {problem}" if steps else problem
+
+
+def excerpt(value: Any) -> str:
+    return _cut(json.dumps(value, ensure_ascii=False, default=str), 80)
+
+
+def _cut(text: str, length: int) -> str:
+    return text if len(text) <= length else f"{text[:length]}…"
+
+
+def _draft(schema: Any) -> dict[str, Any]:
+    if isinstance(schema, dict) and "$schema" in schema:
+        return {"$schema": schema["$schema"]}
+    # Tuples in the old form often come with no `$schema`. This draft is the last to have them.
+    if any(isinstance(node.get("items"), list) for _, node in subschemas(schema)):
+        return {"$schema": "https://json-schema.org/draft/2019-09/schema"}
+    return {}
+
+
+def _causes(error: ValidationError) -> Iterator[str]:
+    """For a union, "matches no branch" helps nobody: report on the branch that was meant."""
+    branches: list[list[ValidationError]] = getattr(error.kind, "context", None) or []
+    if not branches or not all(branches):
+        cause = error.message
+        if options := getattr(error.kind, "options", None):  # The library's message names only three.
+            cause = f"{_VALUE} is not one of {json.dumps(options, ensure_ascii=False, default=str)}"
+        yield at_path(error.instance_path, _cut(cause, 400).replace(_VALUE, excerpt(error.instance)))
+        return
+    distances = [_distance(branch, len(error.instance_path)) for branch in branches]
+    least = min(distances)
+    nearest = [branch for branch, distance in zip(branches, distances, strict=True) if distance == least]
+    if len(nearest) == 1:
+        yield from chain.from_iterable(map(_causes, nearest[0]))
+    else:
+        yield _cut("; or ".join(dict.fromkeys(next(_causes(branch[0])) for branch in nearest[:5])), 800)
+
+
+def _distance(errors: list[ValidationError], depth: int) -> tuple[bool, bool, int]:
+    """A branch of another type is the least likely to be meant, and then one with another tag."""
+    found = {(error.kind.name, len(error.instance_path) - depth) for error in errors}
+    return ("type", 0) in found, ("const", 1) in found, len(errors)
