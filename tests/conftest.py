@@ -16,6 +16,7 @@ os.environ.update(
     PYDANTIC_AI_NO_VERSION_CHECK="1",
     PYDANTIC_AI_NO_BANNER="1",
     HF_HUB_DISABLE_TELEMETRY="1",
+    ORT_DISABLE_TELEMETRY="1",
     DO_NOT_TRACK="1",
     NO_PROXY="127.0.0.1,localhost",
     no_proxy="127.0.0.1,localhost",

@@ -1,0 +1,147 @@
+"""One async implementation behind both the blocking and the async API."""
+
+import asyncio
+import contextlib
+import contextvars
+import functools
+import os
+import random
+import threading
+import time
+import weakref
+from collections.abc import AsyncIterator, Callable, Coroutine
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Any, ParamSpec, TypeVar
+
+from groundcall.core.errors import UsageError
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+MAX_THREADS = 512
+
+
+class _Background:
+    """The loop that serves blocking calls, and the threads that run users' sync functions."""
+
+    def __init__(self) -> None:
+        self.reset()
+
+    def reset(self) -> None:
+        self._lock = threading.Lock()
+        self._loop: asyncio.AbstractEventLoop | None = None
+        self.thread: threading.Thread | None = None
+        self.pool = ThreadPoolExecutor(MAX_THREADS, thread_name_prefix="groundcall-tool")
+
+    def loop(self) -> asyncio.AbstractEventLoop:
+        with self._lock:
+            if self._loop is None:
+                self._loop = asyncio.new_event_loop()
+                self.thread = threading.Thread(
+                    target=_serve, args=[self._loop], name="groundcall", daemon=True
+                )
+                self.thread.start()
+            return self._loop
+
+
+def _serve(loop: asyncio.AbstractEventLoop) -> None:
+    while True:
+        # A tool that calls sys.exit() ends its own caller, and not the loop that everyone shares.
+        with contextlib.suppress(KeyboardInterrupt, SystemExit):
+            loop.run_forever()
+
+
+_background = _Background()
+_resets: "weakref.WeakKeyDictionary[object, Callable[[Any], None]]" = weakref.WeakKeyDictionary()
+
+
+def after_fork(reset: Any) -> None:
+    """Call a bound method in a forked child, which has none of its parent's threads."""
+    _resets[reset.__self__] = reset.__func__
+
+
+def _reset_all() -> None:
+    for owner, reset in list(_resets.items()):
+        reset(owner)
+
+
+after_fork(_background.reset)
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_reset_all)
+
+
+def wait_for(work: Coroutine[Any, Any, T]) -> T:
+    """Run a coroutine from blocking code: a script, a thread or a notebook."""
+    if threading.current_thread() is _background.thread:
+        work.close()
+        raise UsageError("An async tool or hook made a blocking call. Await its async twin, such as `arun`.")
+    ended = threading.Event()
+
+    async def watched() -> T:
+        try:
+            return await work
+        finally:
+            ended.set()
+
+    future = asyncio.run_coroutine_threadsafe(watched(), _background.loop())
+    try:
+        return future.result()
+    except BaseException:
+        # After Ctrl-C, let the work record how far it got before the process exits.
+        if future.cancel():
+            ended.wait(10)
+        raise
+
+
+def start_thread(work: Callable[[], T]) -> Future[T]:
+    return _background.pool.submit(contextvars.copy_context().run, work)
+
+
+async def in_thread(work: Callable[[], T]) -> T:
+    return await asyncio.wrap_future(start_thread(work))
+
+
+async def uninterrupted(future: asyncio.Future[T]) -> T:
+    """Put a cancellation off until the future is done, so that nothing commits behind the caller's back."""
+    cancelled = None
+    while not future.done():
+        try:
+            await asyncio.shield(future)
+        except asyncio.CancelledError as error:
+            cancelled = error
+        except Exception:
+            break
+    if cancelled:
+        future.exception()
+        raise cancelled
+    return future.result()
+
+
+async def attempts(seconds: float) -> AsyncIterator[None]:
+    """Yield at once, then after growing pauses, until the time is up."""
+    deadline, pause = time.monotonic() + seconds, 0.004
+    yield
+    while time.monotonic() < deadline:
+        await asyncio.sleep(pause * random.uniform(0.5, 1))
+        pause = min(pause * 1.5, 0.25)
+        yield
+
+
+def blocking(method: Callable[P, Coroutine[Any, Any, T]]) -> Callable[P, T]:
+    """The blocking twin of an async method."""
+
+    @functools.wraps(method)
+    def twin(*args: P.args, **kwargs: P.kwargs) -> T:
+        return wait_for(method(*args, **kwargs))
+
+    return twin
+
+
+def threaded(method: Callable[P, T]) -> Callable[P, Coroutine[Any, Any, T]]:
+    """The async twin of a blocking method."""
+
+    @functools.wraps(method)
+    async def twin(*args: P.args, **kwargs: P.kwargs) -> T:
+        return await in_thread(lambda: method(*args, **kwargs))
+
+    return twin

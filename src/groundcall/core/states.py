@@ -1,0 +1,42 @@
+"""Every state of a call, and the moves between them. The ledger enforces this table."""
+
+from enum import StrEnum
+
+
+class Status(StrEnum):
+    INVALID = "invalid"
+    UNRESOLVED = "unresolved"
+    AMBIGUOUS = "ambiguous"
+    UNCONFIRMED = "unconfirmed"
+    DUPLICATE = "duplicate"
+    REJECTED = "rejected"
+    PENDING = "pending"
+    APPROVED = "approved"
+    DENIED = "denied"
+    EXPIRED = "expired"
+    CANCELLED = "cancelled"
+    RUNNING = "running"
+    OK = "ok"
+    FAILED = "failed"
+    UNKNOWN = "unknown"
+
+    def __repr__(self) -> str:
+        return repr(self.value)
+
+
+_WAITING_ENDS = {Status.DENIED, Status.EXPIRED, Status.CANCELLED}
+_RECHECK_ENDS = {Status.INVALID, Status.UNRESOLVED, Status.AMBIGUOUS, Status.REJECTED}
+
+MOVES: dict[Status, set[Status]] = {
+    Status.PENDING: {Status.APPROVED, *_WAITING_ENDS},
+    # Back to pending: a call that was queued with no approval needs one by the time its turn comes.
+    Status.APPROVED: {Status.RUNNING, Status.PENDING, *_WAITING_ENDS, *_RECHECK_ENDS},
+    # Back to approved: only by the process that committed `running` and knows that it never started.
+    Status.RUNNING: {Status.OK, Status.FAILED, Status.UNKNOWN, Status.APPROVED},
+    Status.UNKNOWN: {Status.OK, Status.FAILED, Status.APPROVED},
+    # A stalled process can return with the receipt of a call that was settled as not having happened.
+    Status.FAILED: {Status.OK},
+}
+
+OPEN = frozenset({Status.PENDING, Status.APPROVED, Status.RUNNING, Status.UNKNOWN})
+"""The effect may yet happen, or may have happened."""

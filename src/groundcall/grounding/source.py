@@ -1,0 +1,213 @@
+"""Sources of truth, and the two markers for values that have none."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Generic, TypeVar, overload
+from uuid import UUID
+
+from pydantic import BaseModel
+
+from groundcall.core.errors import DeclarationError
+from groundcall.core.hooks import Hook
+from groundcall.grounding.annotation import Grounding, value_type_of
+
+if TYPE_CHECKING:
+    from sqlalchemy import Engine
+    from sqlalchemy.ext.asyncio import AsyncEngine
+
+R = TypeVar("R")
+V = TypeVar("V")
+_Suggest = Callable[..., Iterable[R] | Awaitable[Iterable[R]]]
+
+MAX_CANDIDATES = 10
+_MAX_MATCHES = 1000
+
+Mentioned = Grounding("Mentioned")
+"""For a value with no table behind it: a write takes it only if it came from the conversation."""
+Unchecked = Grounding("Unchecked")
+"""For a value that may be anything."""
+
+
+@dataclass(frozen=True, slots=True)
+class Match:
+    record: Any
+    key: Any
+    label: str
+
+
+class Source(Grounding, Generic[R]):
+    """Where identifiers of one kind are looked up. Only `find` decides what resolves.
+
+    `find` returns a list of records, one record or None, and must look only inside `ctx.scope`.
+    `suggest` returns candidates for a value that was not found; they are never substituted.
+    `key` gives a record's identifier, which is unique across scopes (default: its `id`).
+    `label` describes a record to the model, the user and the approver.
+    With `provenance=False`, a write may take a record that the conversation never mentioned.
+    """
+
+    is_vocabulary = False
+
+    @overload
+    def __init__(
+        self,
+        name: str,
+        *,
+        find: Callable[..., Awaitable[Sequence[R]]],
+        suggest: _Suggest[R] | None = None,
+        key: Callable[[R], object] | None = None,
+        label: Callable[[R], object] | None = None,
+        provenance: bool = True,
+    ) -> None: ...
+    @overload
+    def __init__(
+        self,
+        name: str,
+        *,
+        find: Callable[..., Awaitable[R | None]],
+        suggest: _Suggest[R] | None = None,
+        key: Callable[[R], object] | None = None,
+        label: Callable[[R], object] | None = None,
+        provenance: bool = True,
+    ) -> None: ...
+    @overload
+    def __init__(
+        self,
+        name: str,
+        *,
+        find: Callable[..., list[R]],
+        suggest: _Suggest[R] | None = None,
+        key: Callable[[R], object] | None = None,
+        label: Callable[[R], object] | None = None,
+        provenance: bool = True,
+    ) -> None: ...
+    @overload
+    def __init__(
+        self,
+        name: str,
+        *,
+        find: Callable[..., R | None],
+        suggest: _Suggest[R] | None = None,
+        key: Callable[[R], object] | None = None,
+        label: Callable[[R], object] | None = None,
+        provenance: bool = True,
+    ) -> None: ...
+    def __init__(
+        self,
+        name: str,
+        *,
+        find: Callable[..., Any],
+        suggest: Callable[..., Any] | None = None,
+        key: Callable[[Any], object] | None = None,
+        label: Callable[[Any], object] | None = None,
+        provenance: bool = True,
+    ) -> None:
+        if not isinstance(name, str) or not name or ":" in name:
+            raise DeclarationError(f"A source's name is a word such as 'order', with no colon, not {name!r}.")
+        self.find = Hook(f"find of source '{name}'", find)
+        super().__init__(name, looks_up=True, value_type=value_type_of(find))
+        self.suggest = Hook(f"suggest of source '{name}'", suggest) if suggest else None
+        self.provenance = provenance
+        self._key = key or self._default_key
+        self._label = label
+
+    @staticmethod
+    def of(
+        name: str,
+        values: Iterable[V],
+        *,
+        key: Callable[[V], object] | None = None,
+        label: Callable[[V], object] | None = None,
+    ) -> Source[V]:
+        """A fixed vocabulary. Letter case is forgiven, and a write needs no provenance for it."""
+        from groundcall.grounding.vocabulary import Vocabulary
+
+        if isinstance(values, str):
+            raise DeclarationError(f"Source.of('{name}', ...) takes a list of values, not one string.")
+        words = Vocabulary(list(values), lambda value: str(source._key(value)))
+        source: Source[V] = Source(
+            name, find=words.find, suggest=words.suggest, key=key, label=label, provenance=False
+        )
+        source.is_vocabulary = True
+        return source
+
+    @staticmethod
+    def sql(
+        name: str,
+        engine: Engine | AsyncEngine,
+        table: Any,
+        *,
+        scope: Mapping[str, str] | Sequence[str] | str | None,
+        key: str = "id",
+        label: str | Callable[[Any], object] | None = None,
+        newest: str | None = None,
+        suggest: int | None = None,
+        provenance: bool = True,
+    ) -> Source[Any]:
+        """Rows of a table: a name, a `Table` or an ORM class, read through your own engine.
+
+        `scope` names the columns that must equal the scope's values, or maps columns to scope keys.
+        It has no default; `None` says that everyone may see every row.
+        `label` is a function of the row, or a template such as `"{placed}, ${total}"`.
+        The `suggest` rows that are highest in the column `newest` are the candidates: three, or
+        none if the table has no scope.
+        """
+        from groundcall.grounding.sql import ScopedTable, labeller
+
+        rows = ScopedTable(engine, table, key=key, scope=scope, newest=newest, suggest=suggest)
+        return Source[Any](
+            name,
+            find=rows.find,
+            suggest=rows.suggest,
+            key=lambda row: getattr(row, key),
+            label=labeller(label) if isinstance(label, str) else label,
+            provenance=provenance,
+        )
+
+    async def matches(self, inputs: Mapping[str, Any]) -> list[Match]:
+        """The distinct records that `find` gives for `inputs["value"]`."""
+        found: list[Match] = await self.find(inputs, lambda records: self._describe(records, inputs["value"]))
+        return found
+
+    async def candidates(self, inputs: Mapping[str, Any]) -> list[Match]:
+        if self.suggest is None:
+            return []
+        found: list[Match] = await self.suggest(inputs, lambda records: self._describe(records, None))
+        return found
+
+    def _describe(self, found: Any, value: Any) -> list[Match]:
+        distinct: dict[str, Match] = {}
+        for record in itertools.islice(_records(value if found is True else found), _MAX_MATCHES):
+            key = self._key(record)
+            if key is None:
+                raise DeclarationError(f"Source '{self.name}' gave a record whose key is None. Check key=.")
+            if str(key) not in distinct:
+                distinct[str(key)] = Match(record, key, str(self._label(record)) if self._label else "")
+            if len(distinct) == MAX_CANDIDATES:
+                break
+        return list(distinct.values())
+
+    def _default_key(self, record: Any) -> object:
+        if isinstance(record, str | int | UUID):
+            return record
+        key = record.get("id") if isinstance(record, Mapping) else getattr(record, "id", None)
+        if key is None:
+            raise DeclarationError(
+                f"Source '{self.name}' found a {type(record).__name__} with no `id`. "
+                "Give the source key=, a function from a record to its identifier."
+            )
+        return key
+
+
+def _records(found: Any) -> Iterable[Any]:
+    if found is None or found is False or (isinstance(found, tuple | Mapping) and not found):
+        return ()
+    if isinstance(found, list | Iterator):
+        return (record for record in found if record is not None)
+    # A database row or a model can be iterated too, but is one record. A query set is many.
+    is_one = (
+        isinstance(found, Sequence | BaseModel) or hasattr(found, "keys") or not isinstance(found, Iterable)
+    )
+    return (found,) if is_one else found

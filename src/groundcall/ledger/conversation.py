@@ -1,0 +1,157 @@
+"""An open conversation: its state, and the calls and messages that the next commit will carry."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, TypeVar
+
+import msgspec
+import sqlalchemy as sa
+
+from groundcall.core.errors import ScopeError, UsageError
+from groundcall.core.jsontext import JsonObject, digest, dumps, loads, storable
+from groundcall.core.messages import Message
+from groundcall.ledger import calls, tables
+from groundcall.ledger.database import Database, Job, Statement, Transaction
+from groundcall.ledger.records import ConversationState
+
+T = TypeVar("T")
+
+MAX_ID_LENGTH = 500
+MAX_SCOPE_BYTES = 64_000
+
+_conversations, _messages, _named = tables.conversations, tables.messages, sa.bindparam
+_this = _conversations.c.id == _named("conversation")
+_CREATE = Statement(lambda insert: insert(_conversations).on_conflict_do_nothing())
+_SELECT = Statement(lambda _: sa.select(_conversations.c.body).where(_this).with_for_update())
+_UPDATE = Statement(
+    lambda _: (
+        sa.update(_conversations).where(_this).values(body=_named("body"), updated_at=_named("updated_at"))
+    )
+)
+_APPEND = calls.inserting(_messages)
+_HISTORY = Statement(
+    lambda _: (
+        sa.select(_messages.c.body)
+        .where(_messages.c.conversation == _named("conversation"), _messages.c.position >= _named("start"))
+        .order_by(_messages.c.position)
+    )
+)
+
+_encode = msgspec.json.Encoder().encode
+_decode_state = msgspec.json.Decoder(ConversationState).decode
+_decode_message = msgspec.json.Decoder(Message).decode
+
+
+def lock_name(conversation_id: str) -> str:
+    return f"conversation {conversation_id}"
+
+
+def as_scope(scope: Mapping[str, Any] | None) -> JsonObject:
+    """The scope as the JSON that a later process will read, so that both see the same values."""
+    if scope is None:
+        return {}
+    try:
+        text = dumps(dict(scope))
+    except (TypeError, ValueError):
+        raise UsageError("scope must be a dict of JSON values. Pass live objects in deps= instead.") from None
+    if len(text) > MAX_SCOPE_BYTES:
+        raise UsageError(
+            f"scope is over {MAX_SCOPE_BYTES:,} characters. Keep ids in it, and the rest in deps=."
+        )
+    stored: JsonObject = loads(text)
+    return stored
+
+
+def history(transaction: Transaction, conversation_id: str, start: int = 0) -> list[Message]:
+    rows = transaction.rows(_HISTORY, conversation=storable(conversation_id), start=start)
+    return [_decode_message(body) for (body,) in rows]
+
+
+class Conversation:
+    def __init__(self, database: Database, conversation_id: str, scope: JsonObject) -> None:
+        if not isinstance(conversation_id, str) or not 0 < len(conversation_id) <= MAX_ID_LENGTH:
+            raise UsageError(f"A conversation's id is a string of 1 to {MAX_ID_LENGTH} characters.")
+        if storable(conversation_id) != conversation_id:
+            raise UsageError("A conversation's id cannot hold NUL or broken Unicode.")
+        self.database = database
+        self.id = conversation_id
+        self.state = ConversationState(scope)
+        self.run: str | None = None
+        self.messages: list[Message] = []
+        self.unsaved: list[calls.Entry] = []
+        self._saved_messages = 0
+
+    @property
+    def scope(self) -> JsonObject:
+        return {**self.state.scope, **self.state.bound}
+
+    def open(
+        self, transaction: Transaction, change: Callable[[ConversationState], object] | None = None
+    ) -> None:
+        """Create or load it. Raises if it belongs to another scope."""
+        given = self.state.scope
+
+        def admit(state: ConversationState) -> None:
+            if digest(given) not in (digest(state.scope), digest({**state.scope, **state.bound})):
+                raise ScopeError(
+                    f"Conversation '{self.id}' was started under another scope. "
+                    "Pass the same scope, or start a new conversation."
+                )
+            if change:
+                change(state)
+
+        self.state, _ = self.change(transaction, admit)
+
+    def change(
+        self, transaction: Transaction, change: Callable[[ConversationState], T]
+    ) -> tuple[ConversationState, T]:
+        """Apply `change` to the stored state, so that concurrent calls take turns."""
+        while not (rows := transaction.rows(_SELECT, conversation=self.id)):
+            state = ConversationState(self.state.scope)
+            result = change(state)
+            if transaction.execute(
+                _CREATE, id=self.id, updated_at=transaction.now, body=_encode(state).decode()
+            ):
+                return state, result
+        state = _decode_state(rows[0][0])
+        result = change(state)
+        transaction.execute(
+            _UPDATE, conversation=self.id, updated_at=transaction.now, body=_encode(state).decode()
+        )
+        return state, result
+
+    def update(self, change: Callable[[ConversationState], T]) -> T:
+        self.state, result = self.database.write(lambda transaction: self.change(transaction, change))
+        return result
+
+    async def aupdate(self, change: Callable[[ConversationState], T]) -> T:
+        return await self.database.in_turn(lambda: self.update(change))
+
+    def load_history(self, transaction: Transaction, known: Sequence[Message] = ()) -> None:
+        """History is only appended to, so messages that this process has read before still hold."""
+        self.messages = [*known, *history(transaction, self.id, len(known))]
+        self._saved_messages = len(self.messages)
+
+    def commit(self, job: Job[T], *, durable: bool = False) -> T:
+        """Run `job` in one transaction with all that is unsaved."""
+        entries, start, end = self.unsaved[:], self._saved_messages, len(self.messages)
+        where = {"conversation": self.id, "run": self.run}
+        rows = [
+            {**where, "position": n, "body": _encode(self.messages[n]).decode()} for n in range(start, end)
+        ]
+
+        def with_unsaved(transaction: Transaction) -> T:
+            transaction.execute_many(_APPEND, rows)
+            calls.insert(transaction, entries)
+            return job(transaction)
+
+        result = self.database.write(with_unsaved, durable=durable)
+        del self.unsaved[: len(entries)]
+        self._saved_messages = max(self._saved_messages, end)
+        return result
+
+    async def acommit(self, job: Job[T], *, durable: bool = False) -> T:
+        return await self.database.in_turn(lambda: self.commit(job, durable=durable))
+
+    async def save(self) -> None:
+        if self.unsaved or self._saved_messages < len(self.messages):
+            await self.acommit(lambda _: None)

@@ -1,0 +1,203 @@
+"""Locks that outlive no process: held under a lease, renewed by a heartbeat, and fenced."""
+
+import functools
+import logging
+import threading
+import time
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import sqlalchemy as sa
+
+from groundcall.core.blocking import after_fork
+from groundcall.core.errors import LedgerError
+from groundcall.core.ids import new_id
+from groundcall.core.states import Status
+from groundcall.ledger import calls, tables
+from groundcall.ledger.database import Database, Job, Statement, Transaction
+from groundcall.ledger.processes import is_alive, this_process
+from groundcall.ledger.records import Call
+
+log = logging.getLogger("groundcall")
+
+_locks, _named = tables.locks, sa.bindparam
+_mine = _locks.c.holder == _named("whose")
+_TAKE = Statement(lambda insert: insert(_locks).on_conflict_do_nothing())
+_BY_NAME = Statement(lambda _: sa.select(_locks).where(_locks.c.name == _named("name")))
+_BY_HOLDER = Statement(lambda _: sa.select(_locks).where(_mine))
+_RENEW = Statement(lambda _: sa.update(_locks).where(_mine).values(until=_named("until")))
+_ATTACH = Statement(lambda _: sa.update(_locks).where(_mine).values(call=_named("call")))
+_VACATE = Statement(lambda _: sa.update(_locks).where(_mine).values(process=sa.null(), until=0))
+_RELEASE = Statement(lambda _: sa.delete(_locks).where(_mine))
+_BREAK = Statement(lambda _: sa.delete(_locks).where(_mine, _locks.c.call.is_(None)))
+_EXPIRED = Statement(
+    lambda _: (
+        sa.select(tables.calls.c.id)
+        .where(tables.calls.c.expires_at <= _named("now"))
+        .limit(_named("most", type_=sa.Integer))
+    )
+)
+_OF_RUNNING = Statement(
+    lambda _: (
+        sa.select(_locks)
+        .join(tables.calls, tables.calls.c.id == _locks.c.call)
+        .where(tables.calls.c.status == Status.RUNNING.value)
+    )
+)
+
+UNKNOWN = "It is not known whether this happened. Do not repeat it: a person has to check."
+
+
+@dataclass(frozen=True, slots=True)
+class Lock:
+    name: str
+    holder: str
+    process: str | None
+    """None once the function has ended."""
+    until: float
+    call: str | None
+
+    def is_live(self, now: float) -> bool:
+        return self.until > now and is_alive(self.process) is not False
+
+    def may_be_running(self, now: float) -> bool:
+        """Also true of a process on this machine that stalled for longer than its lease."""
+        return self.is_live(now) or is_alive(self.process) is True
+
+
+class Lease:
+    """One holder's locks. Taking them is all or nothing, so holders cannot deadlock."""
+
+    def __init__(self, keeper: "Keeper", purpose: str) -> None:
+        self.holder = f"{purpose}/{new_id('lease')}"
+        self._keeper = keeper
+        keeper.keep(self.holder)
+
+    def take(self, transaction: Transaction, names: Iterable[str]) -> Lock | None:
+        """The lock that is in the way, if any; then nothing is taken."""
+        row = {"holder": self.holder, "process": this_process(), "call": None}
+        row_until = transaction.now + self._keeper.seconds
+        for name in sorted(names):
+            while not transaction.execute(_TAKE, name=name, until=row_until, **row):
+                other = next((Lock(*found) for found in transaction.rows(_BY_NAME, name=name)), None)
+                if other and (other.call or other.is_live(transaction.now)):
+                    release(transaction, self.holder)
+                    return other
+                if other:
+                    transaction.execute(_BREAK, whose=other.holder)
+        return None
+
+    def fence(self, transaction: Transaction, count: int, call: str | None = None) -> None:
+        """Refuse to commit unless all `count` locks are still held, and tie them to a call."""
+        if transaction.execute(_ATTACH, whose=self.holder, call=call) != count:
+            raise LedgerError(
+                "This process stalled for longer than its lease, and another one has taken over. "
+                "Nothing more was done; try again."
+            )
+
+    def ended(self) -> None:
+        """Stop the heartbeat."""
+        self._keeper.drop(self.holder)
+
+    def end_with(self, job: Job[Any]) -> Any:
+        """Commit the last word on this lease. If the ledger is down, keep trying behind the scenes."""
+        try:
+            result = self._keeper.database.write(job)
+        except LedgerError:
+            self.end_later(job)
+            raise
+        self.ended()
+        return result
+
+    def end_later(self, job: Job[Any]) -> None:
+        self._keeper.keep(self.holder, job)
+
+
+def release(transaction: Transaction, holder: str) -> None:
+    transaction.execute(_RELEASE, whose=holder)
+
+
+def vacate(transaction: Transaction, holder: str) -> None:
+    """The function has ended, but its outcome is unknown, so its records stay blocked."""
+    transaction.execute(_VACATE, whose=holder)
+
+
+def lock_of(transaction: Transaction, call: Call) -> Lock | None:
+    return next((Lock(*row) for row in transaction.rows(_BY_HOLDER, whose=call.holder)), None)
+
+
+def current(transaction: Transaction, call_id: str) -> Call:
+    """The call, after what time alone does to it: an approval expires, and a lost lease means `unknown`."""
+    call = calls.get(transaction, call_id, to_change=True)
+    waiting = call.status in (Status.PENDING, Status.APPROVED)
+    if waiting and call.expires_at and call.expires_at.timestamp() <= transaction.now:
+        return calls.move(
+            transaction, call, Status.EXPIRED, message="Not done: the request for approval expired."
+        )
+    if call.status is Status.RUNNING:
+        lock = lock_of(transaction, call)
+        if lock is None or not lock.is_live(transaction.now):
+            return calls.move(transaction, call, Status.UNKNOWN, reason="its lease was lost", message=UNKNOWN)
+    return call
+
+
+def overdue(transaction: Transaction, most: int) -> list[str]:
+    """The calls that `current` would change."""
+    expired = [id for (id,) in transaction.rows(_EXPIRED, now=transaction.now, most=most)]
+    running = (Lock(*row) for row in transaction.rows(_OF_RUNNING))
+    return sorted({*expired, *(str(lock.call) for lock in running if not lock.is_live(transaction.now))})
+
+
+class Keeper:
+    """Renews this process's leases from a thread, which a busy event loop cannot hold up."""
+
+    def __init__(self, database: Database, seconds: float) -> None:
+        self.database = database
+        self.seconds = seconds
+        self._start_afresh()
+        after_fork(self._start_afresh)
+
+    def _start_afresh(self) -> None:
+        self._guard = threading.Lock()
+        self._holders: dict[str, Job[Any] | None] = {}
+        self._beating = False
+
+    def keep(self, holder: str, last_job: Job[Any] | None = None) -> None:
+        with self._guard:
+            self._holders[holder] = last_job
+            if not self._beating:
+                self._beating = True
+                threading.Thread(target=self._beat, name="groundcall-leases", daemon=True).start()
+
+    def drop(self, holder: str) -> None:
+        with self._guard:
+            self._holders.pop(holder, None)
+
+    def _beat(self) -> None:
+        renewed = time.monotonic()
+        while True:
+            time.sleep(min(self.seconds / 4, 0.5))
+            with self._guard:
+                holders = dict(self._holders)
+                self._beating = bool(holders)
+            if not holders:
+                return
+            if time.monotonic() - renewed >= self.seconds / 4:
+                renewed = time.monotonic()
+                self._try(functools.partial(self._renew, holders))
+            for holder, job in holders.items():
+                if job and self._try(job):
+                    self.drop(holder)
+
+    def _renew(self, holders: Iterable[str], transaction: Transaction) -> None:
+        until = transaction.now + self.seconds
+        transaction.execute_many(_RENEW, [{"whose": holder, "until": until} for holder in sorted(holders)])
+
+    def _try(self, job: Job[Any]) -> bool:
+        try:
+            self.database.write(job)
+        except Exception as error:
+            log.warning("Will try again: %s", error)
+            return False
+        return True

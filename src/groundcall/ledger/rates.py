@@ -1,0 +1,59 @@
+"""The resolution failure rate, from the ledger's hourly tallies."""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from datetime import datetime
+from typing import Any, Self
+
+import sqlalchemy as sa
+
+from groundcall.core.errors import UsageError
+from groundcall.ledger import tables
+from groundcall.ledger.database import Transaction
+
+
+class Rate(float):
+    """Failed lookups over identifiers that were looked up. Outages and rechecks are left out.
+
+    A low rate means little if few identifiers are looked up, so `unverified_share` stands beside it.
+    """
+
+    failed: int
+    looked_up: int
+    unverified: int
+    identifiers: int
+    outages: int
+
+    def __new__(cls, outcomes: Mapping[str, int]) -> Self:
+        counts = Counter(outcomes)
+        failed = counts["unresolved"] + counts["ambiguous"]
+        looked_up = failed + counts["resolved"]
+        rate = super().__new__(cls, failed / looked_up if looked_up else 0.0)
+        rate.failed, rate.looked_up, rate.outages = failed, looked_up, counts["outage"]
+        rate.unverified = counts["unverified"] + counts["unmentioned"]
+        rate.identifiers = counts.total() - rate.outages
+        return rate
+
+    @property
+    def unverified_share(self) -> float:
+        return self.unverified / self.identifiers if self.identifiers else 0.0
+
+    def __repr__(self) -> str:
+        return f"Rate({self.failed} of {self.looked_up} failed, {self.unverified} of {self.identifiers} unverified)"
+
+
+def grouped(
+    transaction: Transaction, by: Sequence[str], since: datetime | None, where: Mapping[str, str]
+) -> dict[tuple[Any, ...], Rate]:
+    tallies = tables.tallies
+    for name in (*by, *where):
+        if name not in ("hour", *tables.DIMENSIONS):
+            raise UsageError(f"Lookups are not counted by '{name}'. Use: {', '.join(tables.DIMENSIONS)}.")
+    keys = [*(tallies.c[name] for name in by), tallies.c.outcome]
+    query = sa.select(*keys, sa.func.sum(tallies.c["count"])).filter_by(**where).group_by(*keys)
+    if since is not None:
+        query = query.where(tallies.c.hour >= int(since.timestamp() // 3600))
+    groups: dict[tuple[Any, ...], dict[str, int]] = defaultdict(dict)
+    for *group, outcome, count in transaction.connection.execute(query):
+        groups[tuple(group)][outcome] = int(count)
+    return {group: Rate(outcomes) for group, outcomes in sorted(groups.items())}

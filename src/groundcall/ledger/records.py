@@ -1,0 +1,209 @@
+"""What the ledger keeps of calls, runs and conversations. Each is stored as versioned JSON."""
+
+from datetime import datetime
+from functools import cached_property
+from typing import Any, Literal
+
+import msgspec
+
+from groundcall.core.jsontext import JsonObject, dumps, loads
+from groundcall.core.messages import Usage
+from groundcall.core.states import Status
+
+Effect = Literal["read", "write", "irreversible"]
+Outcome = Literal["resolved", "unresolved", "ambiguous", "outage", "mentioned", "unmentioned", "unverified"]
+RunStatus = Literal[
+    "needs_review", "running", "needs_approval", "stopped", "failed", "needs_input", "completed"
+]
+
+
+class _Value(msgspec.Struct, frozen=True, omit_defaults=True, repr_omit_defaults=True):
+    pass
+
+
+class Candidate(_Value, frozen=True):
+    key: str
+    label: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.key} ({self.label})" if self.label else self.key
+
+
+class Lookup(_Value, frozen=True):
+    """One identifier that the model supplied, and what was found."""
+
+    argument: str
+    """Its path, such as `items[].id`."""
+    value: str
+    outcome: Outcome
+    source: str = ""
+    key: str | None = None
+    label: str = ""
+    candidates: tuple[Candidate, ...] = ()
+    record: JsonObject | None = None
+    """The record's fields, kept only for a call that an approver will look at."""
+    typed: bool = False
+    """The value was not found, and it was the user who wrote it."""
+
+
+class Move(_Value, frozen=True):
+    """A change of status after a call was first recorded."""
+
+    status: Status
+    at: datetime
+    by: str | None = None
+    reason: str = ""
+
+
+class Call(_Value, frozen=True, dict=True, kw_only=True, tag_field="format", tag=1):
+    """One request from a model and what came of it. A call that is an `ok` write is a receipt."""
+
+    id: str
+    tool: str
+    status: Status
+    arguments: JsonObject = {}
+    """Canonical keys and typed values once resolved; before that, what the model supplied."""
+    message: str = ""
+    """Why it is not `ok`, in words that the model may read."""
+    effect: Effect | None = None
+    """None if there is no such tool."""
+    lookups: tuple[Lookup, ...] = ()
+    conversation: str
+    run: str | None = None
+    scope: JsonObject = {}
+    created_at: datetime
+    started_at: datetime | None = None
+    ended_at: datetime | None = None
+    expires_at: datetime | None = None
+    moves: tuple[Move, ...] = ()
+    repeat_of: str | None = None
+    """The earlier call that this one would repeat."""
+    error: str | None = None
+    """The type of an unexpected exception. Its text is logged, and never stored."""
+
+    result_json: str | None = None
+    reply_limit: int | None = None
+    """Set if the result is longer than a model is sent."""
+    turn: int = 0
+    """How many times the user had spoken."""
+    step: int = 0
+    """Calls that a model asked for together share this, and later ones have a higher one."""
+    position: int = 0
+    held: tuple[str, ...] = ()
+    """The holds that the user's answer to this call would free."""
+    supplied: JsonObject | None = None
+    """The decoded arguments of a call that runs later, to be resolved again then."""
+    version: str = ""
+    """With `fingerprint`, what an approval binds."""
+    fingerprint: str = ""
+    locks: tuple[str, ...] = ()
+    records: tuple[str, ...] = ()
+    holder: str | None = None
+    """The lease under which the function was started."""
+
+    @cached_property
+    def result(self) -> Any:
+        """What the function returned; read back from the ledger, that value as JSON."""
+        return None if self.result_json is None else loads(self.result_json)
+
+    @property
+    def is_write(self) -> bool:
+        return self.effect in ("write", "irreversible")
+
+    @property
+    def did_you_mean(self) -> tuple[Candidate, ...]:
+        return tuple(dict.fromkeys(candidate for lookup in self.lookups for candidate in lookup.candidates))
+
+    @property
+    def approved_by(self) -> str | None:
+        return next((m.by for m in reversed(self.moves) if m.status is Status.APPROVED and m.by), None)
+
+    @property
+    def reply(self) -> str:
+        """The JSON text to send to the model."""
+        fields = [f'"status":"{self.status}"']
+        if self.status is not Status.OK:
+            fields.append(f'"message":{dumps(self.message)}')
+        if self.status in (Status.PENDING, Status.APPROVED):
+            fields.append(f'"call":"{self.id}"')
+        if self.status in (Status.UNRESOLVED, Status.AMBIGUOUS) and self.did_you_mean:
+            fields.append(f'"did_you_mean":{msgspec.json.encode(self.did_you_mean).decode()}')
+        if self.result_json is not None and self.reply_limit is not None:
+            size = {"call": self.id, "characters": len(self.result_json), "shown": self.reply_limit}
+            fields.append(f'"truncated":{dumps(size)},"result":{dumps(self.result_json[: self.reply_limit])}')
+        elif self.result_json is not None:
+            fields.append(f'"result":{self.result_json}')
+        return "{" + ",".join(fields) + "}"
+
+    def __repr__(self) -> str:
+        detail = f", message={self.message!r}" if self.message else ""
+        return f"Call({self.id!r}, tool={self.tool!r}, status={self.status!r}, arguments={self.arguments!r}{detail})"
+
+
+class Notice(_Value, frozen=True):
+    """Something that the user must be told, whatever the model wrote."""
+
+    text: str
+    kind: str
+    """The call's status; or `stopped`, `unmet` or `invalid_input` for the run as a whole."""
+    call: str | None = None
+    candidates: tuple[Candidate, ...] = ()
+    replaces_text: bool = True
+    """False where no write is at stake, so that the model's text may follow."""
+
+    def __str__(self) -> str:
+        return self.text
+
+
+class Run(_Value, frozen=True, kw_only=True, tag_field="format", tag=1):
+    """What came of one message from the user. The ledger decides `status`, not the model."""
+
+    id: str
+    conversation: str
+    status: RunStatus = "running"
+    reason: str = ""
+    """Why it stopped, or which criterion failed."""
+    text: str = ""
+    """What to show the user."""
+    model_text: str = ""
+    notices: tuple[Notice, ...] = ()
+    output: Any = None
+    calls: list[Call] = []
+    usage: Usage = Usage()
+    model: str = ""
+    prompt_version: str = ""
+    created_at: datetime
+    ended_at: datetime | None = None
+
+    phase: Literal["talking", "routing", "ended"] = "talking"
+    """Where `resume` takes it up. A run that a crash or an outage cut short is not `ended`."""
+    stop: Literal["stopped", "unmet", "invalid_input"] | None = None
+    output_json: str | None = None
+    input_digest: str = ""
+
+    @property
+    def pending(self) -> list[Call]:
+        return [call for call in self.calls if call.status is Status.PENDING]
+
+    @property
+    def receipts(self) -> list[Call]:
+        """The writes that really happened."""
+        return [call for call in self.calls if call.is_write and call.status is Status.OK]
+
+
+class Hold(msgspec.Struct, omit_defaults=True):
+    """Something that waits until the user has been shown it and has spoken again."""
+
+    turn: int
+    shown: bool = False
+    freed: int | None = None
+    """The turn whose reply freed it."""
+
+
+class ConversationState(msgspec.Struct, omit_defaults=True, tag_field="format", tag=1):
+    scope: JsonObject = {}
+    bound: JsonObject = {}
+    turn: int = 0
+    heard: tuple[int, str, float] = (0, "", 0.0)
+    """The number of user messages last seen, a digest of the newest, and when it was first seen."""
+    holds: dict[str, Hold] = {}

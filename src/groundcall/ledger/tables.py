@@ -1,0 +1,120 @@
+"""The ledger's tables. Columns are for finding rows; a `body` is the record itself."""
+
+import sqlalchemy as sa
+
+REVISION = "0001"
+
+metadata = sa.MetaData()
+
+# SQLite numbers rows by itself only for a column of exactly this type.
+_Serial = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
+
+
+def _text(name: str, *, key: bool = False, optional: bool = False) -> sa.Column[str]:
+    return sa.Column(name, sa.Text, primary_key=key, nullable=optional)
+
+
+def _sparse_index(table: str, column: str, *, unique: bool = False) -> sa.Index:
+    """Leaves out the many rows that have no value, which then cost nothing to write."""
+    where = sa.text(f"{column} IS NOT NULL")
+    return sa.Index(
+        f"groundcall_{table}_{column}", column, unique=unique, sqlite_where=where, postgresql_where=where
+    )
+
+
+# Every name has a prefix, so the ledger can share a database with the application and its migrations.
+version = sa.Table("groundcall_version", metadata, sa.Column("version_num", sa.String(32), primary_key=True))
+
+conversations = sa.Table(
+    "groundcall_conversations",
+    metadata,
+    _text("id", key=True),
+    sa.Column("updated_at", sa.Double, nullable=False),
+    _text("body"),
+    sa.Index("groundcall_conversations_updated_at", "updated_at"),
+)
+
+messages = sa.Table(
+    "groundcall_messages",
+    metadata,
+    _text("conversation", key=True),
+    sa.Column("position", sa.Integer, primary_key=True, autoincrement=False),
+    _text("run", optional=True),
+    _text("body"),
+)
+
+runs = sa.Table(
+    "groundcall_runs",
+    metadata,
+    _text("id", key=True),
+    _text("conversation"),
+    _text("status"),
+    _text("request", optional=True),
+    _text("body"),
+    sa.Index("groundcall_runs_conversation", "conversation", "id"),
+    sa.Index("groundcall_runs_status", "status", "id"),
+    _sparse_index("runs", "request", unique=True),
+)
+
+calls = sa.Table(
+    "groundcall_calls",
+    metadata,
+    _text("id", key=True),
+    _text("conversation"),
+    sa.Column("turn", sa.Integer, nullable=False),
+    _text("run", optional=True),
+    _text("tool"),
+    _text("status"),
+    sa.Column("expires_at", sa.Double),
+    _text("body"),
+    sa.Index("groundcall_calls_conversation", "conversation", "turn"),
+    sa.Index("groundcall_calls_status", "status", "id"),
+    _sparse_index("calls", "expires_at"),
+)
+
+# Finds calls by what they concern: a record, a scope, an identical write, a request id.
+tags = sa.Table(
+    "groundcall_tags",
+    metadata,
+    sa.Column("id", _Serial, primary_key=True),
+    _text("name"),
+    _text("call"),
+    sa.Index("groundcall_tags_name", "name", "id"),
+    sa.Index("groundcall_tags_call", "call"),
+)
+
+# A row with a call stays until that call's outcome is known: that is what blocks its record.
+locks = sa.Table(
+    "groundcall_locks",
+    metadata,
+    _text("name", key=True),
+    _text("holder"),
+    _text("process", optional=True),
+    sa.Column("until", sa.Double, nullable=False),
+    _text("call", optional=True),
+    sa.Index("groundcall_locks_holder", "holder"),
+)
+
+DIMENSIONS = ("tool", "argument", "source", "model", "prompt_version")
+
+# Lookups in the order that they were recorded, for alerts. Their values stay with the call.
+lookups = sa.Table(
+    "groundcall_lookups",
+    metadata,
+    sa.Column("id", _Serial, primary_key=True),
+    sa.Column("at", sa.Double, nullable=False),
+    _text("call"),
+    _text("conversation"),
+    *(_text(name) for name in (*DIMENSIONS, "tool_version", "outcome")),
+    sa.Index("groundcall_lookups_conversation", "conversation"),
+    sqlite_autoincrement=True,
+)
+
+# Counted as calls are written, so that a rate costs the same on a ledger of any size.
+tallies = sa.Table(
+    "groundcall_tallies",
+    metadata,
+    sa.Column("hour", sa.Integer, primary_key=True, autoincrement=False),
+    *(_text(name, key=True) for name in (*DIMENSIONS, "outcome")),
+    sa.Column("count", sa.BigInteger, nullable=False),
+)

@@ -1,0 +1,189 @@
+"""A function's parameters as JSON Schema, and valid JSON as that function's arguments."""
+
+import inspect
+import typing
+from collections.abc import Callable, Collection, Mapping
+from typing import Annotated, Any
+
+import pydantic
+from pydantic.fields import FieldInfo
+from typing_extensions import TypedDict
+
+from groundcall.core.errors import DeclarationError
+from groundcall.core.jsontext import JsonObject
+from groundcall.grounding.annotation import MARK, Grounding
+from groundcall.tools.context import Context
+
+_Parameter = inspect.Parameter
+_CONFIG = pydantic.ConfigDict(allow_inf_nan=False)
+
+Vetted = Mapping[Grounding, list[Any]]
+
+
+class Parameters:
+    """Those of a raw schema: the function takes the JSON as keyword arguments."""
+
+    checks_formats = True
+
+    def __init__(self, owner: str, function: Callable[..., Any], schema: JsonObject) -> None:
+        self.schema = schema
+        self.names = tuple(schema.get("properties", ()))
+        taken = inspect.signature(function).parameters
+        self.context = "ctx" if "ctx" in taken and "ctx" not in self.names else None
+        self.positional: tuple[str, ...] = ()
+        self._required = [
+            name
+            for name, parameter in taken.items()
+            if parameter.default is _Parameter.empty and name != self.context and not _is_variadic(parameter)
+        ]
+        takes_any = any(parameter.kind is _Parameter.VAR_KEYWORD for parameter in taken.values())
+        for name in (*self._required, *(() if takes_any else self.names)):
+            if name not in self.names or name not in taken:
+                raise DeclarationError(
+                    f"{owner}: its schema and its function disagree on '{name}'. Give it to both."
+                )
+
+    def convert(self, supplied: JsonObject, names: Collection[str], vetted: Vetted) -> dict[str, Any]:
+        """The arguments called `names`, with defaults. Raises `pydantic.ValidationError`."""
+        absent = {name: self._default(name) for name in self._required if name in names}
+        return absent | {name: supplied[name] for name in names if name in supplied}
+
+    def _default(self, name: str) -> Any:
+        member = self.schema.get("properties", {}).get(name)
+        return member.get("default") if isinstance(member, dict) else None
+
+    def is_default(self, name: str, value: Any) -> bool:
+        """Whether leaving the argument out would have meant the same."""
+        return bool(value == self._default(name))
+
+    def is_generated(self, name: str) -> bool:
+        return False
+
+
+class TypedParameters(Parameters):
+    checks_formats = False  # pydantic does, and is kinder to a date without a zone.
+
+    def __init__(
+        self,
+        owner: str,
+        function: Callable[..., Any],
+        descriptions: Mapping[str, str],
+        namespace: Mapping[str, Any],
+    ) -> None:
+        self.context = None
+        taken = inspect.signature(function).parameters
+        hints, self._fields = {}, {}
+        for name, parameter in taken.items():
+            if _is_variadic(parameter):
+                raise DeclarationError(
+                    f"{owner}: a model cannot fill '{parameter}'. Take a list or a dict instead."
+                )
+            hint = _hint(owner, function, parameter, namespace)
+            if hint is Context or Context in typing.get_args(hint) or (name == "ctx" and hint is Any):
+                self.context = name
+                continue
+            hints[name] = _with_default(hint, parameter.default)
+            self._fields[name] = FieldInfo.from_annotation(hints[name])
+        self.names = tuple(hints)
+        self.positional = tuple(name for name in taken if taken[name].kind is _Parameter.POSITIONAL_ONLY)
+        try:
+            self._adapter, schema = _adapt(hints)
+        except (pydantic.PydanticUserError, pydantic.PydanticUndefinedAnnotation) as error:
+            raise DeclarationError(_unusable(owner, hints, error)) from None
+        properties = schema.get("properties", {})
+        for name in set(hints) - set(properties):
+            raise DeclarationError(f"{owner}: parameter '{name}' cannot have an alias. Rename it instead.")
+        for name, description in descriptions.items():
+            properties.get(name, {}).setdefault("description", description)
+        required = [name for name, field in self._fields.items() if field.is_required()]
+        self.schema = {
+            "type": "object",
+            "properties": properties,
+            "required": required,
+            "additionalProperties": False,
+        }
+        if "$defs" in schema:
+            self.schema["$defs"] = schema["$defs"]
+
+    def convert(self, supplied: JsonObject, names: Collection[str], vetted: Vetted) -> dict[str, Any]:
+        given = {name: supplied[name] for name in names if name in supplied}
+        # The JSON Schema has been checked already, so being lax here only turns strings into dates and the like.
+        values = self._adapter.validate_python(given, strict=False, context={MARK: vetted})
+        return {name: values[name] for name in names}
+
+    def is_default(self, name: str, value: Any) -> bool:
+        return False  # Defaults are always filled in.
+
+    def is_generated(self, name: str) -> bool:
+        return self._fields[name].default_factory is not None
+
+
+def _is_variadic(parameter: inspect.Parameter) -> bool:
+    return parameter.kind in (_Parameter.VAR_POSITIONAL, _Parameter.VAR_KEYWORD)
+
+
+def _hint(
+    owner: str, function: Callable[..., Any], parameter: inspect.Parameter, local: Mapping[str, Any]
+) -> Any:
+    if isinstance(parameter.annotation, Grounding) or isinstance(parameter.default, Grounding):
+        raise DeclarationError(
+            f"{owner}: a source goes beside the type, as in `{parameter.name}: Annotated[str, source]`."
+        )
+    if parameter.annotation is _Parameter.empty:
+        return Any
+    defined = inspect.unwrap(getattr(function, "func", function))
+    module = getattr(defined, "__globals__", None) or vars(inspect.getmodule(defined) or inspect)
+    holder = type("Holder", (), {"__annotations__": {"hint": parameter.annotation}})
+    try:
+        return typing.get_type_hints(holder, dict(module), {**local, **module}, include_extras=True)["hint"]
+    except NameError as error:
+        raise DeclarationError(
+            f"{owner}: the type of '{parameter.name}' cannot be read ({error}). "
+            "Define or import that name before the tool, and not only under TYPE_CHECKING."
+        ) from None
+
+
+def _with_default(hint: Any, default: Any) -> Any:
+    if default is _Parameter.empty:
+        return hint
+    return Annotated[hint, default if isinstance(default, FieldInfo) else pydantic.Field(default=default)]
+
+
+def _adapt(hints: Mapping[str, Any]) -> tuple[pydantic.TypeAdapter[Any], JsonObject]:
+    # Not total, so that arguments can be converted as their lookups finish.
+    arguments: Any = typing.cast(Any, TypedDict)("Arguments", dict(hints), total=False)
+    adapter = pydantic.TypeAdapter(pydantic.with_config(_CONFIG)(arguments))
+    return adapter, adapter.json_schema()
+
+
+def _unusable(owner: str, hints: Mapping[str, Any], error: Exception) -> str:
+    for name, hint in hints.items():
+        try:
+            _adapt({name: hint})
+        except (pydantic.PydanticSchemaGenerationError, pydantic.PydanticInvalidForJsonSchema):
+            return (
+                f"{owner}: a model cannot supply '{name}', whose type has no JSON form. If it is a record, "
+                "write Annotated[Record, source]; if it is a live object, pass it in deps= and read ctx.deps."
+            )
+        except (pydantic.PydanticUserError, pydantic.PydanticUndefinedAnnotation):
+            return f"{owner}: the type of '{name}' cannot be used. {str(error).splitlines()[0]}"
+    return f"{owner}: its parameters cannot be used. {str(error).splitlines()[0]}"
+
+
+def for_model(schema: Any, *, typed: bool) -> Any:
+    """The schema without our marks. In a typed tool, `x: T | None = None` is simply an optional T."""
+    if isinstance(schema, list):
+        return [for_model(member, typed=typed) for member in schema]
+    if not isinstance(schema, dict) or not typed:
+        return schema
+    cleaned = {name: for_model(member, typed=typed) for name, member in schema.items() if name != MARK}
+    if cleaned.get("default", ...) is None and isinstance(cleaned.get("anyOf"), list):
+        choices = [choice for choice in cleaned.pop("anyOf") if choice != {"type": "null"}]
+        del cleaned["default"]
+        return {**(choices[0] if len(choices) == 1 else {"anyOf": choices}), **cleaned}
+    return cleaned
+
+
+def explain(error: pydantic.ValidationError) -> str:
+    problems = (f"{'.'.join(map(str, e['loc'])) or 'value'}: {e['msg']}" for e in error.errors()[:10])
+    return "; ".join(problem[:300] for problem in problems)

@@ -1,0 +1,267 @@
+"""Declaring a tool. Every mistake that can be seen here is refused here."""
+
+import functools
+import graphlib
+import re
+import sys
+from collections.abc import Callable, Mapping
+from datetime import timedelta
+from typing import Any, Generic, ParamSpec, TypedDict, TypeVar, Unpack, get_args, overload
+
+from groundcall.core.errors import DeclarationError
+from groundcall.core.hooks import Hook
+from groundcall.core.jsontext import JsonObject, digest
+from groundcall.grounding.annotation import Grounding
+from groundcall.grounding.source import Mentioned, Source
+from groundcall.ledger.records import Effect
+from groundcall.schema import Validator
+from groundcall.tools.docstrings import describe
+from groundcall.tools.identifiers import Plan
+from groundcall.tools.parameters import Parameters, TypedParameters, for_model
+from groundcall.wire.exchange import Definition
+
+P = ParamSpec("P")
+R = TypeVar("R")
+_Hook = Callable[..., Any]
+
+_NAME = re.compile(r"[A-Za-z0-9_.-]{1,128}")
+
+
+class Options(TypedDict, total=False):
+    ground: Mapping[str, Grounding]
+    """Sources by argument path, such as `items[].id`. `"*"` covers every other identifier."""
+    check: _Hook | None
+    """Business rules, on resolved records. Raises `ToolError` or returns False to reject the call."""
+    confirm: bool | _Hook
+    """Hold the call until the user has been shown it and has spoken again."""
+    needs_approval: bool | _Hook | None
+    """Whether staff must approve. By default an irreversible call needs that, and no other."""
+    expires: timedelta
+    """How long after the request an approval can still be given and used. Seven days by default."""
+    verify: _Hook | None
+    """Reads the effect back. Anything but a true value makes the call `unknown`."""
+    reconcile: _Hook | None
+    """For an `unknown` call: its result or True if it happened, False if it never will, else None."""
+    is_error: Callable[[Any], object] | None
+    """Whether a returned value means that nothing was done. By default, a truthy top-level `error`."""
+    repeatable: bool
+    """The same call may run again after it has succeeded."""
+    timeout: float | None
+    """Seconds. A write that takes longer is `unknown`."""
+    version: str
+    """Change it to void the approvals given so far, as a change of parameters does by itself."""
+
+
+class Tool(Generic[P, R]):
+    """A function that a model may ask for. Calling it directly goes around the gate."""
+
+    def __init__(
+        self,
+        function: Callable[P, R],
+        name: str,
+        description: str,
+        signature: Parameters,
+        effect: Effect,
+        options: Options,
+    ) -> None:
+        owner = f"Tool '{name}'"
+        _refuse_bad_options(owner, name, effect, options)
+        functools.update_wrapper(self, function, updated=())
+        self.function = function
+        self.name = name
+        self.description = description
+        self.effect = effect
+        self.options = options
+        self.signature = signature
+        self.parameters: JsonObject = for_model(
+            signature.schema, typed=isinstance(signature, TypedParameters)
+        )
+        self.definition = Definition(_wire_name(name), description, self.parameters)
+        try:
+            self.definition.compiled("openai")
+            self.validator = Validator(signature.schema, formats=signature.checks_formats)
+        except DeclarationError as error:
+            raise DeclarationError(f"{owner}: {error}") from None
+        self.plan = Plan(owner, signature.schema, options.get("ground", {}))
+        self.identifiers = self.plan.identifiers
+
+        self.check = self._hook("check")
+        self.verify = self._hook("verify", "result")
+        self.reconcile = self._hook("reconcile")
+        self.confirm = self._condition("confirm", False)
+        self.needs_approval = self._condition("needs_approval", effect == "irreversible")
+        self.is_error = options.get("is_error") or _has_error
+        self.repeatable = options.get("repeatable", False)
+        self.timeout = options.get("timeout")
+        self.expires = options.get("expires", timedelta(days=7))
+        self._refuse_bad_grounding(owner)
+
+    @staticmethod
+    def from_schema(
+        name: str,
+        description: str,
+        parameters: Mapping[str, Any],
+        fn: Callable[..., R],
+        *,
+        effect: Effect,
+        **options: Unpack[Options],
+    ) -> "Tool[..., R]":
+        """A tool from raw JSON Schema. `fn` takes keyword arguments, with canonical keys for identifiers."""
+        if not isinstance(parameters, Mapping) or not isinstance(parameters.get("properties", {}), Mapping):
+            raise DeclarationError(
+                f"Tool '{name}': parameters must be the JSON Schema of an object, as a dict."
+            )
+        signature = Parameters(f"Tool '{name}'", fn, dict(parameters))
+        return Tool(fn, name, description or "", signature, effect, options)
+
+    def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R:
+        return self.function(*args, **kwargs)
+
+    def __repr__(self) -> str:
+        return f"Tool({self.name!r}, effect={self.effect!r})"
+
+    @property
+    def is_write(self) -> bool:
+        return self.effect != "read"
+
+    @functools.cached_property
+    def needs_history(self) -> bool:
+        sources = [identifier.source for identifier in self.identifiers] if self.is_write else []
+        return bool(self.confirm) or any(
+            s is Mentioned or (isinstance(s, Source) and s.provenance) for s in sources
+        )
+
+    @functools.cached_property
+    def version(self) -> str:
+        """What an approval binds: the name, the declared version and the types, but none of the wording."""
+        sources = sorted((i.path, i.source.name if i.source else "") for i in self.identifiers)
+        return digest(
+            [self.name, self.options.get("version", ""), _without_wording(self.parameters), sources]
+        )
+
+    @functools.cached_property
+    def definition_version(self) -> str:
+        """Changes with anything that the model is told of the tool."""
+        return digest([self.name, self.description, self.parameters])[:8]
+
+    def _hook(self, role: str, *extra: str) -> Hook | None:
+        function: Any = self.options.get(role)
+        if function is None:
+            return None
+        hook = Hook(role, function)
+        hook.require([*self.signature.names, "ctx", *extra], f"Tool '{self.name}'")
+        return hook
+
+    def _condition(self, role: str, default: bool) -> Hook | bool:
+        setting = self.options.get(role)
+        return setting if isinstance(setting, bool) else self._hook(role) or default
+
+    def _refuse_bad_grounding(self, owner: str) -> None:
+        waits_for: dict[str, set[str]] = {}
+        for identifier in self.identifiers:
+            source, name = identifier.source, identifier.path.rpartition(".")[2].replace("[]", "")
+            if source is None and self.is_write:
+                raise DeclarationError(
+                    f"{owner}: '{identifier.path}' looks like an identifier, and a write must not take one on trust. "
+                    f"Give it a Source, Mentioned or Unchecked, as in Annotated[str, source] or "
+                    f"ground={{'{identifier.path}': source}}."
+                )
+            for hook in (source.find, source.suggest) if isinstance(source, Source) else ():
+                if hook:
+                    hook.require(list(dict.fromkeys(["value", "index", "ctx", *identifier.siblings])), owner)
+                    if identifier.path.replace("[]", "") == name:
+                        waits_for.setdefault(name, set()).update(set(hook.names) - {name, "value", "ctx"})
+        try:
+            graphlib.TopologicalSorter(waits_for).prepare()
+        except graphlib.CycleError as error:
+            cycle = " and ".join(error.args[1][1:])
+            raise DeclarationError(
+                f"{owner}: the lookups of {cycle} wait for each other. Let one stand alone."
+            ) from None
+
+
+@overload
+def tool(
+    fn: Callable[P, R],
+    *,
+    effect: Effect,
+    name: str | None = None,
+    description: str | None = None,
+    **options: Unpack[Options],
+) -> Tool[P, R]: ...
+@overload
+def tool(
+    *, effect: Effect, name: str | None = None, description: str | None = None, **options: Unpack[Options]
+) -> Callable[[Callable[P, R]], Tool[P, R]]: ...
+def tool(
+    fn: Callable[..., Any] | None = None,
+    *,
+    effect: Any = None,
+    name: str | None = None,
+    description: str | None = None,
+    **options: Unpack[Options],
+) -> Any:
+    """Declare a typed function, sync or async, as a tool. See `Options` for the rest.
+
+    `effect` is "read", "write" or "irreversible", and has no default.
+    """
+    # Postponed annotations may name a source that is local to the caller.
+    namespace = dict(sys._getframe(1).f_locals)
+
+    def declare(function: Callable[..., Any]) -> Tool[..., Any]:
+        if not callable(function):
+            raise DeclarationError(f"A tool is made from a function, not from {function!r}.")
+        if isinstance(function, Tool):
+            function = function.function
+        called = name or getattr(getattr(function, "func", function), "__name__", type(function).__name__)
+        summary, descriptions = describe(function)
+        signature = TypedParameters(f"Tool '{called}'", function, descriptions, namespace)
+        return Tool(function, str(called), description or summary, signature, effect, options)
+
+    return declare if fn is None else declare(fn)
+
+
+def _refuse_bad_options(owner: str, name: str, effect: object, options: Options) -> None:
+    if not isinstance(name, str) or not _NAME.fullmatch(name):
+        raise DeclarationError(
+            f"{owner}: a name has up to 128 letters, digits, '_', '-' and '.'. Pass name=."
+        )
+    if effect not in get_args(Effect):
+        raise DeclarationError(f"{owner}: say what it does with effect='read', 'write' or 'irreversible'.")
+    for unknown in options.keys() - Options.__annotations__.keys():
+        raise DeclarationError(
+            f"{owner}: there is no option '{unknown}'. Use: {', '.join(Options.__annotations__)}."
+        )
+    timeout = options.get("timeout")
+    if timeout is not None and not (isinstance(timeout, int | float) and timeout > 0):
+        raise DeclarationError(f"{owner}: timeout is a number of seconds above zero, not {timeout!r}.")
+    if not isinstance(options.get("expires", timedelta()), timedelta):
+        raise DeclarationError(f"{owner}: expires is a timedelta, such as timedelta(days=2).")
+    if effect == "read" and (options.get("verify") or options.get("reconcile")):
+        raise DeclarationError(f"{owner}: a read has no effect to verify or reconcile. Is it a write?")
+
+
+def _wire_name(name: str) -> str:
+    """Providers take neither dots nor more than 64 characters."""
+    name = name.replace(".", "_")
+    return name if len(name) <= 64 else f"{name[:55]}_{digest(name)[:8]}"
+
+
+def _has_error(result: Any) -> bool:
+    return bool(result.get("error") if isinstance(result, Mapping) else False)
+
+
+def _without_wording(schema: Any, *, names: bool = False) -> Any:
+    """`names` marks an object whose keys are the user's own, where `description` may be a parameter."""
+    if isinstance(schema, list):
+        return [_without_wording(member) for member in schema]
+    if not isinstance(schema, dict):
+        return schema
+    kept = {
+        key: member
+        for key, member in schema.items()
+        if names or key not in ("description", "title", "examples")
+    }
+    return {
+        key: _without_wording(member, names=not names and key == "properties") for key, member in kept.items()
+    }
