@@ -1,24 +1,38 @@
-"""Whether a text mentions a value: as a whole token, case-blind, unescaped, with 7.0 equal to 7."""
+"""Whether a text mentions a value: as a whole token, case-blind, unescaped, with 7.0 equal to 7.
+
+Every pattern here is bounded or possessive, so the cost is linear in the text.
+"""
 
 import html
 import re
 import unicodedata
-from collections.abc import Callable
 
-_ESCAPE = re.compile(r"\\+(?:u([0-9a-fA-F]{4})|([nrt])|([^\w\s]|_))")
+_ESCAPE = re.compile(r"\\\\*+(?:u([0-9a-fA-F]{4})|x([0-9a-fA-F]{2})|([nrt])|([^\w\s]|_))?")
+# A value arrives decoded. One that still holds `\'` or `\u00e9` is a bad copy, and no record has it.
+_BAD_COPY = re.compile(r"""\\(?:['"]|u[0-9a-fA-F]{4})""")
 _ENTITY = re.compile(r"&#?\w{2,8};")
-_WHOLE_NUMBER = re.compile(r"(\d+)\.0+")
+_WHOLE_NUMBER = re.compile(r"(\d++)\.0+")
 _IBAN = re.compile(r"[a-z]{2}\d{2}[a-z0-9]{11,30}")
-_SHORT_NUMBER = re.compile(r"\d{1,3}")
 
 # Scripts that put no spaces between words cannot continue a token.
 _WORD = r"[^\W_\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]"
 # A joiner between two word characters continues one: `ord_1` is not in `ord_1-b`, nor `7` in `7.5`.
-_CONTINUED_FROM = re.compile(rf"(?<={_WORD})|(?<={_WORD}[-_.@+])|(?<=\d[,:])(?=\d\d\d?(?!\d))")
-_CONTINUED_BY = re.compile(rf"{_WORD}|[-_.@+]{_WORD}|(?<=\d)(?:,\d{{3}}|:\d\d)(?!\d)")
-_ZERO_FRACTION = re.compile(r"(?<=\d)\.0+(?!\d)")
-_ID_FIELD = r"(?:\b|_|(?<=[a-z]))(?:ids?|number|no|key)_?[\"']?\s*[:=]\s*(?:\[[^\]]{0,2000}?)?[\"']?$"
-_AFTER_ID_FIELD = re.compile(_ID_FIELD)
+_START = rf"(?<!{_WORD})(?<!{_WORD}[-_.@+])"
+_END = rf"(?!{_WORD}|[-_.@+]{_WORD})"
+_NUMBER_END = rf"(?:\.0++)?+{_END}"
+_TEXT_EDGES = re.compile(_START), re.compile(_END)
+_EMAIL_EDGES = re.compile(rf"{_START}(?<!{_WORD}')"), _TEXT_EDGES[1]
+_NUMBER_EDGES = _TEXT_EDGES[0], re.compile(_NUMBER_END)
+# In prose, a short number is also part of `1,250` and of `12:30`.
+_SHORT_EDGES = (
+    re.compile(rf"{_START}(?!(?<=\d,)\d{{3}}|(?<=\d:)\d\d)"),
+    re.compile(rf"(?!(?:,\d{{3}}|:\d\d)(?!\d)){_NUMBER_END}"),
+)
+# Case is gone by now, so `orderId` must pass while `paid` and `valid` must not.
+_ID_FIELD = re.compile(
+    r"(?:id(?<!paid)(?<!valid)(?<!\bbid)(?<!\bgrid)s?|number|no(?<![a-z]no)|key(?<![a-z]key))_?"
+    r"""["']? ?[:=]\s{0,80}+(\[[^\[\]{}]*+\]|["']?#?\d[\w.:@+-]{0,40}+|(?:- ["']?\d[\w.:-]*+["']?\s*+)++)"""
+)
 
 
 def normalize(text: str) -> str:
@@ -28,21 +42,26 @@ def normalize(text: str) -> str:
     if "&" in text:
         text = _ENTITY.sub(lambda match: html.unescape(match[0]), text)
     if not text.isascii():
-        text = unicodedata.normalize("NFKC", text)
+        text = unicodedata.normalize("NFKC", text).replace("\u2019", "'").replace("\u2010", "-")
     return text.casefold()
 
 
 def _unescape(match: re.Match[str]) -> str:
-    code, blank, mark = match.groups()
-    return chr(int(code, 16)) if code else " " if blank else mark
+    wide, narrow, blank, mark = match.groups()
+    if code := wide or narrow:
+        return chr(int(code, 16))
+    return " " if blank else mark or "\\"
 
 
 def token(value: object) -> str:
     """What to look for. Empty for a value that can never count as mentioned."""
     if value is None or isinstance(value, bool):
         return ""
-    text = normalize(str(value)).strip().removeprefix("#")
-    whole = _WHOLE_NUMBER.fullmatch(text)
+    text = str(value)
+    if "\\" in text and _BAD_COPY.search(text):
+        return ""
+    text = normalize(text).strip().removeprefix("#")
+    whole = _WHOLE_NUMBER.fullmatch(text) if text.endswith("0") else None
     return whole[1] if whole else text
 
 
@@ -51,30 +70,26 @@ def mentions(text: str, wanted: str, *, in_result: bool = False) -> bool:
 
     A result is full of small numbers, so one counts there only as the value of an id field.
     """
-    if not wanted:
-        return False
-    if in_result and _SHORT_NUMBER.fullmatch(wanted):
-        return _occurs(text, wanted, lambda at: _is_id_value(text, at))
-    if _occurs(text, wanted):
-        return True
-    # People write an IBAN in groups of four, and a bank's API takes it without the spaces.
-    if wanted[:4] in text and _IBAN.fullmatch(wanted):
-        return _occurs(text, " ".join(wanted[at : at + 4] for at in range(0, len(wanted), 4)))
-    return False
+    if wanted not in text:
+        # People write an IBAN in groups of four, and a bank's API takes it without the spaces.
+        if len(wanted) < 15 or not _IBAN.fullmatch(wanted):
+            return False
+        wanted = " ".join(wanted[at : at + 4] for at in range(0, len(wanted), 4))
+    if not wanted.isdecimal():
+        edges = _EMAIL_EDGES if "@" in wanted else _TEXT_EDGES
+        return any(map(str.isalnum, wanted)) and _occurs(text, wanted, *edges)
+    if len(wanted) > 3:
+        return _occurs(text, wanted, *_NUMBER_EDGES)
+    if not in_result:
+        return _occurs(text, wanted, *_SHORT_EDGES)
+    return any(_occurs(field[1], wanted, *_NUMBER_EDGES) for field in _ID_FIELD.finditer(text))
 
 
-def _occurs(text: str, wanted: str, accept: Callable[[int], bool] | None = None) -> bool:
+def _occurs(text: str, wanted: str, starts: re.Pattern[str], ends: re.Pattern[str]) -> bool:
     start = text.find(wanted)
     while start >= 0:
         end = start + len(wanted)
-        if fraction := _ZERO_FRACTION.match(text, end):
-            end = fraction.end()
-        whole = not _CONTINUED_FROM.match(text, start) and not _CONTINUED_BY.match(text, end)
-        if whole and (accept is None or accept(start)):
+        if starts.match(text, start) and ends.match(text, end):
             return True
-        start = text.find(wanted, start + 1)
+        start = text.find(wanted, end)
     return False
-
-
-def _is_id_value(text: str, start: int) -> bool:
-    return _AFTER_ID_FIELD.search(text, max(0, start - 400), start) is not None

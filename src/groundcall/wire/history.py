@@ -36,8 +36,8 @@ _STOPS = (
 )
 _OWN_REPLY = re.compile(rf'\{{\s*"status":\s*"(?:(ok)",\s*"result"|({_STOPS})",\s*"message"):')
 _ERROR_TEXT = re.compile(
-    r"\s{0,9}(?:(?:Error|ERROR)(?![a-z])|error:|\w{0,60}(?:Error|Exception)[:(]|An error occurred|Traceback \("
-    r"|\{'error': (?!None|False|0\b|''|\[\]|\{\}))"
+    r"\s{0,9}(?:(?:Error|ERROR)(?![a-z])|error:|\w{0,60}(?:Error|Exception)[:(]|An error occurred"
+    r"|Traceback \(|\{'error': (?!None|False|0\b|''|\[\]|\{\}))"
 )
 
 
