@@ -1,0 +1,11 @@
+import pytest
+
+from groundcall.models.failures import Failure
+
+
+@pytest.fixture
+def waits(monkeypatch):
+    """The pauses between attempts, recorded and not waited for."""
+    delay, recorded = Failure.delay, []
+    monkeypatch.setattr(Failure, "delay", lambda self, attempt: recorded.append(delay(self, attempt)) or 0)
+    return recorded
