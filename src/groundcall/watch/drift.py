@@ -21,9 +21,9 @@ _MIN_FAILURES = 5  # After a spotless month a single failure is improbable, and 
 _MIN_RISE = 0.005
 _MIN_SHIFT = log(1.5)  # A shift is the log of an odds ratio.
 # The rest were set with benchmarks/drift.py. Evidence is a log-likelihood ratio.
-_EVIDENCE = 7.75
+_EVIDENCE = {_UP: 8.15, _DOWN: 11.0}  # A lucky spell taken for a fall would end in a false alarm.
 _USUAL_SHIFT, _SHIFT_VARIANCE = log(5), 0.09
-_YOUNG_BASELINE = 200
+_YOUNG_BASELINE = 300
 _BUSY_RATE = 0.04
 
 
@@ -108,10 +108,15 @@ class DriftDetector:
 
     def _change(self, direction: int) -> tuple[_Tally, _Tally] | None:
         """The tallies before and since the likeliest change in this direction, if it is convincing."""
-        best, change = _EVIDENCE, None
+        best, change = _EVIDENCE[direction], None
         for before in self._corners[direction]:
             since = (self._lookups - before[0], self._failures - before[1])
-            if before[0] and since[0] and (evidence := _evidence(before, since, direction)) > best:
+            if not (before[0] and since[0]):
+                continue
+            evidence = _evidence(before, since, direction)
+            if not self.drift:  # A new detector's short baseline cannot give much evidence, so ask less.
+                evidence += log1p(min(1, _YOUNG_BASELINE / before[0]))
+            if evidence > best:
                 best, change = evidence, (before, since)
         return change
 
@@ -127,8 +132,8 @@ def _evidence(before: _Tally, since: _Tally, direction: int) -> float:
     gain = _fit(*before) + _fit(*since) - _fit(before[0] + since[0], before[1] + since[1])
     # Asking more of a shift of unusual size buys speed on the usual ones.
     oddness = (shift - _USUAL_SHIFT) ** 2 / (2 * (_SHIFT_VARIANCE + sum(1 / cell for cell in cells)))
-    # A short baseline cannot give much evidence; frequent failures give luck many tries.
-    return gain - oddness + log1p(_YOUNG_BASELINE / before[0]) - log1p(_rate(before) / _BUSY_RATE)
+    # Frequent failures give luck more tries.
+    return gain - oddness - log1p(_rate(before) / _BUSY_RATE)
 
 
 def _fit(lookups: int, failures: int) -> float:
