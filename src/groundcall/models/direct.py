@@ -5,13 +5,13 @@ import atexit
 import io
 import os
 import urllib.request
-from collections.abc import AsyncGenerator, AsyncIterator, Mapping
+from collections.abc import AsyncGenerator, AsyncIterator, Iterable, Mapping
 from contextlib import asynccontextmanager, suppress
 from urllib.parse import urlsplit
 
 import aiohttp
 
-from groundcall.models.transport import Reply
+from groundcall.models.transport import Reply, added_headers
 from groundcall.wire.base import Outgoing
 
 MAX_CONNECTIONS = 1000
@@ -23,14 +23,14 @@ _inherited: list[object] = []
 
 
 class DirectTransport:
-    def __init__(self, url: str, headers: Mapping[str, str], key: str) -> None:
+    def __init__(self, url: str, headers: Mapping[str, str], secrets: Iterable[str]) -> None:
         self.url = url
         self._parts = parts = urlsplit(url)
         self._headers = {"content-type": "application/json", "user-agent": "groundcall", **headers}
         proxies = {} if urllib.request.proxy_bypass(parts.netloc) else urllib.request.getproxies()
         proxy = proxies.get(parts.scheme) or proxies.get("all")
         self._proxy = f"http://{proxy}" if proxy and "://" not in proxy else proxy
-        self.secrets: tuple[str, ...] = key, urlsplit(self._proxy or "").password or ""
+        self.secrets: tuple[str, ...] = (*secrets, urlsplit(self._proxy or "").password or "")
 
     @asynccontextmanager
     async def post(self, path: str, outgoing: Outgoing) -> AsyncIterator[Reply]:
@@ -40,7 +40,7 @@ class DirectTransport:
                 self._parts._replace(path=self._parts.path.rstrip("/") + path).geturl(),
                 # aiohttp writes a file in pieces, which keeps the loop free during a large upload.
                 data=body if len(body) < 2**20 else io.BytesIO(body),
-                headers={**self._headers, **outgoing.headers},
+                headers={**self._headers, **added_headers(self._headers, outgoing)},
                 proxy=self._proxy,
                 allow_redirects=False,
             ) as response:

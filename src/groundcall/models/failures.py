@@ -16,7 +16,10 @@ _SPENT = re.compile(
     r"insufficient_quota|credit_balance_exhausted|organization_usage_limit_exceeded|_spend_limit_exceeded"
     r"|billing_error"
 )
-_PASSING = re.compile(r"server_error|rate_limit|overloaded|api_error|timeout|unavailable|\b(429|5\d\d)\b")
+_PASSING = re.compile(
+    r"(?i)server_error|internalserver|rate_limit|throttling|overloaded|api_error|timeout|unavailable"
+    r"|\b(429|5\d\d)\b"
+)
 """Kinds of error that stand for a 429 or 5xx when they come inside a reply with status 200."""
 
 CHECK_ADDRESS = "Check the base URL ({url_variable}), and that the server is running."

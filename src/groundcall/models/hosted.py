@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from contextlib import suppress
@@ -15,6 +16,7 @@ from groundcall.models.reading import Reading
 from groundcall.models.transport import Transport
 from groundcall.schema import Provider
 from groundcall.wire import anthropic
+from groundcall.wire.base import Abilities
 from groundcall.wire.exchange import Completion, Request
 from groundcall.wire.formats import FORMATS, Format
 
@@ -32,12 +34,17 @@ class HostedModel(ABC):
         api_key: In place of the SDK's environment variable.
         timeout: Seconds to wait for a reply, or for the next piece of a stream. The client's, else 600.
         max_retries: Further attempts after a passing failure. The client's, else 2.
+        strict: False for a server or model that refuses strict schemas. Arguments are validated anyway.
+        defer_tools: Whether a tool that is added later is declared at its place in the history, which
+            keeps the cached prefix. By default, only on the providers' own servers and models that can.
     """
 
     prefix: ClassVar[str]
     _format: ClassVar[Format]
     _variables: ClassVar[str]
     _home: ClassVar[str]
+    _deferring: ClassVar[tuple[str, ...]] = ()
+    """How the names of the provider's models start, if they take tools in the middle of a history."""
 
     def __init__(
         self,
@@ -48,6 +55,8 @@ class HostedModel(ABC):
         api_key: str | None = None,
         timeout: float | None = None,
         max_retries: int | None = None,
+        strict: bool = True,
+        defer_tools: bool | None = None,
     ) -> None:
         if client is not None:
             self._check_client(client, also_addressed=bool(base_url or api_key))
@@ -61,6 +70,7 @@ class HostedModel(ABC):
         self._model, self._client, self._base_url, self._api_key = name, client, base_url, api_key
         self._timeout: float = timeout
         self._max_retries: int = max_retries
+        self._strict, self._defer_tools = strict, defer_tools
 
     def _check_client(self, client: Any, *, also_addressed: bool) -> None:
         if not hasattr(client, "chat" if self.provider == "openai" else "messages"):
@@ -84,11 +94,11 @@ class HostedModel(ABC):
 
     async def complete(self, request: Request, on_text: Callable[[str], None] | None = None) -> Completion:
         """One model turn, streamed if `on_text` is given. Raises `ModelError` once retries are spent."""
+        transport, can = self._transport, self._abilities
         try:
-            outgoing = self._format.write(self._model, request, stream=on_text is not None)
+            outgoing = self._format.write(self._model, request, stream=on_text is not None, can=can)
         except (TypeError, UnicodeError) as error:
             raise UsageError(f"The settings and messages for {self.name} must be JSON: {error}.") from None
-        transport = self._transport
         attempt = 0
         while True:
             reading = Reading(self._format, request, on_text, self._timeout)
@@ -112,6 +122,14 @@ class HostedModel(ABC):
         where = f"{url.scheme}://{url.netloc.rpartition('@')[2]}"
         return f"{self.name} at {where} {failure.what}{tries}{detail and ': '}{detail}. {advice}".rstrip()
 
+    def _is_home(self, url: str) -> bool:
+        return urlsplit(url).hostname == urlsplit(self._home).hostname
+
+    @cached_property
+    def _abilities(self) -> Abilities:
+        known = self._is_home(self._transport.url) and self._model.startswith(self._deferring)
+        return Abilities(self._strict, known if self._defer_tools is None else self._defer_tools)
+
     @cached_property
     def _transport(self) -> Transport:
         if self._client is not None:
@@ -123,19 +141,28 @@ class HostedModel(ABC):
         url = (self._base_url or self._setting("BASE_URL") or self._home).strip()
         key = (self._api_key or self._setting("API_KEY")).strip()
         key, headers = self._credentials(key)
+        custom = self._custom_headers()
         if not _is_http(url):
             raise ModelError(
                 f"The base URL for {self.name} is not an HTTP address. "
                 f"Set {self._variables}_BASE_URL or base_url to one like {self._home}."
             )
         # A server of one's own often needs no key.
-        if not key and urlsplit(url).hostname == urlsplit(self._home).hostname:
+        if not key and not custom and self._is_home(url):
             raise ModelError(f"{self.name} needs an API key. Set {self._variables}_API_KEY, or pass api_key.")
         if not all(value.isascii() and value.isprintable() for value in headers.values()):
             raise ModelError(f"The API key for {self.name} has characters that no key has. Copy it again.")
-        if key and urlsplit(url).username is not None:
+        if (key or "authorization" in custom) and urlsplit(url).username is not None:
             raise ModelError(f"{self.name} has both an API key and a login in its base URL. Keep one.")
-        return DirectTransport(url, headers, key)
+        secrets = [key, *(value.removeprefix("Bearer ") for value in custom.values())]
+        return DirectTransport(url, headers | custom, secrets)
+
+    def _custom_headers(self) -> dict[str, str]:
+        lines = [line.partition(":") for line in self._setting("CUSTOM_HEADERS").split("\n") if ":" in line]
+        headers = {name.strip().lower(): value.strip() for name, _, value in lines}
+        if not all(re.fullmatch(r"[a-z0-9_.-]+: [ -~]*", f"{name}: {v}") for name, v in headers.items()):
+            raise ModelError(f"{self._variables}_CUSTOM_HEADERS must be lines of `Name: value`, in ASCII.")
+        return headers
 
     def _setting(self, name: str) -> str:
         return os.environ.get(f"{self._variables}_{name}", "").strip()
@@ -170,6 +197,7 @@ class OpenAIResponses(_OpenAI):
 
     prefix = "openai"
     _format = FORMATS["responses"]
+    _deferring = ("gpt-",)
 
 
 class OpenAIChat(_OpenAI):
@@ -186,6 +214,15 @@ class AnthropicMessages(HostedModel):
     _format = FORMATS["anthropic"]
     _variables = "ANTHROPIC"
     _home = "https://api.anthropic.com"
+    _deferring = (
+        "claude-fable-5",
+        "claude-mythos-5",
+        "claude-opus-4-8",
+        "claude-opus-5",
+        "claude-sonnet-5-5",
+        "claude-sonnet-5-6",
+        "claude-haiku-5-5",
+    )
 
     def _credentials(self, key: str) -> tuple[str, dict[str, str]]:
         headers = {"anthropic-version": anthropic.VERSION}

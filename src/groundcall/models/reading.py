@@ -9,7 +9,7 @@ from groundcall.models import failures
 from groundcall.models.failures import Failure
 from groundcall.models.transport import Reply
 from groundcall.wire.base import Format, ReportedError
-from groundcall.wire.events import EventSplitter
+from groundcall.wire.events import EventSplitter, FrameSplitter, splitter_for
 from groundcall.wire.exchange import Completion, Request
 
 MAX_REPLY_BYTES = 64 * 2**20
@@ -35,10 +35,11 @@ class Reading:
             async with asyncio.timeout(self._timeout) as deadline, posting as reply:
                 if reply.status != 200:
                     raise failures.refused(reply.status, reply.headers, await self._whole(reply.chunks))
-                if "event-stream" not in reply.headers.get("content-type", ""):
+                splitter = splitter_for(reply.headers.get("content-type", "").lower())
+                if splitter is None:
                     body = await self._whole(reply.chunks)
                     return self._finish(self._parsed(self._wire.read, body, self._request))
-                await self._stream(reply.chunks, deadline)
+                await self._stream(reply.chunks, splitter, deadline)
         except _ListenerError as error:
             raise error.args[0] from None
         except TimeoutError:
@@ -55,12 +56,15 @@ class Reading:
     async def _whole(self, chunks: AsyncIterator[bytes]) -> bytes:
         return b"".join([self._counted(chunk) async for chunk in chunks])
 
-    async def _stream(self, chunks: AsyncIterator[bytes], deadline: asyncio.Timeout) -> None:
-        splitter = EventSplitter()
+    async def _stream(
+        self, chunks: AsyncIterator[bytes], splitter: EventSplitter | FrameSplitter, deadline: asyncio.Timeout
+    ) -> None:
         async for chunk in chunks:
-            self._feed(splitter.feed(self._counted(chunk)))
-            patience = _LINGER if self._assembly.done else self._timeout
-            deadline.reschedule(asyncio.get_running_loop().time() + patience)
+            was_done = self._assembly.done
+            self._feed(self._parsed(splitter.feed, self._counted(chunk)))
+            if not was_done:
+                patience = _LINGER if self._assembly.done else self._timeout
+                deadline.reschedule(asyncio.get_running_loop().time() + patience)
 
     def _feed(self, events: list[bytes]) -> None:
         for data in events:

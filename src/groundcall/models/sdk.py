@@ -12,14 +12,17 @@ from typing import Any
 import msgspec
 
 from groundcall.models.failures import Failure
-from groundcall.models.transport import Reply
+from groundcall.models.transport import Reply, added_headers
 from groundcall.wire.base import Outgoing
 
 
 class SdkTransport:
     def __init__(self, client: Any, timeout: float) -> None:
         self.url = str(client.base_url)
-        keys = (getattr(client, name, None) for name in ("api_key", "auth_token"))
+        keys = (
+            getattr(client, name, None)
+            for name in ("api_key", "auth_token", "aws_secret_key", "aws_session_token")
+        )
         self.secrets = tuple(key for key in keys if isinstance(key, str))
         self._client = client
         self._timeout = timeout
@@ -58,7 +61,7 @@ class SdkTransport:
             cast_to=self._http.Response,
             # Not as bytes: the Azure, Bedrock and Vertex clients move fields of the body into the URL.
             body=msgspec.json.decode(outgoing.body),
-            options=options | {"headers": dict(outgoing.headers)},
+            options=options | {"headers": added_headers(self._client.default_headers, outgoing)},
             stream=True,
         )
 

@@ -13,6 +13,15 @@ class Reply(NamedTuple):
     chunks: AsyncIterator[bytes]
 
 
+def added_headers(standing: Mapping[str, object], outgoing: Outgoing) -> dict[str, str]:
+    """The request's own headers. Its betas join those that the user has asked for."""
+    headers = dict(outgoing.headers)
+    if "anthropic-beta" in headers:
+        asked = [v for name, v in standing.items() if name.lower() == "anthropic-beta" and isinstance(v, str)]
+        headers["anthropic-beta"] = ",".join([*asked, headers["anthropic-beta"]])
+    return headers
+
+
 class Transport(Protocol):
     url: str
     secrets: tuple[str, ...]

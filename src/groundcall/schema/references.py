@@ -66,7 +66,9 @@ def referenced(root: Any) -> dict[str, Any]:
     """What each reference points at. Refuses a document that is too large, or refers outside itself."""
     targets = {}
     for place, node in subschemas(root):
-        if isinstance(ref := node.get("$ref"), str) and ref not in targets:
+        if not isinstance(ref := node.get("$ref", "#"), str):
+            raise refusal(place, 'its $ref is not a string. Write one such as "#/$defs/Order".')
+        if "$ref" in node and ref not in targets:
             try:
                 targets[ref] = resolve_ref(root, ref)
             except DeclarationError as error:

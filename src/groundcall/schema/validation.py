@@ -12,6 +12,8 @@ from groundcall.schema.references import referenced, refusal, subschemas
 
 MAX_PROBLEMS = 10
 _VALUE = "\0value\0"
+_LATER = {"prefixItems", "dependentRequired", "dependentSchemas", "unevaluatedProperties", "unevaluatedItems"}
+_LATER |= {"propertyNames", "contains", "if", "then", "else"}
 
 
 class Validator:
@@ -25,6 +27,10 @@ class Validator:
             # A draft's own rules do not reach a definition under a keyword that the draft lacks.
             for place, target in referenced(schema).items():  # noqa: B007
                 jsonschema_rs.meta.validate(target | draft if isinstance(target, dict) else target)
+            # Nor does it check the keywords of later drafts, which the compiler reads all the same.
+            for place, node in subschemas(schema) if draft else ():  # noqa: B007
+                if later := {keyword: node[keyword] for keyword in _LATER & node.keys()}:
+                    jsonschema_rs.meta.validate(later)
             place, document = "#", schema | draft if isinstance(schema, dict) else schema
             self._native = jsonschema_rs.validator_for(
                 document, validate_formats=formats, offline=True, mask=_VALUE

@@ -21,6 +21,7 @@ encode = msgspec.json.Encoder().encode
 
 NO_RESULT = '{"status":"unknown","message":"No result was recorded. The call may or may not have run."}'
 _PORTABLE_ID = re.compile(r"[A-Za-z0-9_-]{1,40}")
+_NOT_IN_A_NAME = re.compile(r"[^A-Za-z0-9_-]")
 _MANAGED = {"model", "input", "messages", "instructions", "system", "tools", "stream", "previous_response_id"}
 
 Ids = tuple[str, ...]
@@ -28,6 +29,17 @@ Ids = tuple[str, ...]
 
 class ReportedError(Exception):
     """The provider put an error where a reply should be. `args[0]` is its error object."""
+
+
+class Abilities(NamedTuple):
+    """What a server takes, beyond the plain format."""
+
+    strict: bool = True
+    defer_tools: bool = False
+    """A tool can be declared at the place in the history where it was added."""
+
+
+PLAIN = Abilities()
 
 
 class Outgoing(NamedTuple):
@@ -57,11 +69,11 @@ class Format(ABC):
     path: ClassVar[str]
 
     @abstractmethod
-    def tool_schemas(self, definitions: Iterable[Definition]) -> list[JsonObject]:
+    def tool_schemas(self, definitions: Iterable[Definition], *, strict: bool = True) -> list[JsonObject]:
         """The `tools` of a request."""
 
     @abstractmethod
-    def write(self, model: str, request: Request, *, stream: bool) -> Outgoing: ...
+    def write(self, model: str, request: Request, *, stream: bool, can: Abilities = PLAIN) -> Outgoing: ...
 
     @abstractmethod
     def read(self, body: bytes, request: Request) -> Completion: ...
@@ -75,6 +87,24 @@ class Format(ABC):
 
     def is_own(self, message: Message) -> bool:
         return message.format == self.name and message.raw is not None
+
+    def additions(self, request: Request, can: Abilities) -> tuple[int, dict[int, slice]]:
+        """How many tools the conversation began with, and those added ahead of a model message.
+
+        The keys are the messages' `id()`, and 0 for the end. Each tool is declared exactly once, even
+        if the tools are no longer those that the earlier turns were offered.
+        """
+        total = len(request.tools)
+        # Some models cannot be forced to call a tool that was declared late.
+        if not can.defer_tools or isinstance(request.settings.get("tool_choice"), dict):
+            return total, {}
+        marks = [(id(m), m.raw["offered"]) for m in request.messages if self.is_own(m) and "offered" in m.raw]
+        first = known = min((marks and marks[0][1]) or total, total)
+        added = {}
+        for key, count in [*marks, (0, total)]:
+            if known < min(count, total):
+                added[key], known = slice(known, count), count
+        return first, added
 
     def history(self, messages: Sequence[Message], model: str) -> Iterator[tuple[Message, bytes]]:
         """Each message that has something to say, with its items as comma-separated JSON."""
@@ -131,8 +161,8 @@ def _unanswered(waiting: list[tuple[ToolRequest, str]]) -> list[tuple[Message, I
 
 
 @lru_cache(maxsize=256)
-def encoded_tools(wire: Format, tools: tuple[Definition, ...]) -> bytes:
-    return encode(wire.tool_schemas(tools))
+def encoded_tools(wire: Format, tools: tuple[Definition, ...], strict: bool) -> bytes:
+    return encode(wire.tool_schemas(tools, strict=strict))
 
 
 def body_of(fields: JsonObject, request: Request, *, limit: str, tools: bytes) -> bytes:
@@ -163,13 +193,18 @@ def spoken(message: Message) -> str:
     return NOTE_PREFIX + message.text if noted else message.text
 
 
-def openai_schema(definition: Definition, key: str) -> JsonObject:
+def portable(name: str) -> str:
+    """Models invent names, and classes have names, that a provider refuses to be sent."""
+    return _NOT_IN_A_NAME.sub("_", name)[:64] or "unnamed"
+
+
+def openai_schema(definition: Definition, key: str, strict: bool) -> JsonObject:
     compiled = definition.compiled("openai")
     return {
-        "name": definition.name,
+        "name": portable(definition.name),
         "description": definition.description,
         key: compiled.schema,
-        "strict": compiled.strict,
+        "strict": strict and compiled.strict,
     }
 
 

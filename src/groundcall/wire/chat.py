@@ -71,10 +71,14 @@ class Chat(base.Format):
     provider = "openai"
     path = "/chat/completions"
 
-    def tool_schemas(self, definitions: Iterable[Definition]) -> list[JsonObject]:
-        return [{"type": "function", "function": base.openai_schema(d, "parameters")} for d in definitions]
+    def tool_schemas(self, definitions: Iterable[Definition], *, strict: bool = True) -> list[JsonObject]:
+        return [
+            {"type": "function", "function": base.openai_schema(d, "parameters", strict)} for d in definitions
+        ]
 
-    def write(self, model: str, request: Request, *, stream: bool) -> base.Outgoing:
+    def write(
+        self, model: str, request: Request, *, stream: bool, can: base.Abilities = base.PLAIN
+    ) -> base.Outgoing:
         fields: JsonObject = {"model": model}
         instructions = request.instructions
         deepseek = "deepseek" in model.lower()
@@ -82,7 +86,7 @@ class Chat(base.Format):
             fields["response_format"] = {"type": "json_object"}
             instructions = base.asking_for(request.output, self.provider, instructions)
         elif request.output:
-            schema = base.openai_schema(request.output, "schema")
+            schema = base.openai_schema(request.output, "schema", can.strict)
             fields["response_format"] = {"type": "json_schema", "json_schema": schema}
         messages = [base.encode({"role": "system", "content": instructions})] if instructions else []
         fields["messages"] = base.array(
@@ -90,8 +94,10 @@ class Chat(base.Format):
         )
         if stream:
             fields |= {"stream": True, "stream_options": {"include_usage": True}}
-        limit = "max_tokens" if deepseek else "max_completion_tokens"
-        tools = base.encoded_tools(self, request.tools)
+        # Ollama, whose models are named like `qwen3:8b`, silently ignores the newer field.
+        ollama = ":" in model and not model.startswith("ft:")
+        limit = "max_tokens" if deepseek or ollama else "max_completion_tokens"
+        tools = base.encoded_tools(self, request.tools, can.strict)
         return base.Outgoing(base.body_of(fields, request, limit=limit, tools=tools))
 
     def items(self, message: Message, ids: base.Ids, model: str) -> list[JsonObject]:
@@ -125,7 +131,7 @@ class Chat(base.Format):
 
 def _call(original: JsonObject, request: ToolRequest, call_id: str) -> JsonObject:
     function = (original.get("function") or {}) | {
-        "name": request.name,
+        "name": base.portable(request.name),
         "arguments": base.replayable(request),
     }
     return original | {"id": call_id, "type": "function", "function": function}

@@ -1,6 +1,6 @@
 """OpenAI's Responses API, with nothing stored at the provider."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import msgspec
@@ -9,6 +9,8 @@ from groundcall.core.jsontext import JsonObject
 from groundcall.core.messages import Attachment, Message, ToolRequest, Usage
 from groundcall.wire import base
 from groundcall.wire.exchange import Completion, Definition, Request
+
+_ADDITION = b'{"type":"additional_tools","role":"developer","tools":%b}'
 
 
 class _Details(msgspec.Struct):
@@ -62,11 +64,16 @@ class Responses(base.Format):
     provider = "openai"
     path = "/responses"
 
-    def tool_schemas(self, definitions: Iterable[Definition]) -> list[JsonObject]:
-        return [{"type": "function", **base.openai_schema(tool, "parameters")} for tool in definitions]
+    def tool_schemas(self, definitions: Iterable[Definition], *, strict: bool = True) -> list[JsonObject]:
+        return [
+            {"type": "function", **base.openai_schema(tool, "parameters", strict)} for tool in definitions
+        ]
 
-    def write(self, model: str, request: Request, *, stream: bool) -> base.Outgoing:
-        history = base.array([items for _, items in self.history(request.messages, model)])
+    def write(
+        self, model: str, request: Request, *, stream: bool, can: base.Abilities = base.PLAIN
+    ) -> base.Outgoing:
+        first, added = self.additions(request, can)
+        history = base.array(self._input(request, model, added, can.strict))
         fields: JsonObject = {"model": model, "input": history, "store": False}
         if not model.startswith("gpt-4"):  # These have no reasoning to return.
             fields["include"] = ["reasoning.encrypted_content"]
@@ -74,27 +81,33 @@ class Responses(base.Format):
             fields["instructions"] = request.instructions
         if request.output:
             fields["text"] = {
-                "format": {"type": "json_schema", **base.openai_schema(request.output, "schema")}
+                "format": {"type": "json_schema", **base.openai_schema(request.output, "schema", can.strict)}
             }
         if request.cache_key:
             fields["prompt_cache_key"] = request.cache_key[:64]
         if stream:
             fields["stream"] = True
-        tools = base.encoded_tools(self, request.tools)
+        tools = base.encoded_tools(self, request.tools[:first], can.strict)
         return base.Outgoing(base.body_of(fields, request, limit="max_output_tokens", tools=tools))
+
+    def _input(self, request: Request, model: str, added: dict[int, slice], strict: bool) -> Iterator[bytes]:
+        for message, items in self.history(request.messages, model):
+            if id(message) in added:
+                yield _ADDITION % base.encoded_tools(self, request.tools[added.pop(id(message))], strict)
+            yield items
+        for part in added.values():
+            yield _ADDITION % base.encoded_tools(self, request.tools[part], strict)
 
     def items(self, message: Message, ids: base.Ids, model: str) -> list[JsonObject]:
         if message.role == "tool":
             return [{"type": "function_call_output", "call_id": ids[0], "output": message.text}]
         if message.role != "model":
             return [{"role": "system" if message.role == "system" else "user", "content": _content(message)}]
-        calls = (
-            {"type": "function_call", "call_id": id_, "name": each.name, "arguments": base.replayable(each)}
-            for each, id_ in zip(message.requests, ids, strict=True)
-        )
+        calls = map(_call, message.requests, ids)
         if not self.is_own(message):
             return [{"role": "assistant", "content": message.text}, *calls] if message.text else [*calls]
-        items = [item | next(calls) if item.get("type") == "function_call" else item for item in message.raw]
+        output = message.raw["output"]
+        items = [item | next(calls) if item.get("type") == "function_call" else item for item in output]
         while items and items[-1].get("type") == "reasoning":  # Refused without the item that it led to.
             items.pop()
         return items
@@ -104,6 +117,11 @@ class Responses(base.Format):
 
     def assembly(self) -> base.Assembly:
         return _Assembly()
+
+
+def _call(request: ToolRequest, call_id: str) -> JsonObject:
+    name, arguments = base.portable(request.name), base.replayable(request)
+    return {"type": "function_call", "call_id": call_id, "name": name, "arguments": arguments}
 
 
 def _content(message: Message) -> str | list[JsonObject]:
@@ -147,9 +165,8 @@ def _completion(response: _Response, request: Request) -> Completion:
     if isinstance(limit, int) and 0 < limit <= usage.output_tokens:
         return base.stopped("cut_off", "max_output_tokens", text, usage)
     requests = tuple([ToolRequest(c.call_id or "", c.name, base.arguments_text(c.arguments)) for c in calls])
-    return Completion(
-        Message("model", text, requests=requests, format="responses", raw=response.output), usage
-    )
+    raw = {"output": response.output, "offered": len(request.tools)}
+    return Completion(Message("model", text, requests=requests, format="responses", raw=raw), usage)
 
 
 class _Assembly(base.Assembly):

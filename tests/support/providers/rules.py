@@ -12,8 +12,9 @@ OPENAI = f"{COMMON} store parallel_tool_calls stream_options user safety_identif
 OPENAI += " prompt_cache_key prompt_cache_options prompt_cache_retention"
 FIELDS = {
     "responses": f"{OPENAI} input instructions include text reasoning max_output_tokens truncation",
-    "chat": f"{OPENAI} messages response_format max_tokens max_completion_tokens reasoning_effort seed stop n",
-    "anthropic": f"{COMMON} messages system max_tokens output_config thinking top_k stop_sequences cache_control",
+    "chat": f"{OPENAI} messages response_format max_tokens max_completion_tokens reasoning_effort seed stop",
+    "anthropic": f"{COMMON} messages system max_tokens output_config thinking top_k stop_sequences"
+    " cache_control",
 }
 
 
@@ -146,7 +147,11 @@ def anthropic(request, reasoning):
     if version != "2023-06-01" and body.keys() & {"temperature", "top_p", "top_k"}:
         yield "sampling parameters were removed in this version"
     yield from anthropic_schemas(body, request.tools)
-    if not request.history or request.history[-1]["role"] != "user":
+    yield from anthropic_additions(request)
+    if not isinstance(body.get("tool_choice", {}), dict):
+        yield "tool_choice must be an object"
+    turns = [message for message in request.history if message["role"] != "system"]
+    if not turns or turns[-1]["role"] != "user":
         yield "the conversation must end with a user message"
     waiting, seen = [], set()
     for message in request.history:
@@ -161,6 +166,22 @@ def anthropic(request, reasoning):
         seen.update(waiting)
         yield from anthropic_blocks(blocks)
         yield from anthropic_thinking(request, blocks, reasoning and waiting and turn_of(waiting[0]))
+
+
+def anthropic_additions(request):
+    deferred = {tool["name"] for tool in request.tools if tool.get("defer_loading")}
+    if deferred and len(deferred) == len(request.tools):
+        yield "at least one tool must not be deferred"
+    for before, message in zip([{}, *request.history], request.history, strict=False):
+        if message["role"] == "system" and before.get("role") != "user":
+            yield "a system message must follow a user message"
+        for block in blocks_of(message):
+            if block["type"] != "tool_addition":
+                continue
+            if "mid-conversation-tool-changes" not in request.headers.get("anthropic-beta", ""):
+                yield "tool_addition needs its beta header"
+            if block["tool"]["name"] not in deferred:
+                yield "tool_addition must refer to a deferred tool"
 
 
 def blocks_of(message):

@@ -33,8 +33,9 @@ class Received:
 
     @property
     def tools(self):
-        """Flat definitions, each with a `name`, whatever the format."""
-        return [tool.get("function", tool) for tool in self.body.get("tools") or []]
+        """Flat definitions, each with a `name`, whatever the format and wherever they are declared."""
+        added = [t for item in self.history if item.get("type") == "additional_tools" for t in item["tools"]]
+        return [tool.get("function", tool) for tool in [*(self.body.get("tools") or []), *added]]
 
     @property
     def user_texts(self):
