@@ -39,6 +39,8 @@ _ERROR_TEXT = re.compile(
     r"\s{0,9}(?:(?:Error|ERROR)(?![a-z])|error:|\w{0,60}(?:Error|Exception)[:(]|An error occurred"
     r"|Traceback \(|\{'error': (?!None|False|0\b|''|\[\]|\{\}))"
 )
+# How pydantic-ai words a retry for the model, which is all that a request or a span keeps of it.
+_RETRY = "\n\nFix the errors and try again."
 
 
 class _Outcome(msgspec.Struct):
@@ -295,7 +297,7 @@ def _own_status(text: str) -> str | None:
 
 
 def _is_error(text: str) -> bool:
-    if _ERROR_TEXT.match(text):
+    if _ERROR_TEXT.match(text) or text.endswith(_RETRY):
         return True
     if 'rror"' not in text:
         return False

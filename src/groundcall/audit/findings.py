@@ -1,0 +1,33 @@
+"""What an audit reports."""
+
+from typing import Literal
+
+import msgspec
+
+Kind = Literal[
+    "unmentioned", "unresolved", "ambiguous", "false_success", "claim_without_write", "repeated_write"
+]
+
+TITLES: dict[Kind, str] = {
+    "unmentioned": "Identifiers from nowhere",
+    "unresolved": "Identifiers that your lookups do not find",
+    "ambiguous": "Identifiers that match several records",
+    "false_success": "Success claimed after a failed write",
+    "claim_without_write": "Success claimed with no write",
+    "repeated_write": "Writes repeated after they succeeded",
+}
+FROM_WORDING: tuple[Kind, ...] = ("false_success", "claim_without_write")
+"""These rest on an English phrase in the model's reply, so read them before you trust them."""
+
+
+class Finding(msgspec.Struct, frozen=True, gc=False):
+    conversation: str | int
+    message_index: int
+    """Where the call or the claim is in the record's list of messages, from 0."""
+    tool: str | None
+    argument: str | None
+    value: str | int | None
+    """The identifier, or the sentence that makes a claim."""
+    kind: Kind
+    executed: bool = False
+    """The call was a write, and it succeeded."""

@@ -1,0 +1,81 @@
+"""Where in a conversation so far a value came from."""
+
+import re
+from collections.abc import Collection, Iterable
+from typing import Literal
+
+from groundcall.grounding.mentions import mentions, normalize
+
+Origin = Literal["verified", "copied", "unmentioned", "untraced"]
+
+_SCANNED = 64
+_RUN = re.compile(r"[a-z0-9]+")
+_LONG_NUMBER = re.compile(r"\d{5,}")
+
+
+class Origins:
+    """The texts that can vouch for a value. The model's own words and errors are not among them."""
+
+    def __init__(self) -> None:
+        self._texts: list[tuple[str, bool, Collection[str]]] = []
+        """Each with whether it is a result, and the tokens that it only echoes."""
+        self._unread: list[tuple[str, bool, Collection[str]]] = []
+        self._by_run: dict[str, list[int]] = {}
+        self._indexed = 0
+        self._known: dict[str, tuple[Origin, int]] = {}
+        """What was found for a token, and in how many texts."""
+
+    def add_said(self, text: str) -> None:
+        self._unread.append((text, False, ()))
+
+    def add_result(self, text: str, echoes: Collection[str] = ()) -> None:
+        self._unread.append((text, True, echoes))
+
+    def verify(self, wanted: str) -> None:
+        """A read has found something under this token, whether or not its result repeats it."""
+        self._known[wanted] = "verified", 0
+
+    def of(self, wanted: str) -> Origin:
+        origin, searched = self._known.get(wanted, ("unmentioned", 0))
+        if origin == "verified" or not wanted:
+            return origin
+        # Texts are prepared only when a value is looked for, which spares each conversation's tail.
+        if self._unread:
+            self._texts += [(normalize(text), result, echoes) for text, result, echoes in self._unread]
+            self._unread.clear()
+        for at in self._candidates(wanted, searched):
+            text, result, echoes = self._texts[at]
+            if (result or origin != "copied") and mentions(text, wanted, in_result=result):
+                if not result:
+                    origin = "copied"
+                elif wanted not in echoes:
+                    origin = "verified"
+                    break
+        self._known[wanted] = origin, len(self._texts)
+        return origin
+
+    def has_core(self, wanted: str) -> bool:
+        """Whether the user gave the number in `#W1234567`, or the address that starts with `ann_77`."""
+        cores = _LONG_NUMBER.findall(wanted) if "@" not in wanted else []
+        if len(cores) == 1 and self.of(cores[0]) == "copied":
+            return True
+        return len(wanted) > 5 and not wanted.isalpha() and self.spelled(f" {wanted}@", wanted)
+
+    def spelled(self, spelling: str, wanted: str) -> bool:
+        """Whether some text has the token with just these marks around it."""
+        return any(spelling in self._texts[at][0] for at in self._candidates(wanted, 0))
+
+    def _candidates(self, wanted: str, start: int) -> Iterable[int]:
+        """Texts that may hold the token, newest first. An index keeps a long conversation linear."""
+        end = len(self._texts)
+        if end - start <= _SCANNED or not (runs := _RUN.findall(wanted)):
+            return range(end - 1, start - 1, -1)
+        for at in range(self._indexed, end):
+            for run in set(_RUN.findall(self._texts[at][0])):
+                self._by_run.setdefault(run, []).append(at)
+        self._indexed = end
+        rarest = min((self._by_run.get(run, []) for run in runs), key=len)
+        if len(wanted) >= 15 and wanted.isalnum():  # An IBAN may stand in groups of four.
+            groups = (self._by_run.get(wanted[at : at + 4], []) for at in range(0, len(wanted), 4))
+            rarest = rarest + min(groups, key=len)
+        return reversed(rarest)

@@ -1,0 +1,169 @@
+"""Finding the conversations in a log's JSON values, whatever wrote them."""
+
+import json
+from collections import OrderedDict
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from groundcall.audit.conversation import Conversation
+from groundcall.audit.exchanges import Exchanges
+from groundcall.audit.files import END_OF_ARRAY, Report
+from groundcall.audit.spans import read_span
+from groundcall.core.errors import UsageError
+from groundcall.core.jsontext import JsonObject, storable
+from groundcall.wire.history import read_history, read_indexed
+
+MAX_THREAD = 48 * 2**20
+"""The most characters held of conversations that come one message to a line."""
+_MESSAGE_SIZE = 1000
+_HELD_TEXT = 8 * 2**20
+
+_HISTORIES = ("messages", "input", "original_input", "history", "items", "traj", "transcript", "conversation")
+_OUTPUTS = ("output", "generated_items", "choices")
+_WRAPPERS = ("request", "body", "values", "channel_values")
+_THREADS = ("conversation_id", "session_id", "thread_id")
+_NO_MESSAGES = 'no messages here. A record is a list of messages, or an object with them under "messages"'
+_LONG_THREAD = "this conversation is too long, and its rest is left out. Give each message a conversation_id"
+_NO_CONTENT = (
+    "the spans hold no gen_ai.input.messages. Turn on content capture in your OpenTelemetry instrumentation"
+)
+
+
+class Records:
+    """Turns one file's values into conversations."""
+
+    def __init__(self, file: str, report: Report) -> None:
+        self._file, self._report = file, report
+        self._line = 0
+        self._threads: OrderedDict[Any, tuple[list[JsonObject], int]] = OrderedDict()
+        self._held = 0
+        self._exchanges = Exchanges()
+        self._bare_span: int | None = None
+
+    def read(self, values: Iterable[tuple[int, Any]]) -> Iterator[Conversation]:
+        for self._line, value in values:
+            try:
+                yield from self._value(value)
+            except UsageError as error:
+                self._report(self._line, str(error).removesuffix("."))
+            except (TypeError, AttributeError, LookupError, ValueError, RecursionError):
+                self._report(self._line, _NO_MESSAGES)
+        yield from self._flush()
+        if self._bare_span and not self._exchanges.held:
+            self._report(self._bare_span, _NO_CONTENT)
+        yield from self._exchanges.release(0)
+
+    def _value(self, value: Any) -> Iterator[Conversation]:
+        if _is_message(value):
+            yield from self._message(value)
+        elif value is END_OF_ARRAY:
+            yield from self._flush()
+        elif isinstance(value, list) and value and _is_message(value[0]):
+            yield self._conversation({}, value)
+        elif isinstance(value, list):
+            for each in value:
+                yield from self._value(each)
+        elif "attributes" in value and not value.keys().isdisjoint(("traceId", "trace_id", "context")):
+            yield from self._span(value)
+        else:
+            yield from self._record(value)
+
+    def _record(self, record: JsonObject) -> Iterator[Conversation]:
+        request = record
+        while isinstance(inner := _pick(request, _WRAPPERS), dict) and "messages" not in request:
+            request = inner
+        response = record.get("response") or record
+        response = response.get("body", response) if isinstance(response, dict) else {}
+        output = [response] if "role" in response and response is not record else _pick(response, _OUTPUTS)
+        output = [each for each in output if isinstance(each, dict)] if isinstance(output, list) else []
+        if isinstance(request.get("messages"), str):  # As a database's export has it.
+            request["messages"] = json.loads(request["messages"])
+        key = next((key for key in _HISTORIES if isinstance(request.get(key), list)), None)
+        prompt = _pick(request, ("input", "original_input"))
+        if not key and not (output and isinstance(prompt, str)):
+            yield from self._nested(record)
+            return
+        entries = request[key] if key else [{"role": "user", "content": prompt}]
+        if entries and isinstance(entries[0], dict) and "messages" in entries[0]:
+            yield from self._value(entries)
+            return
+        fields = {name: value for name, value in record.items() if name not in (key, *_OUTPUTS)}
+        instructions = _pick(request, ("system", "instructions"))
+        earlier = self._exchanges.by_response.get(request.get("previous_response_id"), [])
+        entries = [*earlier, *entries, *output]
+        conversation = self._conversation(fields, entries, instructions)
+        if output or (request is not record and "id" not in record):
+            self._exchanges.add(conversation, _pick(record, _THREADS), response.get("id"), entries)
+            yield from self._exchanges.release(_HELD_TEXT)
+        else:
+            yield conversation
+
+    def _nested(self, record: JsonObject) -> Iterator[Conversation]:
+        """An export that wraps its records, as OTLP does with spans."""
+        wrapped = [
+            value
+            for name, value in record.items()
+            if isinstance(value, list) and value and isinstance(value[0], dict)
+            if name in ("resourceSpans", "scopeSpans", "spans") or {"messages", "attributes"} & set(value[0])
+        ]
+        if not wrapped:
+            raise UsageError(_NO_MESSAGES)
+        yield from self._value(wrapped)
+
+    def _span(self, value: JsonObject) -> Iterator[Conversation]:
+        span = read_span(value)
+        if span.failed_call:
+            self._exchanges.fail({span.thread, span.trace}, span.failed_call)
+        if not span.messages:
+            self._bare_span = self._bare_span or self._line
+            return
+        conversation = self._conversation({"id": span.thread}, span.messages, span.instructions)
+        self._exchanges.add(conversation, span.thread, trace=span.trace)
+        yield from self._exchanges.release(_HELD_TEXT)
+
+    def _message(self, entry: JsonObject) -> Iterator[Conversation]:
+        """One of a run of bare messages, in which conversations may take turns."""
+        try:
+            size = sum(len(message.text) for message in read_history([entry])) + _MESSAGE_SIZE
+        except UsageError:
+            self._report(self._line, "not a message in a known form")
+            entry, size = {"role": "system", "content": []}, _MESSAGE_SIZE  # It keeps its index.
+        thread = _pick(entry, _THREADS)
+        if type(thread) not in (str, int):
+            thread = next(reversed(self._threads), f"{self._file}:{self._line}")
+        entries, held = self._threads.pop(thread, ([], 0))
+        if held < MAX_THREAD:
+            entries.append(entry)
+            held, self._held = held + size, self._held + size
+            if held >= MAX_THREAD:
+                self._report(self._line, _LONG_THREAD)
+        self._threads[thread] = entries, held
+        yield from self._flush(MAX_THREAD)
+
+    def _flush(self, keep: int = 0) -> Iterator[Conversation]:
+        while len(self._threads) > bool(keep) and self._held >= keep:
+            thread, (entries, size) = self._threads.popitem(last=False)
+            self._held -= size
+            yield self._conversation({"id": thread}, entries)
+
+    def _conversation(self, fields: JsonObject, entries: list[Any], instructions: Any = None) -> Conversation:
+        messages, indexes = read_indexed(entries)
+        if instructions and isinstance(instructions, str | list):
+            first = read_history([{"role": "system", "content": instructions}])
+            messages, indexes = first + messages, [-1] * len(first) + indexes
+        name = _pick(fields, ("id", *_THREADS))
+        if type(name) is not int:
+            name = storable(name) if isinstance(name, str) else f"{self._file}:{self._line}"
+        return Conversation(name, messages, indexes, fields)
+
+
+def _is_message(value: object) -> bool:
+    if not isinstance(value, dict) or "messages" in value or "attributes" in value:
+        return False
+    if "role" in value or "parts" in value:
+        return True
+    return "type" in value and value.keys().isdisjoint((*_HISTORIES[2:], "request"))
+
+
+def _pick(fields: JsonObject, names: Iterable[str]) -> Any:
+    return next((fields[name] for name in names if fields.get(name) is not None), None)

@@ -1,0 +1,163 @@
+"""One conversation's calls, with where each value in their arguments came from."""
+
+import json
+import re
+from collections.abc import Callable, Iterable, Iterator
+from typing import Literal
+
+import msgspec
+
+from groundcall.audit.conversation import Conversation
+from groundcall.audit.names import sounds_like_identifier, sounds_like_list
+from groundcall.audit.origins import Origin, Origins
+from groundcall.core.jsontext import storable
+from groundcall.core.messages import Message, ToolRequest
+from groundcall.grounding.mentions import token
+from groundcall.ledger.records import Call, Lookup
+
+_LONGEST_IDENTIFIER = 256
+_DEEPEST = 32
+_DATE_OR_AMOUNT = re.compile(
+    r"(?:\d{4}-\d\d-\d\d|\d\d?[./]\d\d?[./]\d{2,4})(?:[T ]\d.*)?|\d\d?:\d\d.{0,8}|-?\d{1,4}|-?\d+\.\d+"
+)
+_NOTHING = re.compile(
+    r"""\s*+(?:\{"status":"ok","result":)?(?:\[\]|\{\}|null|None|""|(?i:no|not) .{0,200})?\}?\s*+"""
+)
+_RECORDED: dict[str, Origin] = {"resolved": "verified", "mentioned": "copied", "unmentioned": "unmentioned"}
+
+
+class Value(msgspec.Struct, array_like=True, gc=False):
+    """A string or a whole number among a call's arguments."""
+
+    argument: str
+    """Its path, such as `items[0].id`."""
+    pattern: str
+    """The path without indexes, such as `items[].id`."""
+    value: str | int
+    origin: Origin | None
+    """None for what is no identifier on its face: a date, an amount, a long text."""
+    lookup: str = ""
+    """The outcome that a gate gave it."""
+
+
+class Step(msgspec.Struct, array_like=True, gc=False):
+    """A call that the model asked for."""
+
+    index: int
+    tool: str
+    arguments: str
+    write: bool
+    outcome: Literal["ok", "failed", "stopped", "unanswered"]
+    values: list[Value]
+
+
+def read_steps(conversation: Conversation, is_write: Callable[[str], bool], given: str = "") -> list[Step]:
+    """`given` is text that the model had beside the history."""
+    origins = Origins()
+    origins.add_said(given)
+    steps: list[Step] = []
+    asked: dict[ToolRequest | None, list[Step]] = {}
+    for index, message in zip(conversation.indexes, conversation.messages, strict=True):
+        for request in message.requests:
+            name, arguments = storable(request.name), storable(request.arguments)
+            values = [_trace(origins, *leaf) for leaf in _leaves(_parse(arguments), "", "", 0)]
+            step = Step(index, name, arguments, is_write(name), "unanswered", values)
+            asked.setdefault(request, []).append(step)
+            steps.append(step)
+        if message.role in ("user", "system"):
+            origins.add_said(message.text)
+        elif waiting := asked.get(message.answers):
+            step = waiting.pop()
+            _answer(step, message, origins)
+            if call := conversation.calls.get(message.call or ""):
+                _take_record(step, call, conversation.has_history)
+        elif message.role != "model" and not message.failed:
+            origins.add_result(message.text)
+    return steps
+
+
+def attach(step: Step, lookups: Iterable[Lookup]) -> list[tuple[Value, Lookup]]:
+    """Give each lookup's outcome to its value. One of a whole object gets a value of its own."""
+    waiting: dict[tuple[str, str], list[Value]] = {}
+    for value in reversed(step.values):
+        waiting.setdefault((value.pattern, token(value.value)), []).append(value)
+    pairs = []
+    for lookup in lookups:
+        if alike := waiting.get((lookup.argument, token(lookup.value))):
+            value = alike.pop()
+        else:
+            value = Value(lookup.argument, lookup.argument, storable(lookup.value), None)
+            step.values.append(value)
+        value.lookup = lookup.outcome
+        pairs.append((value, lookup))
+    return pairs
+
+
+def _trace(origins: Origins, argument: str, pattern: str, value: str | int) -> Value:
+    text = str(value)
+    if len(text) > _LONGEST_IDENTIFIER or "\n" in text:
+        return Value(argument, pattern, "", None)
+    if _DATE_OR_AMOUNT.fullmatch(text) and not sounds_like_identifier(pattern):
+        return Value(argument, pattern, value, None)
+    return Value(argument, pattern, value, origins.of(token(text)))
+
+
+def _answer(step: Step, message: Message, origins: Origins) -> None:
+    """Where the model changed an identifier's spelling, the result tells whether it was right to."""
+    if message.failed:
+        step.outcome = "failed" if message.status in (None, "failed", "unknown", "running") else "stopped"
+        for each in step.values:
+            if each.origin and str(each.value).startswith("#") and not (step.write or message.status):
+                wanted = token(each.value)
+                each.origin = each.origin if origins.spelled(f"#{wanted}", wanted) else "unmentioned"
+        return
+    step.outcome = "ok"
+    if step.write or _NOTHING.fullmatch(message.text):
+        # A write repeats whatever it was given, which verifies nothing.
+        origins.add_result(message.text, {token(each.value) for each in step.values if each.origin})
+        return
+    for each in step.values:
+        if each.origin == "unmentioned" and origins.has_core(token(each.value)):
+            each.origin = "copied"
+        if each.origin == "copied":
+            origins.verify(token(each.value))
+    origins.add_result(message.text)
+
+
+def _take_record(step: Step, call: Call, has_history: bool) -> None:
+    """A ledger knows what a log leaves to inference."""
+    step.write = call.is_write
+    if not has_history:
+        step.values = []
+    for value, lookup in attach(step, call.lookups):
+        if origin := _RECORDED.get(lookup.outcome):
+            value.origin = origin
+        elif value.origin is None:
+            value.origin = "copied" if lookup.typed else "untraced"
+
+
+def _parse(text: str) -> object:
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        return None
+
+
+def _leaves(value: object, path: str, pattern: str, depth: int) -> Iterator[tuple[str, str, str | int]]:
+    if isinstance(value, str):
+        # Models pack a list into a string where a schema is loose.
+        if value.startswith(("[", "{")) and depth < _DEEPEST and (packed := _parse(value)) is not None:
+            yield from _leaves(packed, path, pattern, depth + 1)
+        elif "," in value and sounds_like_list(pattern):
+            yield from _leaves([each.strip(" []'\"") for each in value.split(",")], path, pattern, depth)
+        else:
+            yield path, pattern, value if value.isascii() else storable(value)
+    elif isinstance(value, dict) and depth < _DEEPEST:
+        for key, each in value.items():
+            key = "." * bool(path) + storable(key[:_LONGEST_IDENTIFIER])
+            yield from _leaves(each, path + key, pattern + key, depth + 1)
+    elif isinstance(value, list) and depth < _DEEPEST:
+        for at, each in enumerate(value):
+            yield from _leaves(each, f"{path}[{at}]", f"{pattern}[]", depth + 1)
+    elif type(value) is int or (isinstance(value, float) and value.is_integer()):
+        yield path, pattern, int(value)
