@@ -1,6 +1,13 @@
 import pytest
 
 from groundcall.models.failures import Failure
+from tests.support.providers import ProviderServer
+
+
+@pytest.fixture
+def server():
+    with ProviderServer(reasoning=True) as server:
+        yield server
 
 
 @pytest.fixture

@@ -5,7 +5,7 @@ import atexit
 import io
 import os
 import urllib.request
-from collections.abc import AsyncGenerator, AsyncIterator, Iterable, Mapping
+from collections.abc import AsyncGenerator, AsyncIterator, Mapping
 from contextlib import asynccontextmanager, suppress
 from urllib.parse import urlsplit
 
@@ -23,7 +23,7 @@ _inherited: list[object] = []
 
 
 class DirectTransport:
-    def __init__(self, url: str, headers: Mapping[str, str], secrets: Iterable[str]) -> None:
+    def __init__(self, url: str, headers: Mapping[str, str], *secrets: str) -> None:
         self.url = url
         self._parts = parts = urlsplit(url)
         self._headers = {"content-type": "application/json", "user-agent": "groundcall", **headers}
@@ -45,6 +45,9 @@ class DirectTransport:
                 allow_redirects=False,
             ) as response:
                 yield Reply(response.status, response.headers, response.content.iter_any())
+        except (aiohttp.ServerDisconnectedError, aiohttp.ClientOSError, ConnectionResetError) as error:
+            refused = isinstance(error, aiohttp.ClientConnectorError)
+            raise (ConnectionError if refused else ConnectionResetError)(str(error)) from None
         except (aiohttp.ClientError, aiohttp.http.HttpProcessingError) as error:
             raise ConnectionError(str(error) or type(error).__name__) from None
 

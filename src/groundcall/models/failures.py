@@ -22,7 +22,6 @@ _PASSING = re.compile(
 )
 """Kinds of error that stand for a 429 or 5xx when they come inside a reply with status 200."""
 
-CHECK_ADDRESS = "Check the base URL ({url_variable}), and that the server is running."
 _LATER = "Try again later."
 _ADVICE = {
     401: "Check the API key ({key_variable}).",
@@ -40,8 +39,12 @@ class Failure(Exception):
     advice: str = ""
     retry: bool = False
     wait: float | None = None
+    hung_up: bool = False
 
     def delay(self, attempt: int) -> float:
+        # Most often a pooled connection that the server had closed, as llama.cpp does after each stream.
+        if self.hung_up and attempt == 0:
+            return 0
         return min(0.5 * 2.0**attempt, 8) * random.uniform(0.75, 1) if self.wait is None else self.wait
 
     def quoted(self, secrets: Iterable[str]) -> str:
@@ -52,6 +55,13 @@ class Failure(Exception):
             pattern = re.escape(secret) if len(secret) > 7 else rf"(?<=:){re.escape(secret)}(?=@)"
             detail = re.sub(pattern, "***", detail)
         return " ".join("".join(c if c.isprintable() else " " for c in detail).split())[:500].rstrip(".")
+
+
+def unreachable(error: OSError) -> Failure:
+    advice = "Check the base URL ({url_variable}), and that the server is running."
+    return Failure(
+        "cannot be reached", str(error), advice, retry=True, hung_up=isinstance(error, ConnectionResetError)
+    )
 
 
 def refused(status: int, headers: Mapping[str, str], body: bytes) -> Failure:

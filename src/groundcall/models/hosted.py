@@ -155,7 +155,7 @@ class HostedModel(ABC):
         if (key or "authorization" in custom) and urlsplit(url).username is not None:
             raise ModelError(f"{self.name} has both an API key and a login in its base URL. Keep one.")
         secrets = [key, *(value.removeprefix("Bearer ") for value in custom.values())]
-        return DirectTransport(url, headers | custom, secrets)
+        return DirectTransport(url, headers | custom, *secrets)
 
     def _custom_headers(self) -> dict[str, str]:
         lines = [line.partition(":") for line in self._setting("CUSTOM_HEADERS").split("\n") if ":" in line]

@@ -48,7 +48,7 @@ class Reading:
                 raise Failure(what, advice="Try again, or raise the model's timeout.", retry=True) from None
         except OSError as error:
             if reply is None:
-                raise Failure("cannot be reached", str(error), failures.CHECK_ADDRESS, retry=True) from None
+                raise failures.unreachable(error) from None
         if not self._assembly.done:
             raise Failure("broke off in the middle of its reply", advice="Try again.", retry=True)
         return self._finish(self._parsed(self._assembly.completion, self._request))

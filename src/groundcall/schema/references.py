@@ -1,5 +1,6 @@
 """Find the subschemas of a document, and follow its local references."""
 
+import graphlib
 from collections.abc import Iterator
 from typing import Any
 from urllib.parse import unquote
@@ -60,6 +61,18 @@ def resolve_ref(root: Any, ref: str) -> Any:
     if not isinstance(target, dict | bool):
         raise DeclarationError(f"{ref!r} points at no schema. Correct it, or add the definition.")
     return target
+
+
+def is_recursive(root: Any) -> bool:
+    uses = {
+        ref: {node["$ref"] for _, node in subschemas(target) if "$ref" in node}
+        for ref, target in referenced(root).items()
+    }
+    try:
+        graphlib.TopologicalSorter(uses).prepare()
+    except graphlib.CycleError:
+        return True
+    return False
 
 
 def referenced(root: Any) -> dict[str, Any]:

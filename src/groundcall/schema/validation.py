@@ -2,16 +2,19 @@
 
 import json
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 from itertools import chain, islice
 from typing import Any
 
 import jsonschema_rs
 from jsonschema_rs import ValidationError
 
-from groundcall.schema.references import referenced, refusal, subschemas
+from groundcall.schema.references import is_recursive, referenced, refusal, subschemas
 
 MAX_PROBLEMS = 10
+MAX_READINGS = 512
 _VALUE = "\0value\0"
+_SCALARS = ("string", "number", "integer", "boolean", "null")
 _LATER = {"prefixItems", "dependentRequired", "dependentSchemas", "unevaluatedProperties", "unevaluatedItems"}
 _LATER |= {"propertyNames", "contains", "if", "then", "else"}
 
@@ -22,6 +25,7 @@ class Validator:
     def __init__(self, schema: Any, *, formats: bool = True) -> None:
         if not isinstance(schema, dict | bool):
             raise refusal("#", f"it is a {type(schema).__name__}. Pass JSON Schema as a dict.")
+        self._schema = schema
         place, draft = "#", _draft(schema)
         try:
             # A draft's own rules do not reach a definition under a keyword that the draft lacks.
@@ -52,11 +56,33 @@ class Validator:
         """Up to ten faults, each with its path and cause. Empty when the value is valid."""
         if self.accepts(value):
             return []
+        # The library explains every branch of every union, which in a recursive one takes exponential time.
+        if self._branching > 1 and self._branching ** (_depth(value) - 1) > MAX_READINGS:
+            return ["the value does not fit its schema, and is nested too deeply to say where"]
         try:
             causes = chain.from_iterable(map(_causes, self._native.iter_errors(value)))
             return list(dict.fromkeys(islice(causes, MAX_PROBLEMS)))
         except ValueError as error:
             return [f"the value is not valid JSON: {_cut(str(error), 200)}"]
+
+    @cached_property
+    def _branching(self) -> int:
+        """In a recursive schema, the most branches of one union that can hold further values."""
+        if not is_recursive(self._schema):
+            return 1
+        unions = [node.get(key, ()) for _, node in subschemas(self._schema) for key in ("anyOf", "oneOf")]
+        return max(sum(isinstance(b, dict) and b.get("type") not in _SCALARS for b in u) for u in unions)
+
+
+def _depth(value: Any) -> int:
+    """Levels of nesting, up to 16. An object's list is on the same level as the object."""
+    level, depth = [value], 0
+    while depth < 16 and (level := [node for node in level if isinstance(node, dict | list)]):
+        depth += 1
+        members = [member for node in level if isinstance(node, dict) for member in node.values()]
+        lists = [node for node in [*level, *members] if isinstance(node, list)]
+        level = [*(member for member in members if isinstance(member, dict)), *chain.from_iterable(lists)]
+    return depth
 
 
 def at_path(path: Iterable[str | int], problem: str) -> str:
