@@ -190,7 +190,7 @@ def _part(attachment: Attachment) -> JsonObject:
     if attachment.url:
         source = {"type": "url", "url": attachment.url}
     elif attachment.media_type.startswith("text/"):
-        text = (attachment.data or b"").decode(errors="replace")
+        text = (attachment.data or b"").decode("utf-8-sig", "replace")
         source = {"type": "text", "media_type": "text/plain", "data": text}
     else:
         source = {"type": "base64", "media_type": attachment.media_type, "data": base.base64_of(attachment)}

@@ -151,7 +151,7 @@ def _part(attachment: Attachment) -> JsonObject:
     if attachment.url:
         raise UsageError("Chat Completions takes only images by URL. Attach the file's bytes instead.")
     if attachment.media_type.startswith("text/"):  # As a file, only PDF is accepted.
-        return {"type": "text", "text": (attachment.data or b"").decode(errors="replace")}
+        return {"type": "text", "text": (attachment.data or b"").decode("utf-8-sig", "replace")}
     return {
         "type": "file",
         "file": {"filename": base.name_of(attachment), "file_data": base.url_of(attachment)},
