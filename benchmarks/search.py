@@ -1,0 +1,76 @@
+"""Recall and cost of ToolIndex.
+
+python -m benchmarks.search DATA/tools
+"""
+
+import argparse
+import gzip
+import json
+import random
+import time
+from pathlib import Path
+from statistics import mean
+
+from groundcall.selection import ToolIndex
+
+Query = tuple[str, list[str]]
+
+
+def read(path: Path) -> list[dict]:
+    with gzip.open(path, "rt", encoding="utf-8") as lines:
+        return [json.loads(line) for line in lines]
+
+
+def joined(queries: list[Query]) -> list[Query]:
+    """Requests of three unrelated steps."""
+    rng = random.Random(0)
+    single = [query for query in queries if len(query[1]) == 1]
+    triples = [rng.sample(single, 3) for _ in range(200)]
+    return [(" Then ".join(text for text, _ in steps), [gold[0] for _, gold in steps]) for steps in triples]
+
+
+def recall(index: ToolIndex, queries: list[Query]) -> str:
+    found = [(index.search(text, 20), set(gold)) for text, gold in queries]
+    at = {k: mean(len(gold.intersection(names[:k])) / len(gold) for names, gold in found) for k in (5, 20)}
+    return f"{at[5]:.2%} at 5, {at[20]:.2%} at 20 ({len(queries)} queries)"
+
+
+def build(tools: list[dict], embeddings: bool) -> tuple[ToolIndex, float]:
+    started = time.process_time()
+    return ToolIndex(tools, embeddings=embeddings), time.process_time() - started
+
+
+def growth(tools: list[dict], queries: list[Query], embeddings: bool) -> str:
+    # The catalog is too small, so it is repeated. The first 1,000 have fewer different words than all of it.
+    copies = [tool | {"name": tool["name"] + "_" * copy} for copy in range(10) for tool in tools]
+    sample = random.Random(0).sample(queries, 200)
+    costs = []
+    for size in (1000, 10_000):
+        index = ToolIndex(copies[:size], embeddings=embeddings)
+        started = time.process_time()
+        for text, _ in sample:
+            index.search(text, 20)
+        costs.append((time.process_time() - started) / len(sample) * 1000)
+    return f"{costs[0]:.2f} ms over 1,000 tools, {costs[1]:.2f} over 10,000: {costs[1] / costs[0]:.1f} times"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    options = parser.parse_args()
+    tools = read(options.data / "bfcl_tools.jsonl.gz")
+    queries = [(row["query"], row["gold"]) for row in read(options.data / "bfcl_queries.jsonl.gz")]
+    terse = [{"name": tool["name"], "description": tool["description"].split(". ")[0]} for tool in tools]
+    for embeddings in (False, True):
+        index, first = build(tools, embeddings)
+        print("With embeddings" if embeddings else "Keywords only")
+        print(f"  indexing, CPU          {first:.1f} s, then {build(tools, embeddings)[1]:.1f} s")
+        print("  all                   ", recall(index, queries))
+        print("  several tools needed  ", recall(index, [query for query in queries if len(query[1]) > 1]))
+        print("  three requests joined ", recall(index, joined(queries)))
+        print("  one-line descriptions ", recall(build(terse, embeddings)[0], queries))
+        print("  a search, CPU         ", growth(tools, queries, embeddings), flush=True)
+
+
+if __name__ == "__main__":
+    main()

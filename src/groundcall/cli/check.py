@@ -1,0 +1,108 @@
+"""`groundcall check`."""
+
+import json
+import os
+import sys
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import asdict
+from typing import Annotated, Any
+
+from cyclopts import Parameter
+from rich.text import Text
+
+from groundcall.cli.targets import load_target
+from groundcall.cli.terminal import out, plain
+from groundcall.core.errors import UsageError
+from groundcall.schema import Provider
+from groundcall.selection import Finding, check_tools
+from groundcall.selection.files import read_definitions
+from groundcall.selection.findings import LEVELS, Level, listing
+from groundcall.tools.tool import Tool
+
+_STYLES = {"error": "bold red", "warning": "bold yellow", "note": "bold blue"}
+_SHOWN_OF_A_RULE = 20
+
+
+def check(
+    target: str,
+    /,
+    *,
+    provider: Provider | None = None,
+    ignore: Annotated[list[str] | None, Parameter(negative=())] = None,
+    fail_on: Level = "warning",
+    as_json: Annotated[bool, Parameter(name="--json", negative=())] = False,
+) -> int:
+    """Lint tool definitions. No tool, source or model is called.
+
+    Args:
+        target: An Agent, a Gate or a list of tools, as in app:agent; a JSON file; or - for standard input.
+        provider: Check against this provider's strict mode only.
+        ignore: A rule to leave out, as RULE or RULE:TOOL. May be repeated.
+        fail_on: Exit with 1 if a finding is at least this grave.
+        as_json: Print JSON with every finding.
+    """
+    tools, searched = _load(target)
+    if not tools:
+        raise UsageError(f"{target} has no function tools. Give a list of definitions, or app:agent.")
+    try:
+        findings = check_tools(tools, provider=provider, searched=searched, ignore=ignore or ())
+    except UsageError as error:
+        raise UsageError(f"Cannot check {target}. {error}") from None
+    if as_json:
+        # As ASCII, since a file can hold half a surrogate pair, which UTF-8 cannot.
+        print(json.dumps({"tools": len(tools), "findings": list(map(asdict, findings))}))
+    else:
+        _render(findings, len(tools))
+    return int(any(LEVELS.index(finding.level) <= LEVELS.index(fail_on) for finding in findings))
+
+
+def _load(target: str) -> tuple[list[Any], bool]:
+    """The tools, and whether an agent searches among them."""
+    if target == "-":
+        return read_definitions(sys.stdin.buffer, "Standard input"), False
+    if target.endswith(".py"):
+        raise UsageError(f"Say which object of {target} to check, as in {target}:agent.")
+    if ":" not in target or os.path.exists(target):
+        try:
+            with open(target, "rb") as stream:
+                return read_definitions(stream, target), False
+        except OSError as error:
+            raise UsageError(
+                f"Cannot read {target}: {error.strerror}. Give a JSON file, or app:agent."
+            ) from None
+    found = load_target(target)
+    if isinstance(found, Tool | list | tuple):
+        return [found] if isinstance(found, Tool) else list(found), False
+    tools = getattr(getattr(found, "gate", found), "tools", None)
+    if not isinstance(tools, Mapping):
+        raise UsageError(f"{target} is a {type(found).__name__}. Name an Agent, a Gate or a list of tools.")
+    return list(tools.values()), hasattr(found, "gate")
+
+
+def _render(findings: list[Finding], tools: int) -> None:
+    seen: Counter[str] = Counter()
+    for finding in findings:
+        seen[finding.rule] += 1
+        if seen[finding.rule] <= _SHOWN_OF_A_RULE:
+            subject = _line(listing(finding.tools, 3) or "All tools")
+            level = (finding.level, _STYLES[finding.level])
+            out.print(
+                Text.assemble(level, " ", (subject, "bold"), (f" [{finding.rule}]", "dim")), soft_wrap=True
+            )
+            out.print(f"  {_line(finding.problem)}\n  Fix: {_line(finding.fix)}\n", soft_wrap=True)
+    for rule, count in seen.items():
+        if count > _SHOWN_OF_A_RULE:
+            out.print(f"{count - _SHOWN_OF_A_RULE:,} more of {rule} are listed by --json.")
+    levels = Counter(finding.level for finding in findings)
+    summary = ", ".join(_counted(count, level) for level, count in levels.items())
+    out.print(f"Checked {_counted(tools, 'tool')}: {summary or 'nothing to change'}.")
+
+
+def _line(text: str) -> str:
+    """A description must not be able to pose as a line of the report."""
+    return plain(" ".join(text.split()))
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

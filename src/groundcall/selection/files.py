@@ -1,0 +1,64 @@
+"""Tool definitions out of a JSON or JSON Lines file."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import IO, Any
+
+from groundcall.core.errors import UsageError
+
+MAX_BYTES = 64 * 2**20
+
+# Where a request body, an MCP reply or a namespace keeps its tools.
+_HOLDERS = ("tools", "functions", "result", "toolConfig")
+_DEFINING = {"function", "description", "parameters", "input_schema", "inputSchema"}
+_GAP = re.compile(r"[\s\ufeff\x1a]*")
+
+
+def read_definitions(stream: IO[bytes], name: str) -> list[Any]:
+    """The definitions in a file, leaving out a provider's built-in tools. `name` is for messages."""
+    data = stream.read(MAX_BYTES + 1)
+    if len(data) > MAX_BYTES:
+        raise UsageError(f"{name} is larger than {MAX_BYTES // 2**20} MB. Split it, and check each part.")
+    try:
+        return list(_definitions(list(_values(data.decode(json.detect_encoding(data))))))
+    except UnicodeDecodeError:
+        raise UsageError(f"{name} is not UTF-8 text. Save it as UTF-8 JSON.") from None
+    except json.JSONDecodeError as error:
+        raise UsageError(
+            f"{name} is not valid JSON at line {error.lineno}, column {error.colno}: "
+            f"{error.msg.removesuffix(' at')}. Correct it; JSON takes no comments and no trailing commas."
+        ) from None
+    except (RecursionError, ValueError):
+        raise UsageError(
+            f"{name} is nested too deeply, or has a number too long to read. Simplify it."
+        ) from None
+
+
+def _values(text: str) -> Iterator[Any]:
+    decoder, at = json.JSONDecoder(), 0
+    while (gap := _GAP.match(text, at)) and gap.end() < len(text):
+        value, at = decoder.raw_decode(text, gap.end())
+        yield value
+
+
+def _definitions(value: Any) -> Iterator[Any]:
+    if isinstance(value, list):
+        for member in value:
+            yield from _definitions(member)
+    elif not isinstance(value, dict):
+        yield value
+    elif holder := next((key for key in _HOLDERS if isinstance(value.get(key), list | dict)), None):
+        yield from _definitions(value[holder])
+    elif value and all(_is_definition(member) for member in value.values()) and not _is_wrapper(value):
+        yield from ({"name": name} | member for name, member in value.items())
+    elif value.get("type", "function") == "function" or value.keys() & _DEFINING:
+        yield value
+
+
+def _is_definition(value: Any) -> bool:
+    return isinstance(value, dict) and not _DEFINING.isdisjoint(value)
+
+
+def _is_wrapper(value: dict[str, Any]) -> bool:
+    return value.keys() <= {"function", "toolSpec"}

@@ -1,0 +1,115 @@
+"""Finding the tools that a request needs."""
+
+import logging
+import re
+from collections.abc import Iterable
+
+import numpy as np
+
+from groundcall.core.errors import MissingExtraError, ModelError, UsageError
+from groundcall.selection.catalog import SHOWN, Entry, described, last_name, listed, read_catalog, walk
+from groundcall.selection.embeddings import Embedder, Vectors, shared_embedder, similarities
+from groundcall.selection.keywords import Keywords
+from groundcall.selection.words import mentioned_names, spaced
+
+_MAX_QUERY = 8000
+_FIRST_STEPS, _LAST_STEPS = 4, 12
+_STEP_END = re.compile(r"(?<=[.?!;])\s|[\n\u3002\uff1b\uff1f]|\b(?:then|also)\b|, and\b", re.IGNORECASE)
+_NUMBER = re.compile(r"\b\d\w*")
+
+_WEAK_MATCH = 10.0  # In BM25 points: the keywords of a step whose best match scores this count half.
+_CONTEXT_WEIGHT = 0.15
+_TEMPERATURE = 0.08
+
+logger = logging.getLogger("groundcall")
+
+
+class ToolIndex:
+    """Ranks tools by the keywords of a request and, with the `search` extra, by its meaning.
+
+    By default embeddings are used if the extra is installed and its model can be loaded; a model that
+    cannot is logged as a warning. `embeddings=True` raises in both cases, and `False` never uses them.
+    An index does not change once built, and can be searched from many threads.
+    """
+
+    def __init__(self, definitions: Iterable[object], *, embeddings: bool | None = None) -> None:
+        tools = read_catalog(definitions)
+        self._names = [tool.name for tool in tools]
+        self._known = frozenset(self._names)
+        self._embedder = _load_embedder(embeddings) if tools else None
+        if not tools:
+            return
+        texts = [(f"{spaced(tool.name)}. {tool.description}", _parameter_text(tool)) for tool in tools]
+        self._keywords = Keywords(texts, self._embedder)
+        if self._embedder:
+            self._vectors = self._embedder.embed_catalog([" ".join(text) for text in texts])
+
+    @property
+    def embeddings(self) -> bool:
+        """Whether this index searches by meaning too."""
+        return self._embedder is not None
+
+    def search(self, query: str, k: int = SHOWN) -> list[str]:
+        """The names of the best `k` tools, best first; fewer only if there are no more tools.
+
+        Tools that the query names come first. Ties, as for an empty query, keep the definitions' order.
+        """
+        if k < 0:
+            raise UsageError(f"k is {k}. Ask for zero or more tools.")
+        if len(query) > _MAX_QUERY:  # Around pasted text, the request stands at the start or at the end.
+            query = f"{query[: _MAX_QUERY // 2]}\n{query[-_MAX_QUERY // 2 :]}"
+        query = query.strip()
+        if not (query and k and self._names):
+            return list(dict.fromkeys(self._names))[:k]
+        # A tool called `search` is not named by every sentence that has the word.
+        named = [query, *mentioned_names(query)]
+        repeats = len(self._names) - len(self._known)
+        ranked = [self._names[row] for row in _best(self._scores(_steps(query)), k + repeats)]
+        return list(dict.fromkeys([name for name in named if name in self._known] + ranked))[:k]
+
+    def _scores(self, steps: list[str]) -> Vectors:
+        scores = self._keywords.scores(steps)
+        scores /= scores.max(axis=1, keepdims=True) + _WEAK_MATCH
+        if self._embedder:
+            wanted = np.array([self._embedder.embed(_NUMBER.sub("", step)) for step in steps])
+            scores = (scores + similarities(wanted, self._vectors)) / 2
+        if len(steps) > 1:
+            # Each step shares out one vote, so a wordy step cannot crowd out the tool of a short one,
+            # and "Can you help me?" spreads its vote too thinly to matter.
+            scores = np.exp(((1 - _CONTEXT_WEIGHT) * scores + _CONTEXT_WEIGHT * scores[0]) / _TEMPERATURE)
+            scores /= scores.sum(axis=1, keepdims=True)
+        return np.asarray(scores.sum(axis=0))
+
+
+def _load_embedder(wanted: bool | None) -> Embedder | None:
+    try:
+        return None if wanted is False else shared_embedder()
+    except (MissingExtraError, ModelError) as error:
+        if wanted:
+            raise
+        if isinstance(error, ModelError):
+            logger.warning("Searching tools by keywords only. %s", error)
+        return None
+
+
+def _parameter_text(tool: Entry) -> str:
+    parts = []
+    for path, schema in walk(tool.parameters):
+        parts += [spaced(last_name(path)), described(schema)]
+        parts += [spaced(value) for value in listed(schema, "enum") if isinstance(value, str)]
+    return " ".join(part for part in dict.fromkeys(parts) if part)
+
+
+def _steps(query: str) -> list[str]:
+    """The whole query, then each thing that it may be asking for."""
+    steps = list(dict.fromkeys(part.strip() for part in _STEP_END.split(query) if len(part.strip()) > 8))
+    del steps[_FIRST_STEPS:-_LAST_STEPS]
+    return [query, *steps] if len(steps) > 1 else [query]
+
+
+def _best(scores: Vectors, count: int) -> list[int]:
+    """The rows of the highest scores, without sorting them all."""
+    count = min(count, len(scores))
+    lowest = np.partition(scores, -count)[-count]
+    rows = np.concatenate([np.flatnonzero(scores > lowest), np.flatnonzero(scores == lowest)[:count]])
+    return list(rows[np.argsort(-scores[rows], kind="stable")][:count].tolist())
