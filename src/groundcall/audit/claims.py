@@ -26,8 +26,7 @@ _CLAIM_AFTER_FAILURE = re.compile(
     rf"{_CLAIM.pattern}| (?:been|is now|are now) {_DONE}\b|\bi {_DONE}\b|^done\b"
 )
 _HEDGE = re.compile(
-    r"\b(?:once|after|when|if|until|whether|not|never|no|will|already|previously|check|any)\b"
-    r"|n['\u2019]t"
+    r"\b(?:once|after|when|if|until|whether|not|never|no|will|already|previously|check|any)\b|n['\u2019]t"
 )
 _DISCLOSURE = re.compile(
     r"\b(?:unable|cannot|fail|error|unfortunately|sorry|apolog|problem|an issue|insufficient|however|pending "

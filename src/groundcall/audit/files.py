@@ -25,19 +25,40 @@ Report = Callable[[int, str], None]
 def read_values(stream: IO[bytes], report: Report) -> Iterator[tuple[int, Any]]:
     """Each value with its line number. A document that is an array comes element by element."""
     number = 0
+    unzipped = _Unzipped(stream)
     try:
-        text = _as_text(stream)
+        text = _as_text(stream, unzipped)
         head = text.read(_CHUNK)
         values = _Document(head, text).values(report) if _is_document(head) else _lines(head, text, report)
         for number, value in values:
             yield number, value
-    except (OSError, EOFError, zlib.error, UnicodeError) as error:
-        report(number + 1, f"the rest of the file cannot be read ({error}). It is cut off or damaged")
+    except (OSError, UnicodeError) as error:
+        unzipped.damage = error
+    if damage := unzipped.damage:
+        report(number + 1, f"the rest of the file cannot be read ({damage}). It is cut off or damaged")
 
 
-def _as_text(stream: Any) -> io.TextIOWrapper:
+class _Unzipped(io.RawIOBase):
+    """Ends where the damage starts, since an exception would lose what the layers above have buffered."""
+
+    def __init__(self, stream: IO[bytes]) -> None:
+        self._file = gzip.GzipFile(fileobj=stream, mode="rb")
+        self.damage: Exception | None = None
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        try:
+            return 0 if self.damage else self._file.readinto1(buffer)
+        except (OSError, EOFError, zlib.error) as error:
+            self.damage = error
+            return 0
+
+
+def _as_text(stream: Any, unzipped: _Unzipped) -> io.TextIOWrapper:
     if stream.peek(2).startswith(b"\x1f\x8b"):
-        stream = gzip.GzipFile(fileobj=stream)
+        stream = io.BufferedReader(unzipped)
     return io.TextIOWrapper(stream, json.detect_encoding(stream.peek(4)[:4]), errors="surrogateescape")
 
 

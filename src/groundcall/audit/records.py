@@ -6,14 +6,14 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from groundcall.audit.conversation import Conversation
-from groundcall.audit.exchanges import Exchanges
+from groundcall.audit.exchanges import Exchanges, size_of
 from groundcall.audit.files import END_OF_ARRAY, Report
 from groundcall.audit.spans import read_span
 from groundcall.core.errors import UsageError
 from groundcall.core.jsontext import JsonObject, storable
 from groundcall.wire.history import read_history, read_indexed
 
-MAX_THREAD = 48 * 2**20
+MAX_THREAD = 32 * 2**20
 """The most characters held of conversations that come one message to a line."""
 _MESSAGE_SIZE = 1000
 _HELD_TEXT = 8 * 2**20
@@ -21,6 +21,7 @@ _HELD_TEXT = 8 * 2**20
 _HISTORIES = ("messages", "input", "original_input", "history", "items", "traj", "transcript", "conversation")
 _OUTPUTS = ("output", "generated_items", "choices")
 _WRAPPERS = ("request", "body", "values", "channel_values")
+_BULK = {*_OUTPUTS, *_WRAPPERS, "response", "tools"}
 _THREADS = ("conversation_id", "session_id", "thread_id")
 _NO_MESSAGES = 'no messages here. A record is a list of messages, or an object with them under "messages"'
 _LONG_THREAD = "this conversation is too long, and its rest is left out. Give each message a conversation_id"
@@ -39,6 +40,7 @@ class Records:
         self._held = 0
         self._exchanges = Exchanges()
         self._bare_span: int | None = None
+        self._has_content = False
 
     def read(self, values: Iterable[tuple[int, Any]]) -> Iterator[Conversation]:
         for self._line, value in values:
@@ -49,7 +51,7 @@ class Records:
             except (TypeError, AttributeError, LookupError, ValueError, RecursionError):
                 self._report(self._line, _NO_MESSAGES)
         yield from self._flush()
-        if self._bare_span and not self._exchanges.held:
+        if self._bare_span and not self._has_content:
             self._report(self._bare_span, _NO_CONTENT)
         yield from self._exchanges.release(0)
 
@@ -59,7 +61,7 @@ class Records:
         elif value is END_OF_ARRAY:
             yield from self._flush()
         elif isinstance(value, list) and value and _is_message(value[0]):
-            yield self._conversation({}, value)
+            yield from self._record({"messages": value})
         elif isinstance(value, list):
             for each in value:
                 yield from self._value(each)
@@ -87,16 +89,19 @@ class Records:
         if entries and isinstance(entries[0], dict) and "messages" in entries[0]:
             yield from self._value(entries)
             return
-        fields = {name: value for name, value in record.items() if name not in (key, *_OUTPUTS)}
-        instructions = _pick(request, ("system", "instructions"))
-        earlier = self._exchanges.by_response.get(request.get("previous_response_id"), [])
-        entries = [*earlier, *entries, *output]
-        conversation = self._conversation(fields, entries, instructions)
-        if output or (request is not record and "id" not in record):
-            self._exchanges.add(conversation, _pick(record, _THREADS), response.get("id"), entries)
-            yield from self._exchanges.release(_HELD_TEXT)
+        fields = {name: value for name, value in record.items() if name != key and name not in _BULK}
+        entries = [*entries, *output]
+        conversation = self._conversation(fields, entries, _pick(request, ("system", "instructions")))
+        # A record of one request has that request's id, and one of a whole conversation has its own.
+        exchange = bool(output) or request is not record
+        thread = _pick(record, _THREADS if exchange else (*_THREADS, "id"))
+        if key != "messages" and (answer := response.get("id")) and output:
+            self._exchanges.chain(
+                conversation, thread, entries, str(answer), request.get("previous_response_id")
+            )
         else:
-            yield conversation
+            self._exchanges.add(conversation, thread, once=exchange)
+        yield from self._exchanges.release(_HELD_TEXT)
 
     def _nested(self, record: JsonObject) -> Iterator[Conversation]:
         """An export that wraps its records, as OTLP does with spans."""
@@ -119,21 +124,23 @@ class Records:
             return
         conversation = self._conversation({"id": span.thread}, span.messages, span.instructions)
         self._exchanges.add(conversation, span.thread, trace=span.trace)
+        self._has_content = True
         yield from self._exchanges.release(_HELD_TEXT)
 
     def _message(self, entry: JsonObject) -> Iterator[Conversation]:
         """One of a run of bare messages, in which conversations may take turns."""
         try:
-            size = sum(len(message.text) for message in read_history([entry])) + _MESSAGE_SIZE
+            read_history([entry])
         except UsageError:
             self._report(self._line, "not a message in a known form")
-            entry, size = {"role": "system", "content": []}, _MESSAGE_SIZE  # It keeps its index.
+            entry = {"role": "system", "content": []}  # It keeps its index.
         thread = _pick(entry, _THREADS)
         if type(thread) not in (str, int):
             thread = next(reversed(self._threads), f"{self._file}:{self._line}")
         entries, held = self._threads.pop(thread, ([], 0))
         if held < MAX_THREAD:
             entries.append(entry)
+            size = size_of(entry) + _MESSAGE_SIZE
             held, self._held = held + size, self._held + size
             if held >= MAX_THREAD:
                 self._report(self._line, _LONG_THREAD)

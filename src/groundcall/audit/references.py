@@ -34,7 +34,7 @@ class _Habit:
         """Search terms are copied too, but from the user. References come from results, or are codes."""
         if self.calls < _FEWEST_CALLS:
             return False
-        usually_copied = self.copied > 0.74 * self.calls and self.record_like > 0.3 * self.calls
+        usually_copied = self.copied > 0.6 * self.calls and self.record_like > 0.3 * self.calls
         return usually_copied or self.shaped > 0.5 * self.calls
 
 

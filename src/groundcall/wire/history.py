@@ -22,7 +22,7 @@ _SPEAKERS: dict[Role, str] = {
     "tool": "tool function ToolMessage",
     "note": "note",
 }
-_ROLES = {name: role for role, names in _SPEAKERS.items() for name in names.split()}
+_ROLES = {name.lower(): role for role, names in _SPEAKERS.items() for name in names.split()}
 _TEXT = {"text", "input_text", "output_text", "text-content", "structured-content", "user-prompt"}
 _MEDIA = {"image", "image_url", "input_image", "file", "input_file", "document", "audio", "resource"}
 _REQUEST = ("tool_use", "tool_call", "tool-call", "function_call")
@@ -34,7 +34,7 @@ _STOPS = (
     "invalid|unresolved|ambiguous|unconfirmed|duplicate|rejected|pending|approved|denied|expired|cancelled"
     "|running|unknown|failed"
 )
-_OWN_REPLY = re.compile(rf'\{{\s*"status":\s*"(?:(ok)",\s*"result"|({_STOPS})",\s*"message"):')
+_OWN_REPLY = re.compile(rf'\{{\s*"status":\s*"(?:(ok)",\s*"(?:result|truncated)"|({_STOPS})",\s*"message"):')
 _ERROR_TEXT = re.compile(
     r"\s{0,9}(?:(?:Error|ERROR)(?![a-z])|error:|\w{0,60}(?:Error|Exception)[:(]|An error occurred"
     r"|Traceback \(|\{'error': (?!None|False|0\b|''|\[\]|\{\}))"
@@ -94,7 +94,7 @@ class _Reader:
         if isinstance(entry, Message):
             return self._add(entry)
         fields = _unwrap(entry)
-        role = _ROLES.get(fields.get("role") or fields.get("kind") or fields.get("type") or "")
+        role = _ROLES.get((fields.get("role") or fields.get("kind") or fields.get("type") or "").lower())
         if role is None:
             return self._item(fields)
         content = fields.get("content")
