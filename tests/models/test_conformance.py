@@ -213,6 +213,7 @@ async def test_passing_failures_are_retried_as_the_provider_asks(line, waits):
         (error(429, code="project_spend_limit_exceeded"), 1, "quota is used up"),
         (error(429, headers={"retry-after": "3600"}), 1, "in 3600 seconds"),
         (error(503, headers={"x-should-retry": "false"}), 1, "HTTP 503"),
+        (error(400, code="context_length_exceeded"), 1, "start a new conversation"),
         (error(307, headers={"location": "/v1/messages"}), 1, "redirect"),
         (verbatim('[{"error": {"message": "Bad {field}"}}]', status=400), 1, r"400: Bad \{field\}\."),
         (verbatim("<h1>Bad\n\x1b[2Jgateway</h1>", "text/html", status=502), 3, r"Bad \[2Jgateway"),

@@ -103,6 +103,10 @@ async def test_a_proxy_from_the_environment_is_used(server, environment):
     environment.setenv("http_proxy", server.url)
     await resolve_model("openai:m").complete(HELLO)
     assert server.requests[0].path == f"{server.url}/v1/responses"
+    for unusable in ("socks5://127.0.0.1:9", "http://[127.0.0.1"):
+        environment.setenv("http_proxy", unusable)
+        with pytest.raises(ModelError, match="proxy's address"):
+            await resolve_model("openai:m").complete(HELLO)
 
 
 @pytest.mark.parametrize("format", FORMATS)

@@ -31,7 +31,8 @@ TYPES = {
 
 def check(name, value):
     module, _, attribute = name.partition(":")
-    drain(TypeAdapter(getattr(importlib.import_module(module), attribute)).validate_python(value))
+    adapter = TypeAdapter(getattr(importlib.import_module(module), attribute))
+    drain(adapter.validate_python(value))
 
 
 def drain(value):

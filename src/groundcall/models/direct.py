@@ -4,6 +4,7 @@ import asyncio
 import atexit
 import io
 import os
+import re
 import urllib.request
 from collections.abc import AsyncGenerator, AsyncIterator, Mapping
 from contextlib import asynccontextmanager, suppress
@@ -11,7 +12,8 @@ from urllib.parse import urlsplit
 
 import aiohttp
 
-from groundcall.models.transport import Reply, added_headers
+from groundcall.models.failures import Failure
+from groundcall.models.transport import Reply, added_headers, is_http
 from groundcall.wire.base import Outgoing
 
 MAX_CONNECTIONS = 1000
@@ -30,10 +32,13 @@ class DirectTransport:
         proxies = {} if urllib.request.proxy_bypass(parts.netloc) else urllib.request.getproxies()
         proxy = proxies.get(parts.scheme) or proxies.get("all")
         self._proxy = f"http://{proxy}" if proxy and "://" not in proxy else proxy
-        self.secrets: tuple[str, ...] = (*secrets, urlsplit(self._proxy or "").password or "")
+        self.secrets: tuple[str, ...] = (*secrets, *re.findall(r"//[^:]*:(.+)@", self._proxy or ""))
 
     @asynccontextmanager
     async def post(self, path: str, outgoing: Outgoing) -> AsyncIterator[Reply]:
+        if self._proxy and not is_http(self._proxy):
+            advice = "Correct HTTPS_PROXY or ALL_PROXY. For a SOCKS proxy, pass your own SDK client."
+            raise Failure("cannot be reached", "the proxy's address is not an HTTP one", advice)
         body = outgoing.body
         try:
             async with (await _session()).post(

@@ -21,6 +21,7 @@ _PASSING = re.compile(
     r"|\b(429|5\d\d)\b"
 )
 """Kinds of error that stand for a 429 or 5xx when they come inside a reply with status 200."""
+_TOO_LONG = re.compile(r"context[ _](length|size|window)|prompt is too long")
 
 _LATER = "Try again later."
 _ADVICE = {
@@ -82,6 +83,8 @@ def refused(status: int, headers: Mapping[str, str], body: bytes) -> Failure:
     wait = _retry_after(headers)
     if passing and wait is not None and wait > MAX_RETRY_AFTER:
         return Failure(what, message, f"Try again in {wait:.0f} seconds.")
+    if status == 400 and _TOO_LONG.search(f"{kind} {message}"):
+        return Failure(what, message, _ADVICE[413])
     advice = _ADVICE.get(status, _LATER if passing else "Check the settings and the tools.")
     return Failure(what, message, advice, retry, wait)
 

@@ -5,7 +5,6 @@ import os
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from contextlib import suppress
 from functools import cached_property
 from typing import Any, ClassVar
 from urllib.parse import urlsplit
@@ -13,7 +12,7 @@ from urllib.parse import urlsplit
 from groundcall.core.errors import ModelError, UsageError
 from groundcall.models.failures import Failure
 from groundcall.models.reading import Reading
-from groundcall.models.transport import Transport
+from groundcall.models.transport import Transport, is_http
 from groundcall.schema import Provider
 from groundcall.wire import anthropic
 from groundcall.wire.base import Abilities
@@ -142,7 +141,7 @@ class HostedModel(ABC):
         key = (self._api_key or self._setting("API_KEY")).strip()
         key, headers = self._credentials(key)
         custom = self._custom_headers()
-        if not _is_http(url):
+        if not is_http(url):
             raise ModelError(
                 f"The base URL for {self.name} is not an HTTP address. "
                 f"Set {self._variables}_BASE_URL or base_url to one like {self._home}."
@@ -170,13 +169,6 @@ class HostedModel(ABC):
     @abstractmethod
     def _credentials(self, key: str) -> tuple[str, dict[str, str]]:
         """The secret in use, and the headers that every request carries."""
-
-
-def _is_http(url: str) -> bool:
-    with suppress(ValueError):
-        parts = urlsplit(url)
-        return parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
-    return False
 
 
 class _OpenAI(HostedModel):

@@ -1,8 +1,9 @@
 """What a model needs of HTTP."""
 
 from collections.abc import AsyncIterator, Mapping
-from contextlib import AbstractAsyncContextManager
+from contextlib import AbstractAsyncContextManager, suppress
 from typing import NamedTuple, Protocol
+from urllib.parse import urlsplit
 
 from groundcall.wire.base import Outgoing
 
@@ -11,6 +12,13 @@ class Reply(NamedTuple):
     status: int
     headers: Mapping[str, str]
     chunks: AsyncIterator[bytes]
+
+
+def is_http(url: str) -> bool:
+    with suppress(ValueError):
+        parts = urlsplit(url)
+        return parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
+    return False
 
 
 def added_headers(standing: Mapping[str, object], outgoing: Outgoing) -> dict[str, str]:
