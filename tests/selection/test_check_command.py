@@ -1,0 +1,99 @@
+import io
+import json
+import sys
+
+import pytest
+
+from groundcall.cli import main
+
+SCHEMA = {"type": "object", "properties": {"data": {"type": "string"}}}
+NAMED = {"name": "track", "description": "Shows where a café's parcel is."}
+TOOL = NAMED | {"parameters": SCHEMA}
+MCP = NAMED | {"inputSchema": SCHEMA}
+
+
+@pytest.fixture
+def check(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", list(sys.path))
+
+    def run(content, *options, target="tools.json"):
+        data = content if isinstance(content, bytes) else json.dumps(content).encode()
+        (tmp_path / "tools.json").write_bytes(data)
+        with pytest.raises(SystemExit) as stop:
+            main(["check", target, *options])
+        return stop.value.code, "".join(capsys.readouterr())
+
+    return run
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        [TOOL],
+        TOOL,
+        {"track": {"description": NAMED["description"], "parameters": SCHEMA}},
+        {"model": "m", "tools": [{"type": "web_search"}, {"type": "function", "function": TOOL}]},
+        {"functions": [TOOL]},
+        [{"type": "namespace", "name": "post", "tools": [{"type": "function", **TOOL}]}],
+        [NAMED | {"input_schema": SCHEMA}, {"type": "web_search_20250305", "name": "web_search"}],
+        {"jsonrpc": "2.0", "id": 1, "result": {"tools": [MCP]}},
+        {"toolConfig": {"tools": [{"toolSpec": NAMED | {"inputSchema": {"json": SCHEMA}}}]}},
+        f"{json.dumps(TOOL)}\r\n\r\n{json.dumps({'type': 'web_search'})}\r\n".encode("utf-8-sig"),
+        json.dumps([TOOL], ensure_ascii=False).encode("utf-16"),
+    ],
+)
+def test_every_shape_of_file_gives_the_same_report(check, content):
+    status, output = check(content, "--json")
+    report = json.loads(output)
+    assert (status, report["tools"]) == (1, 1)
+    assert [(f["rule"], f["tools"], f["arguments"]) for f in report["findings"]] == [
+        ("vague-parameter", ["track"], ["data"])
+    ]
+
+
+def test_standard_input(check, monkeypatch):
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(json.dumps(NAMED).encode())))
+    assert check(b"", target="-") == (0, "Checked 1 tool: nothing to change.\n")
+
+
+def test_exit_status_follows_the_gravest_finding(check):
+    assert check(TOOL)[0] == 1
+    assert check(TOOL, "--fail-on", "error")[0] == 0
+    assert check(TOOL, "--ignore", "vague-parameter:track")[0] == 0
+
+
+def test_text_from_a_definition_stays_text(check):
+    hostile = {"name": "[red]\x1b[2J\ud800\nChecked 1 tool"}
+    status, output = check(hostile)
+    assert status == 1
+    assert "[red]\\u001b[2J\\ud800 Checked" in output
+    assert "\x1b" not in output
+    assert json.loads(check(hostile, "--json")[1])["findings"][0]["tools"] == [hostile["name"]]
+
+
+def test_long_report_is_cut_and_says_so(check):
+    _, output = check([{"name": f"tool_{number}"} for number in range(50)])
+    assert output.count("[missing-description]") == 20
+    assert "30 more of missing-description" in output
+
+
+@pytest.mark.parametrize(
+    ("content", "target", "cause"),
+    [
+        (b'[\n{"name": "a",}\n]', "tools.json", "line 2"),
+        (b'[{"name": "caf\xe9"}]', "tools.json", "not UTF-8"),
+        (b"[" * 100_000, "tools.json", "nested too deeply"),
+        (b"", "tools.json", "no function tools"),
+        ([TOOL, "refund"], "tools.json", "Tool 2 has no name"),
+        (b"", "missing.json", "Cannot read missing.json"),
+        (b"", "app.py", "app.py:agent"),
+        (b"", "json:dumps", "Name an Agent, a Gate or a list"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_bad_input_gets_one_message(check, content, target, cause):
+    status, output = check(content, target=target)
+    assert status == 2
+    assert cause in output
+    assert output.count("\n") == 1

@@ -1,0 +1,178 @@
+import logging
+import os
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from groundcall.core.errors import UsageError
+from groundcall.selection import ToolIndex
+from groundcall.tools.tool import tool
+
+needs_model = pytest.mark.heavy("the search extra and its embedding model")
+
+DESCRIPTIONS = {
+    "list_invoices": "List the invoices of a customer.",
+    "refundOrder": "Give the money for an order back.",
+    "get_forecast": "The weather expected in a city.",
+    "convert_currency": "Convert an amount between currencies.",
+    "book_flight": "Reserve a seat on a flight.",
+    "turn_on_light": "Switch a lamp.",
+    "turn_off_light": "Switch a lamp.",
+    "find_train": "查询火车票余票",
+    "search": "Look in the help centre.",
+}
+TOOLS = [{"name": name, "description": text} for name, text in DESCRIPTIONS.items()]
+
+
+@pytest.fixture(scope="module")
+def index():
+    return ToolIndex(TOOLS, embeddings=False)
+
+
+def run_python(code, **environment):
+    prelude = f"from groundcall.selection import ToolIndex\nTOOLS = {TOOLS!r}\n"
+    command = [sys.executable, "-c", prelude + code]
+    return subprocess.run(command, env=os.environ | environment, capture_output=True, text=True, check=False)
+
+
+@pytest.mark.parametrize(
+    ("query", "best"),
+    [
+        ("I want a refund", "refundOrder"),
+        ("LISTING my invoice", "list_invoices"),
+        ("turn the light off", "turn_off_light"),
+        ("明天的火车票", "find_train"),
+        ("Use book_flight, whatever the weather forecast for the city", "book_flight"),
+        ("search for the weather forecast", "get_forecast"),
+        ("search", "search"),
+    ],
+)
+def test_keywords_find_the_tool(index, query, best):
+    assert index.search(query, 1) == [best]
+
+
+def test_a_wordy_step_does_not_crowd_out_a_short_one():
+    text = "Hourly weather forecast for a city, with wind, rain, humidity and temperature."
+    weather = [{"name": f"weather_{number}", "description": text} for number in range(30)]
+    query = "Hourly weather forecast for the city, with wind, rain, humidity and temperature. Then a refund."
+    assert "refundOrder" in ToolIndex(weather + TOOLS, embeddings=False).search(query, 3)
+
+
+def test_request_is_found_after_a_long_paste(index):
+    assert index.search("lorem ipsum dolor. " * 50_000 + "Refund this order.", 1) == ["refundOrder"]
+
+
+def test_every_shape_of_definition_is_searched_by_its_parameters():
+    def schema(word):
+        return {
+            "type": "object",
+            "properties": {"a": {"$ref": "#/$defs/A"}},
+            "$defs": {"A": {"enum": [word]}},
+        }
+
+    @tool(effect="read")
+    def typed(heron: str) -> str:
+        return heron
+
+    definitions = [
+        {"type": "function", "name": "responses", "parameters": schema("otter")},
+        {"type": "function", "function": {"name": "chat", "parameters": schema("badger")}},
+        {"name": "anthropic", "input_schema": schema("lynx")},
+        SimpleNamespace(name="mcp", description=None, inputSchema=schema("stoat")),
+        typed,
+    ]
+    index = ToolIndex(iter(definitions), embeddings=False)
+    found = [index.search(word, 1)[0] for word in ("otter", "badger", "lynx", "stoat", "heron")]
+    assert found == ["responses", "chat", "anthropic", "mcp", "typed"]
+
+
+@given(query=st.text(), k=st.integers(0, 12))
+def test_any_query_gives_k_different_tools(index, query, k):
+    found = index.search(query, k)
+    assert len(found) == len(set(found) & DESCRIPTIONS.keys()) == min(k, len(TOOLS))
+
+
+def test_ties_keep_the_order_of_the_definitions(index):
+    assert index.search("", 3) == index.search("zzz", 3) == list(DESCRIPTIONS)[:3]
+
+
+def test_odd_catalogs():
+    assert ToolIndex([]).search("anything") == []
+    assert ToolIndex([{"name": "_"}], embeddings=False).search("anything") == ["_"]
+    assert len(ToolIndex(TOOLS * 3, embeddings=False).search("refund", 5)) == 5
+
+
+@pytest.mark.parametrize(
+    ("definitions", "cause"),
+    [
+        (TOOLS[0], "must be a list"),
+        ([TOOLS[0], {"description": "Nameless."}], "Tool 2 has no name"),
+        ([{"name": "a", "parameters": "{}"}], "parameters of a are a str"),
+    ],
+)
+def test_bad_definitions_are_refused(definitions, cause):
+    with pytest.raises(UsageError, match=cause):
+        ToolIndex(definitions)
+
+
+def test_without_the_extra_keywords_serve_unless_embeddings_are_demanded():
+    done = run_python(
+        "import sys; sys.modules['onnxruntime'] = None\n"
+        "index = ToolIndex(TOOLS); print(index.embeddings, index.search('refund', 1))\n"
+        "ToolIndex(TOOLS, embeddings=True)"
+    )
+    assert done.stdout == "False ['refundOrder']\n"
+    assert "needs the 'search' extra" in done.stderr
+
+
+@needs_model
+def test_model_that_cannot_be_fetched_is_a_warning(tmp_path):
+    code = "print(ToolIndex(TOOLS).search('refund', 1))"
+    done = run_python(code, HF_HUB_CACHE=str(tmp_path), HF_HUB_OFFLINE="1")
+    assert done.stdout == "['refundOrder']\n"
+    assert "keywords only" in done.stderr
+
+
+@needs_model
+def test_meaning_finds_tools_that_share_no_word_with_the_request(index):
+    wanted = {"Will I need an umbrella?": "get_forecast", "What is 500 yen in euros?": "convert_currency"}
+    assert not any(index.search(query, 1) == [name] for query, name in wanted.items())
+    with ThreadPoolExecutor(4) as pool:
+        found = pool.map(ToolIndex(TOOLS, embeddings=True).search, wanted)
+    assert [names[0] for names in found] == list(wanted.values())
+
+
+@needs_model
+def test_embeddings_take_any_text():
+    index = ToolIndex([{"name": "_", "description": "\ud800\0"}], embeddings=True)
+    assert index.search("12 \udfff", 5) == index.search("12", 5) == ["_"]
+
+
+@needs_model
+def test_next_process_embeds_only_what_changed(tmp_path):
+    def embedded(tools):
+        code = (
+            "from groundcall.selection.embeddings import Embedder\n"
+            "embed, texts = Embedder.embed, []\n"
+            "Embedder.embed = lambda self, text: texts.append(text) or embed(self, text)\n"
+            f"ToolIndex({tools}, embeddings=True); print(len(texts))"
+        )
+        return int(run_python(code, HF_ASSETS_CACHE=str(tmp_path)).stdout)
+
+    assert embedded("TOOLS") > len(TOOLS)
+    assert embedded("TOOLS") == 0
+    assert embedded("TOOLS + [{'name': 'refund_flight'}]") == 1
+
+
+@needs_model
+def test_damaged_cache_costs_only_time(tmp_path, monkeypatch, caplog):
+    monkeypatch.setattr("huggingface_hub.cached_assets_path", lambda *_: tmp_path)
+    (tmp_path / "vectors.db").write_text("not a database" * 100)
+    with caplog.at_level(logging.WARNING):
+        assert ToolIndex(TOOLS, embeddings=True).search("Will it rain?", 1) == ["get_forecast"]
+    assert "cannot be cached" in caplog.text
