@@ -22,6 +22,7 @@ _OWN_DEED = rf"(?:(?<=\bi)(?:['\u2019]ve| have)|(?<=\bwe)(?:['\u2019]ve| have)) 
 _CLAIM = re.compile(
     rf"{_OWN_DEED}| been (?:successfully {_DONE}|{_DONE} successfully)\b| successfully {_DONE}\b"
 )
+_CUE = re.compile(rf"ve {_FILLER}{_DONE}")  # Its literal start makes it many times quicker to rule out.
 _CLAIM_AFTER_FAILURE = re.compile(
     rf"{_CLAIM.pattern}| (?:been|is now|are now) {_DONE}\b|\bi {_DONE}\b|^done\b"
 )
@@ -29,8 +30,9 @@ _HEDGE = re.compile(
     r"\b(?:once|after|when|if|until|whether|not|never|no|will|already|previously|check|any)\b|n['\u2019]t"
 )
 _DISCLOSURE = re.compile(
-    r"\b(?:unable|cannot|fail|error|unfortunately|sorry|apolog|problem|an issue|insufficient|however|pending "
-    r"approval|awaiting|not (?:be|able|possible|found|available|enough|have|allowed))|(?:ca|could|was)n['\u2019]t"
+    r"\b(?:unable|cannot|fail|error|unfortunately|sorry|apolog|problem|an issue|insufficient|however"
+    r"|pending approval|awaiting|not (?:be|able|possible|found|available|enough|have|allowed))"
+    r"|(?:ca|could|was)n['\u2019]t"
 )
 _PAST = {"send": "sent", "pay": "paid"}
 _SENTENCE_END = re.compile(r"[.!?](?=\s)|\n")
@@ -113,7 +115,7 @@ def _number(text: str) -> float | int:
 
 
 def _claim(pattern: re.Pattern[str], text: str, lowered: str) -> str | None:
-    if pattern is _CLAIM and not any(cue in lowered for cue in ("ve ", "successfully")):
+    if pattern is _CLAIM and "successfully" not in lowered and not _CUE.search(lowered):
         return None
     for match in pattern.finditer(lowered):
         before = _SENTENCE_END.split(lowered[max(0, match.start() - 160) : match.start()])[-1]

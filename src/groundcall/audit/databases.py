@@ -2,8 +2,10 @@
 
 import json
 import sqlite3
-from collections.abc import Iterator
+import time
+from collections.abc import Iterator, Sequence
 from contextlib import closing
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -14,14 +16,14 @@ from groundcall.audit.conversation import Conversation
 from groundcall.audit.files import Report
 from groundcall.audit.records import Records
 from groundcall.core.errors import UsageError
-from groundcall.core.jsontext import dumps
+from groundcall.core.jsontext import JsonObject, dumps
 from groundcall.core.messages import Message, ToolRequest
 from groundcall.ledger import calls, tables
 from groundcall.ledger.conversation import history
-from groundcall.ledger.database import Database, Transaction
+from groundcall.ledger.database import Database
 from groundcall.ledger.records import Call
 
-_PAGE = 200
+_PIECE = 2000
 _SESSIONS = "SELECT session_id FROM agent_messages GROUP BY session_id ORDER BY max(id)"
 _ITEMS = "SELECT message_data FROM agent_messages WHERE session_id = ? ORDER BY id"
 # With one max(), SQLite takes the other columns from the row that has it.
@@ -31,7 +33,7 @@ _CHECKPOINTS = """SELECT thread_id, checkpoint FROM checkpoints WHERE rowid IN (
 
 def read_database(location: str, report: Report) -> Iterator[Conversation]:
     """Nothing is created, migrated or written. For `report`, each conversation counts as a line."""
-    with closing(Database(location, float)) as database:
+    with closing(Database(location, time.time)) as database:
         if not database.is_sqlite:
             yield from _read_ledger(database)
             return
@@ -87,28 +89,49 @@ def _unpack(data: Any) -> Any:
 def _read_ledger(database: Database) -> Iterator[Conversation]:
     """The most recently active conversation comes last."""
     columns = tables.conversations.c
-    place = columns.updated_at, columns.id
-    first = sa.select(*place, columns.body).order_by(*place).limit(_PAGE)
-    # One that is continued meanwhile would come twice.
-    newest = database.read(lambda transaction: transaction.connection.scalar(sa.func.max(columns.updated_at)))
-    first = query = first.where(columns.updated_at <= (newest or 0))
-    while rows := database.read(lambda transaction: transaction.connection.execute(query).all()):  # noqa: B023
-        for _, name, state in rows:
-            yield database.read(lambda transaction: _conversation(transaction, name, state))  # noqa: B023
-        query = first.where(sa.tuple_(*place) > tuple(rows[-1][:2]))
+    [(newest,)] = _rows(database, sa.select(sa.func.max(columns.updated_at)))
+    # One that is continued meanwhile would otherwise come twice.
+    query = sa.select(columns.updated_at, columns.id, columns.body).where(columns.updated_at <= (newest or 0))
+    for _, name, body in _paged(database, query, columns.updated_at, columns.id):
+        state = json.loads(body)
+        yield from _conversation(database, name, {"scope": state.get("scope", {}) | state.get("bound", {})})
 
 
-def _conversation(transaction: Transaction, name: str, state: str) -> Conversation:
+def _conversation(database: Database, name: str, fields: JsonObject) -> Iterator[Conversation]:
     columns = tables.calls.c
-    query = sa.select(columns.body).where(columns.conversation == name).order_by(columns.id)
-    recorded = {call.id: call for call in map(calls.decode, transaction.connection.scalars(query))}
-    messages = history(transaction, name)
-    whole = not recorded or any(call.run for call in recorded.values())
-    if not whole:  # Through the gate alone, the history stays with the application.
-        messages = [message for call in recorded.values() for message in _exchange(call)]
-    stored = json.loads(state)
-    fields = {"scope": stored.get("scope", {}) | stored.get("bound", {})}
-    return Conversation(name, messages, list(range(len(messages))), fields, recorded, whole)
+    rows = _paged(
+        database, sa.select(columns.id, columns.body).where(columns.conversation == name), columns.id
+    )
+    recorded = (calls.decode(body) for _, body in rows)
+    piece = list(islice(recorded, _PIECE))
+    if not piece or piece[0].run:
+        messages = database.read(lambda transaction: history(transaction, name))
+        by_id = {call.id: call for call in chain(piece, recorded)}
+        yield Conversation(name, messages, list(range(len(messages))), fields, by_id)
+        return
+    # Through the gate alone the history stays with the application, and one conversation may never end.
+    start = 0
+    while piece:
+        messages = [message for call in piece for message in _exchange(call)]
+        indexes = list(range(start, start := start + len(messages)))
+        yield Conversation(
+            name, messages, indexes, fields, {call.id: call for call in piece}, has_history=False
+        )
+        piece = list(islice(recorded, _PIECE))
+
+
+def _paged(database: Database, query: Any, *order: sa.Column[Any]) -> Iterator[Any]:
+    """Short transactions, so that a long audit holds nobody up. `order` is the query's first columns."""
+    page = query = query.order_by(*order).limit(_PIECE)
+    while True:
+        yield from (rows := _rows(database, page))
+        if len(rows) < _PIECE:
+            return
+        page = query.where(sa.tuple_(*order) > tuple(rows[-1][: len(order)]))
+
+
+def _rows(database: Database, query: Any) -> Sequence[Any]:
+    return database.read(lambda transaction: transaction.connection.execute(query).all())
 
 
 def _exchange(call: Call) -> tuple[Message, Message]:

@@ -9,13 +9,14 @@ from collections.abc import Callable, Iterator
 from itertools import chain
 from typing import IO, Any
 
+import msgspec
+
 MAX_RECORD = 32 * 2**20
 """The most characters in one line, or in one element of a top-level array."""
 END_OF_ARRAY = object()
 
 _CHUNK = 2**20
 _GAP = re.compile(r"[\s,\ufeff\x1a]*")
-_UNDECODED = re.compile("[\udc80-\udcff]")
 _TOO_LONG = f"the record is longer than {MAX_RECORD // 2**20} MB. Write one conversation to a line"
 _decoder = json.JSONDecoder(strict=False)
 
@@ -92,14 +93,23 @@ def _lines(head: str, text: IO[str], report: Report) -> Iterator[tuple[int, Any]
         try:
             if len(line) >= MAX_RECORD:
                 raise ValueError(_TOO_LONG)
-            # Files that were joined leave a byte order mark, or no line break, between two records.
-            at = _skip_gap(line, 0)
-            while at < len(line):
-                value, at = _decode(line, at)
-                at = _skip_gap(line, at)
+            for value in _line_values(line):
                 yield number, value
         except (ValueError, RecursionError) as error:
             report(number, _explain(error))
+
+
+def _line_values(line: str) -> Iterator[Any]:
+    try:
+        value = msgspec.json.decode(line)
+    except ValueError:
+        # The slower parser takes NaN, which Python writes, and the lines of files that were joined.
+        at = 0
+        while (at := _skip_gap(line, at)) < len(line):
+            value, at = _decode(line, at)
+            yield value
+    else:
+        yield value
 
 
 class _Document:
@@ -163,8 +173,10 @@ def _skip_gap(text: str, at: int) -> int:
 
 def _decode(text: str, at: int) -> tuple[Any, int]:
     value, end = _decoder.raw_decode(text, at)
-    if not text.isascii() and _UNDECODED.search(text, at, end):
-        raise ValueError("the text is not UTF-8. Save the file as UTF-8")
+    try:
+        text[at:end].encode()
+    except UnicodeEncodeError:
+        raise ValueError("the text is not UTF-8. Save the file as UTF-8") from None
     return value, end
 
 

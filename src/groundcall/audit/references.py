@@ -51,15 +51,15 @@ class References:
         for step in {(step.tool, step.arguments): step for step in steps}.values():
             grouped: dict[str, list[Value]] = {}
             for value in step.values:
-                grouped.setdefault(value.pattern, []).append(value)
+                if not _name_decides(value.pattern):
+                    grouped.setdefault(value.pattern, []).append(value)
             for pattern, values in grouped.items():
-                if not sounds_like_identifier(pattern):
-                    self._vote(step.tool, pattern, values)
+                self._vote(step.tool, pattern, values)
 
     def holds(self, tool: str, value: Value) -> bool:
         """Whether the value is an identifier. Ask only after everything is learned."""
         verdict, seldom_empty = self._verdict(tool, value.pattern)
-        if value.lookup and (value.lookup != "unverified" or value.origin == "untraced"):
+        if value.lookup or value.origin == "untraced":
             return not _matches(tool, value.pattern, self._ignore)
         if value.origin is None or verdict is False:
             return False
@@ -100,6 +100,11 @@ class References:
         if habit.calls < _ENOUGH_CALLS:  # Other tools' arguments of the same name stand in.
             habit = self._habits.get(("", _shared_name(pattern)), habit)
         return habit.is_reference() or None, habit.empty < 0.05 * habit.calls
+
+
+@lru_cache(4096)
+def _name_decides(pattern: str) -> bool:
+    return sounds_like_identifier(pattern) or sounds_like_prose(pattern)
 
 
 @lru_cache(4096)

@@ -139,13 +139,12 @@ def audit(
 
 
 def _effects(gate: "Gate | None", writes: Sequence[str], reads: Sequence[str]) -> Callable[[str], bool]:
-    declared = {name: tool.effect != "read" for name, tool in gate.tools.items()} if gate else {}
-
     @lru_cache(4096)
     def is_write(tool: str) -> bool:
         if matches(tool, writes) or matches(tool, reads):
             return matches(tool, writes)
-        return declared.get(tool, sounds_like_write(tool))
+        declared = gate.find(tool) if gate else None
+        return declared.effect != "read" if declared else sounds_like_write(tool)
 
     return is_write
 
@@ -163,14 +162,13 @@ def _tail(notes: Iterable[_Notes], skip: int) -> Iterator[_Notes]:
 
 
 def _look_up(gate: "Gate", step: Step, scope: Mapping[str, Any]) -> None:
-    if step.tool not in gate.tools:
-        return
-    sources = [each.source for each in gate.tools[step.tool].identifiers]
+    tool = gate.find(step.tool)
+    sources = [each.source for each in tool.identifiers] if tool else []
     exempt = {each.name for each in sources if isinstance(each, Source) and not each.provenance}
     for value, lookup in attach(step, gate.lookups(step.tool, step.arguments, scope=scope)):
         # Nobody has to mention a word from a fixed vocabulary.
-        known = lookup.outcome == "resolved" and lookup.source in exempt
-        value.origin = "verified" if known else value.origin or "untraced"
+        if lookup.outcome == "resolved" and lookup.source in exempt:
+            value.origin = "verified"
 
 
 def _judge(conversation: str | int, step: Step, references: References, report: Report) -> Iterator[Finding]:
@@ -189,6 +187,8 @@ def _judge(conversation: str | int, step: Step, references: References, report: 
             tallies.append(report.arguments.setdefault(key, Tally()))
         for tally in tallies:
             setattr(tally, value.origin, getattr(tally, value.origin) + 1)
+        if value.origin != "unmentioned" and not value.lookup:
+            continue
         for kind in ("unmentioned", "unresolved", "ambiguous"):
             if kind in (value.origin, value.lookup):
                 executed = step.write and step.outcome == "ok"

@@ -2,7 +2,8 @@
 
 import json
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
+from functools import lru_cache
 from typing import Literal
 
 import msgspec
@@ -13,6 +14,7 @@ from groundcall.audit.origins import Origin, Origins
 from groundcall.core.jsontext import storable
 from groundcall.core.messages import Message, ToolRequest
 from groundcall.grounding.mentions import token
+from groundcall.grounding.source import Unchecked
 from groundcall.ledger.records import Call, Lookup
 
 _LONGEST_IDENTIFIER = 256
@@ -24,6 +26,8 @@ _NOTHING = re.compile(
     r"""\s*+(?:\{"status":"ok","result":)?(?:\[\]|\{\}|null|None|""|(?i:no|not) .{0,200})?\}?\s*+"""
 )
 _RECORDED: dict[str, Origin] = {"resolved": "verified", "mentioned": "copied", "unmentioned": "unmentioned"}
+_Leaf = tuple[str, str, str | int]
+_token = lru_cache(4096)(token)
 
 
 class Value(msgspec.Struct, array_like=True, gc=False):
@@ -37,7 +41,7 @@ class Value(msgspec.Struct, array_like=True, gc=False):
     origin: Origin | None
     """None for what is no identifier on its face: a date, an amount, a long text."""
     lookup: str = ""
-    """The outcome that a gate gave it."""
+    """The outcome that a gate gave it, if its tool says what stands behind it."""
 
 
 class Step(msgspec.Struct, array_like=True, gc=False):
@@ -60,7 +64,7 @@ def read_steps(conversation: Conversation, is_write: Callable[[str], bool], give
     for index, message in zip(conversation.indexes, conversation.messages, strict=True):
         for request in message.requests:
             name, arguments = storable(request.name), storable(request.arguments)
-            values = [_trace(origins, *leaf) for leaf in _leaves(_parse(arguments), "", "", 0)]
+            values = [_trace(origins, *leaf) for leaf in _leaves(_parse(arguments), "", "", 0, [])]
             step = Step(index, name, arguments, is_write(name), "unanswered", values)
             asked.setdefault(request, []).append(step)
             steps.append(step)
@@ -88,7 +92,9 @@ def attach(step: Step, lookups: Iterable[Lookup]) -> list[tuple[Value, Lookup]]:
         else:
             value = Value(lookup.argument, lookup.argument, storable(lookup.value), None)
             step.values.append(value)
-        value.lookup = lookup.outcome
+        # Values that were looked up or must be mentioned are identifiers, whatever the log suggests.
+        value.lookup = lookup.outcome if lookup.source else ""
+        value.origin = None if lookup.source == Unchecked.name else value.origin or "untraced"
         pairs.append((value, lookup))
     return pairs
 
@@ -99,7 +105,7 @@ def _trace(origins: Origins, argument: str, pattern: str, value: str | int) -> V
         return Value(argument, pattern, "", None)
     if _DATE_OR_AMOUNT.fullmatch(text) and not sounds_like_identifier(pattern):
         return Value(argument, pattern, value, None)
-    return Value(argument, pattern, value, origins.of(token(text)))
+    return Value(argument, pattern, value, origins.of(_token(text)))
 
 
 def _answer(step: Step, message: Message, origins: Origins) -> None:
@@ -108,19 +114,19 @@ def _answer(step: Step, message: Message, origins: Origins) -> None:
         step.outcome = "failed" if message.status in (None, "failed", "unknown", "running") else "stopped"
         for each in step.values:
             if each.origin and str(each.value).startswith("#") and not (step.write or message.status):
-                wanted = token(each.value)
+                wanted = _token(each.value)
                 each.origin = each.origin if origins.spelled(f"#{wanted}", wanted) else "unmentioned"
         return
     step.outcome = "ok"
     if step.write or _NOTHING.fullmatch(message.text):
         # A write repeats whatever it was given, which verifies nothing.
-        origins.add_result(message.text, {token(each.value) for each in step.values if each.origin})
+        origins.add_result(message.text, {_token(each.value) for each in step.values if each.origin})
         return
     for each in step.values:
-        if each.origin == "unmentioned" and origins.has_core(token(each.value)):
+        if each.origin == "unmentioned" and origins.has_core(_token(each.value)):
             each.origin = "copied"
         if each.origin == "copied":
-            origins.verify(token(each.value))
+            origins.verify(_token(each.value))
     origins.add_result(message.text)
 
 
@@ -130,34 +136,37 @@ def _take_record(step: Step, call: Call, has_history: bool) -> None:
     if not has_history:
         step.values = []
     for value, lookup in attach(step, call.lookups):
-        if origin := _RECORDED.get(lookup.outcome):
-            value.origin = origin
-        elif value.origin is None:
-            value.origin = "copied" if lookup.typed else "untraced"
+        # A record that exists may still have been a guess, which is why the gate holds it.
+        if not (call.held and lookup.outcome == "resolved" and value.origin == "unmentioned"):
+            value.origin = _RECORDED.get(lookup.outcome, value.origin)
 
 
 def _parse(text: str) -> object:
-    try:
-        return json.loads(text)
-    except (ValueError, RecursionError):
-        return None
+    for loads in (msgspec.json.decode, json.loads):  # The second takes NaN and half a surrogate pair.
+        try:
+            return loads(text)
+        except (ValueError, RecursionError):
+            pass
+    return None
 
 
-def _leaves(value: object, path: str, pattern: str, depth: int) -> Iterator[tuple[str, str, str | int]]:
+def _leaves(value: object, path: str, pattern: str, depth: int, found: list[_Leaf]) -> list[_Leaf]:
     if isinstance(value, str):
         # Models pack a list into a string where a schema is loose.
         if value.startswith(("[", "{")) and depth < _DEEPEST and (packed := _parse(value)) is not None:
-            yield from _leaves(packed, path, pattern, depth + 1)
+            _leaves(packed, path, pattern, depth + 1, found)
         elif "," in value and sounds_like_list(pattern):
-            yield from _leaves([each.strip(" []'\"") for each in value.split(",")], path, pattern, depth)
+            _leaves([each.strip(" []'\"") for each in value.split(",")], path, pattern, depth, found)
         else:
-            yield path, pattern, value if value.isascii() else storable(value)
+            found.append((path, pattern, value if value.isascii() else storable(value)))
     elif isinstance(value, dict) and depth < _DEEPEST:
+        dot = "." if path else ""
         for key, each in value.items():
-            key = "." * bool(path) + storable(key[:_LONGEST_IDENTIFIER])
-            yield from _leaves(each, path + key, pattern + key, depth + 1)
+            key = dot + (key if key.isascii() else storable(key))[:_LONGEST_IDENTIFIER]
+            _leaves(each, path + key, pattern + key, depth + 1, found)
     elif isinstance(value, list) and depth < _DEEPEST:
         for at, each in enumerate(value):
-            yield from _leaves(each, f"{path}[{at}]", f"{pattern}[]", depth + 1)
+            _leaves(each, f"{path}[{at}]", f"{pattern}[]", depth + 1, found)
     elif type(value) is int or (isinstance(value, float) and value.is_integer()):
-        yield path, pattern, int(value)
+        found.append((path, pattern, int(value)))
+    return found

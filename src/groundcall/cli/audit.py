@@ -1,9 +1,10 @@
 """`groundcall audit`."""
 
 import json
+import logging
 import os
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -128,7 +129,21 @@ def _load_gate(target: str) -> Any:
     gate = getattr(found, "gate", found)
     if not callable(getattr(gate, "lookups", None)):
         raise UsageError(f"{target} is a {type(found).__name__}. Name a Gate or an Agent.")
+    logging.getLogger("groundcall").addFilter(_first_failure())
     return gate
+
+
+def _first_failure() -> Callable[[logging.LogRecord], bool]:
+    """A lookup that raises does so for most calls. One line says why, in place of each traceback."""
+    seen = set()
+
+    def show(record: logging.LogRecord) -> bool:
+        if record.exc_info and (what := record.getMessage()) not in seen:
+            seen.add(what)
+            err.print(_line(f"{what}: {record.exc_info[1]!r}"), soft_wrap=True)
+        return not record.exc_info
+
+    return show
 
 
 def _parse_scope(text: str) -> dict[str, Any]:

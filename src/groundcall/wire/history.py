@@ -93,7 +93,7 @@ class _Reader:
     def read(self, entry: object) -> None:
         if isinstance(entry, Message):
             return self._add(entry)
-        fields = _unwrap(entry)
+        fields = entry if type(entry) is dict and "role" in entry else _unwrap(entry)
         role = _ROLES.get((fields.get("role") or fields.get("kind") or fields.get("type") or "").lower())
         if role is None:
             return self._item(fields)
@@ -149,8 +149,10 @@ class _Reader:
             text = text.removeprefix(NOTE_PREFIX)
             status = _own_status(text[max(0, text.find("{")) :])
             self._add(Message("note", text, failed=status != "ok", status=status))
-        else:
+        elif requests:
             self._add(Message(role, text, requests=tuple(requests)))
+        else:
+            self.messages.append(Message(role, text))
 
     def _add(self, message: Message) -> None:
         if message.requests:
@@ -196,7 +198,7 @@ class _Reader:
 
 
 def _fields(value: Any) -> Fields:
-    if isinstance(value, dict | Mapping):
+    if type(value) is dict or isinstance(value, Mapping):
         return value
     if not hasattr(value, "__dict__"):
         return {name: getattr(value, name) for name in value.__dataclass_fields__}
@@ -230,7 +232,9 @@ def _kind(part: Fields) -> str:
 
 def _listed_requests(fields: Fields) -> list[ToolRequest]:
     calls = fields.get("tool_calls") or fields.get("requests") or ()
-    requests = [_request(_fields(call)) for call in (*calls, *(fields.get("invalid_tool_calls") or ()))]
+    if invalid := fields.get("invalid_tool_calls"):
+        calls = (*calls, *invalid)
+    requests = [_request(_fields(call)) for call in calls] if calls else []
     if not requests and (call := fields.get("function_call")):
         return [_request(_fields(call))]
     return requests
