@@ -23,6 +23,7 @@ def has(text, value, **options):
         (r"first\nord_1", "ord_1"),
         (r"ord\_1", "ord_1"),
         (r"Caf\u00e9 Noir", "Café Noir"),
+        (r"team-\ud83c\udf89-1", "team-🎉-1"),
         ("Tom &amp; Co", "Tom & Co"),
         ("注文ord_1です", "ord_1"),
         ("<ann@b.co>", "Ann@B.co"),

@@ -39,6 +39,8 @@ def normalize(text: str) -> str:
     """The form in which texts and values are compared."""
     if "\\" in text:
         text = _ESCAPE.sub(_unescape, text)
+        if not text.isascii():  # JSON escapes an emoji as two halves, which this joins.
+            text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
     if "&" in text:
         text = _ENTITY.sub(lambda match: html.unescape(match[0]), text)
     if not text.isascii():
