@@ -1,4 +1,4 @@
-"""Getting a model onto the disk. Each attempt is a process, since the hub's client reads its settings once."""
+"""Getting a model onto the disk. Each attempt is a process: the hub client reads its settings once."""
 
 import json
 import os

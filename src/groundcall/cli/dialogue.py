@@ -1,0 +1,180 @@
+"""What `ask`, `demo` and `chat` share: reading the user's words, and showing a run as it happens."""
+
+import sys
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
+
+from rich.console import Console
+from rich.status import Status as Spinner
+from rich.table import Table
+from rich.text import Text
+
+from groundcall.agent.agent import Agent
+from groundcall.cli.terminal import err, out, plain
+from groundcall.core.errors import UsageError
+from groundcall.core.jsontext import dumps
+from groundcall.core.states import Status
+from groundcall.ledger.records import Call, Lookup, Run
+from groundcall.models import Model, resolve_model
+
+_INDENT = 13
+_SHOWN = 400
+"""Characters of arguments or of a result. The ledger has the rest."""
+
+_WAITING = {Status.PENDING, Status.APPROVED, Status.RUNNING, Status.UNCONFIRMED}
+_LOOKUPS = {
+    "unresolved": "was not found",
+    "ambiguous": "matches more than one",
+    "outage": "could not be looked up",
+    "mentioned": "came from the conversation",
+    "unmentioned": "is nowhere in the conversation",
+    "unverified": "was not checked",
+}
+
+
+def at_terminal() -> bool:
+    return sys.stdin.isatty() and sys.stdout.isatty()
+
+
+def read(prompt: str) -> str | None:
+    """The user's next line, or None at the end of the input. Only a terminal is shown the prompt."""
+    if at_terminal():
+        with suppress(ImportError):
+            import readline  # noqa: F401 (importing it gives `input` arrow keys and history)
+    elif sys.stdin.isatty():
+        err.print(prompt, end="")
+    try:
+        return input(prompt if at_terminal() else "").removeprefix("\ufeff").strip()
+    except EOFError:
+        if at_terminal():
+            out.print()
+        return None
+    except UnicodeDecodeError:
+        raise UsageError(
+            f"The input is not {sys.stdin.encoding} text. Save it as that and try again."
+        ) from None
+
+
+def ready(model: str | Model) -> Model:
+    """The model, loaded if it is local, so that a download shows its progress before any spinner does."""
+    from groundcall.models.local import LocalModel
+
+    resolved = resolve_model(model)
+    if isinstance(resolved, LocalModel):
+        resolved.start()
+    return resolved
+
+
+def follow(
+    events: Iterable[str | Call | Run],
+    *,
+    calls_to: Console = out,
+    speaker: str = "",
+    seen: Collection[str] = (),
+) -> Run:
+    """Show each call and the text as they come. Of a call that was `seen` before, only the outcome."""
+    spinner = err.status("", spinner="simpleDots")
+    # Indented, so that nothing a model writes can pass for a line about a call.
+    newline = "\n" + " " * _INDENT if speaker else "\n"
+    mid_line = False
+    try:
+        _spin(spinner, True)
+        for event in events:
+            _spin(spinner, False)
+            if isinstance(event, str):
+                if event and not mid_line and speaker:
+                    out.print(_label(speaker), end="")
+                out.print(plain(event).replace("\n", newline), end="", soft_wrap=True)
+                mid_line = mid_line or bool(event)
+                continue
+            if mid_line:
+                out.print()
+                mid_line = False
+            if isinstance(event, Run):
+                run = event
+            else:
+                (_show_outcome if event.id in seen else _show_call)(event, calls_to)
+                _spin(spinner, True)
+    finally:
+        _spin(spinner, False)
+        if mid_line:
+            out.print()
+    return run
+
+
+def resume(agent: Agent, run: Run, *, speaker: str = "") -> Run:
+    """Take a run up after a decision, and show what has changed."""
+    before = {call.id: call.status for call in run.calls}
+
+    def events() -> Iterator[str | Call | Run]:
+        after = agent.resume(run.id)
+        yield from (call for call in after.calls if before.get(call.id) is not call.status)
+        yield from (after.text, after)
+
+    return follow(events(), speaker=speaker, seen=before)
+
+
+def _spin(spinner: Spinner, on: bool) -> None:
+    if err.is_terminal:
+        spinner.start() if on else spinner.stop()
+
+
+def _show_call(call: Call, console: Console) -> None:
+    """What the model asked for, what each lookup found, and what ran."""
+    row("asked", f"{call.tool}({_arguments(call)})", console=console)
+    for lookup in call.lookups:
+        row("lookup", _found(lookup), "green" if lookup.outcome == "resolved" else "yellow", console)
+    _show_outcome(call, console)
+
+
+def _show_outcome(call: Call, console: Console) -> None:
+    if call.status is Status.OK:
+        row("ran", f"{call.tool} -> {_short(call.result_json or 'null')}", "green", console)
+    elif call.status in (Status.UNRESOLVED, Status.AMBIGUOUS):
+        row("stopped", f"{call.status}: the function did not run", "red", console)
+    else:
+        colour = "yellow" if call.status in _WAITING else "red"
+        row(str(call.status), call.message, colour, console)
+
+
+def row(label: str, text: str, style: str = "", console: Console = out) -> None:
+    """One labelled line. At a terminal, a long one wraps under its own beginning."""
+    if not console.is_terminal:
+        console.print(_label(label) + plain(text).replace("\n", "\n" + " " * _INDENT), soft_wrap=True)
+        return
+    grid = Table.grid()
+    grid.add_column(no_wrap=True)
+    grid.add_column(overflow="fold")
+    grid.add_row(_label(label), Text(plain(text), style))
+    console.print(grid)
+
+
+def prompt(label: str) -> str:
+    return _label(label).plain
+
+
+def _label(label: str) -> Text:
+    return Text.assemble((f"{label:>{_INDENT - 2}}  ", "dim"))
+
+
+def _arguments(call: Call) -> str:
+    """As the model wrote them: `call.arguments` has the keys that they resolved to."""
+    supplied = call.arguments | {
+        lookup.argument: lookup.value
+        for lookup in call.lookups
+        if lookup.argument in call.arguments and lookup.key not in (None, lookup.value)
+    }
+    return _short(", ".join(f"{name}={dumps(value)}" for name, value in supplied.items()))
+
+
+def _found(lookup: Lookup) -> str:
+    value = f"{lookup.source or lookup.argument} {_short(dumps(lookup.value))}"
+    if lookup.outcome == "resolved":
+        key = "was found" if lookup.key == lookup.value else f"is {lookup.key}"
+        return f"{value} {key}" + (f" ({lookup.label})" if lookup.label else "")
+    keys = ", ".join(candidate.key for candidate in lookup.candidates)
+    return f"{value} {_LOOKUPS[lookup.outcome]}" + (f"; candidates: {keys}" if keys else "")
+
+
+def _short(text: str) -> str:
+    return text if len(text) <= _SHOWN else f"{text[:_SHOWN]}..."

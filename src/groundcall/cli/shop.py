@@ -1,0 +1,73 @@
+"""The demo's application: a small SQLite shop with one irreversible tool."""
+
+from datetime import date, timedelta
+from pathlib import Path
+from typing import Annotated, Any
+
+import sqlalchemy as sa
+
+from groundcall.core.errors import ToolError
+from groundcall.grounding.source import Source
+from groundcall.tools.context import Context
+from groundcall.tools.tool import Tool, tool
+
+CUSTOMER = {"customer_id": "c_17"}
+INSTRUCTIONS = "You are the support agent of a shop."
+LAST_ORDER = "A1042"
+
+_ORDERS = [
+    ("A1007", "c_17", 41, "desk lamp", "34.00"),
+    ("A1029", "c_17", 12, "kettle", "59.90"),
+    (LAST_ORDER, "c_17", 2, "headphones", "129.00"),
+    ("A1043", "c_52", 1, "espresso machine", "480.00"),
+]
+
+_tables = sa.MetaData()
+_orders = sa.Table(
+    "orders",
+    _tables,
+    sa.Column("id", sa.String(collation="NOCASE"), primary_key=True),
+    sa.Column("customer_id", sa.String),
+    sa.Column("placed", sa.Date),
+    sa.Column("item", sa.String),
+    sa.Column("total", sa.String),
+)
+_refunds = sa.Table("refunds", _tables, sa.Column("order_id", sa.String), sa.Column("amount", sa.String))
+
+
+class Shop:
+    """Creates its database at `path`. Nothing in it prevents a wrong refund: that is left to the gate."""
+
+    def __init__(self, path: Path) -> None:
+        self._engine = sa.create_engine(sa.URL.create("sqlite", database=str(path)), poolclass=sa.NullPool)
+        _tables.create_all(self._engine)
+        rows = [(id, who, date.today() - timedelta(days), *rest) for id, who, days, *rest in _ORDERS]
+        with self._engine.begin() as connection:
+            connection.execute(_orders.insert().values(rows))
+        self.tool = self._refund_tool()
+
+    def orders(self) -> list[Any]:
+        with self._engine.connect() as connection:
+            return list(connection.execute(_orders.select()))
+
+    def refunds(self) -> list[Any]:
+        with self._engine.connect() as connection:
+            return list(connection.execute(_refunds.select()))
+
+    def _refund_tool(self) -> Tool[..., Any]:
+        label = "{item}, {placed:%d %b}, ${total}"
+        orders = Source.sql("order", self._engine, _orders, scope="customer_id", newest="placed", label=label)
+
+        def not_refunded(order_id: str) -> None:
+            if any(refund.order_id == order_id for refund in self.refunds()):
+                raise ToolError("This order has already been refunded.")
+
+        @tool(effect="irreversible", check=not_refunded)
+        def refund_order(order_id: Annotated[str, orders], ctx: Context) -> dict[str, str]:
+            """Refund an order."""
+            total = ctx.record(order_id).total
+            with self._engine.begin() as connection:
+                connection.execute(_refunds.insert().values(order_id=order_id, amount=total))
+            return {"order": order_id, "refunded": f"${total}"}
+
+        return refund_order
