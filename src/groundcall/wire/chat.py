@@ -79,6 +79,10 @@ class Chat(base.Format):
     def write(
         self, model: str, request: Request, *, stream: bool, can: base.Abilities = base.PLAIN
     ) -> base.Outgoing:
+        # Only in the newest message: refusing an older one would end the conversation for good.
+        newest = request.messages[-1].attachments if request.messages else ()
+        if any(each.url and not each.media_type.startswith("image/") for each in newest):
+            raise UsageError("Chat Completions takes only images by URL. Attach the file's bytes instead.")
         fields: JsonObject = {"model": model}
         instructions = request.instructions
         deepseek = "deepseek" in model.lower()
@@ -149,7 +153,7 @@ def _part(attachment: Attachment) -> JsonObject:
     if attachment.media_type.startswith("image/"):
         return {"type": "image_url", "image_url": {"url": base.url_of(attachment)}}
     if attachment.url:
-        raise UsageError("Chat Completions takes only images by URL. Attach the file's bytes instead.")
+        return {"type": "text", "text": "(A file was linked here, and cannot be shown to you.)"}
     if attachment.media_type.startswith("text/"):  # As a file, only PDF is accepted.
         return {"type": "text", "text": (attachment.data or b"").decode("utf-8-sig", "replace")}
     return {

@@ -5,7 +5,7 @@ from typing import Any
 
 import msgspec
 
-from groundcall.core.jsontext import JsonObject
+from groundcall.core.jsontext import JsonObject, digest
 from groundcall.core.messages import Attachment, Message, ToolRequest, Usage
 from groundcall.wire import base
 from groundcall.wire.exchange import Completion, Definition, Request
@@ -83,8 +83,8 @@ class Responses(base.Format):
             fields["text"] = {
                 "format": {"type": "json_schema", **base.openai_schema(request.output, "schema", can.strict)}
             }
-        if request.cache_key:
-            fields["prompt_cache_key"] = request.cache_key[:64]
+        if request.cache_key:  # A conversation's id may name a customer.
+            fields["prompt_cache_key"] = digest(request.cache_key)
         if stream:
             fields["stream"] = True
         tools = base.encoded_tools(self, request.tools[:first], can.strict)
