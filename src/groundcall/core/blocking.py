@@ -9,7 +9,7 @@ import random
 import threading
 import time
 import weakref
-from collections.abc import AsyncIterator, Callable, Coroutine
+from collections.abc import AsyncIterator, Callable, Coroutine, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, ParamSpec, TypeVar
 
@@ -72,6 +72,13 @@ if hasattr(os, "register_at_fork"):
 
 def wait_for(work: Coroutine[Any, Any, T]) -> T:
     """Run a coroutine from blocking code: a script, a thread or a notebook."""
+    with in_background(work) as future:
+        return future.result()
+
+
+@contextlib.contextmanager
+def in_background(work: Coroutine[Any, Any, T]) -> Iterator[Future[T]]:
+    """Leaving the block early cancels the work."""
     if threading.current_thread() is _background.thread:
         work.close()
         raise UsageError("An async tool or hook made a blocking call. Await its async twin, such as `arun`.")
@@ -85,12 +92,11 @@ def wait_for(work: Coroutine[Any, Any, T]) -> T:
 
     future = asyncio.run_coroutine_threadsafe(watched(), _background.loop())
     try:
-        return future.result()
-    except BaseException:
+        yield future
+    finally:
         # After Ctrl-C, let the work record how far it got before the process exits.
         if future.cancel():
             ended.wait(10)
-        raise
 
 
 def start_thread(work: Callable[[], T]) -> Future[T]:

@@ -15,6 +15,12 @@ def is_async(function: Callable[..., Any]) -> bool:
     return inspect.iscoroutinefunction(function) or inspect.iscoroutinefunction(type(function).__call__)
 
 
+async def call_with(function: Callable[..., Any], argument: object) -> Any:
+    """Call a sync or async function of one argument, without blocking the event loop."""
+    result = function(argument) if is_async(function) else await in_thread(lambda: function(argument))
+    return await result if inspect.isawaitable(result) else result
+
+
 class Hook:
     def __init__(self, role: str, function: Callable[..., Any], *, first: str = "value") -> None:
         """`first` is what a positional-only parameter gets, as in `find=orders_by_id.get`."""

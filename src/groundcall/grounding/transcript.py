@@ -1,5 +1,6 @@
 """Who has mentioned what in a conversation."""
 
+import itertools
 from collections.abc import Callable, Collection, Iterator, Sequence
 
 from groundcall.core.messages import Message, ToolRequest
@@ -17,21 +18,14 @@ class Transcript:
         self._echoes = echoes
         self._instructions = Message("system", instructions)
 
-    def said(self) -> list[Message]:
-        """The user's messages."""
-        return [message for message in self.messages if message.role == "user"]
-
-    def typed(self, value: object) -> bool:
-        """Whether the user wrote this value."""
+    def typed(self, value: object, *, within: int | None = None) -> bool:
+        """Whether the user wrote this value: ever, or `within` so many of their latest messages."""
+        said = (message for message in reversed(self.messages) if message.role == "user")
         wanted = token(value)
-        return any(mentions(_text(m), wanted) for m in reversed(self.messages) if m.role == "user")
-
-    def just_typed(self, value: object) -> bool:
-        latest = next((m for m in reversed(self.messages) if m.role == "user"), None)
-        return latest is not None and mentions(_text(latest), token(value))
+        return bool(wanted) and any(mentions(_text(m), wanted) for m in itertools.islice(said, within))
 
     def mentions(self, value: object) -> bool:
-        """Whether the user, the instructions or a successful result did. The model's own text never counts."""
+        """Whether the user, the instructions or a successful result did. The model never counts."""
         wanted = token(value)
         return bool(wanted) and any(self._vouches(message, wanted) for message in self._newest_first())
 

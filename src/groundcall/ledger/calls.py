@@ -174,7 +174,9 @@ def move(
     if status not in MOVES.get(call.status, ()):
         raise DecisionError(f"Call {call.id} is {call.status}, so it cannot become {status}.")
     now = moment(transaction.now)
-    changes = {"message": "", "ended_at": None if status in OPEN else now, **changes}
+    # The raw arguments can hold secrets, and only an open call needs them.
+    ending = {} if status in OPEN else {"ended_at": now, "supplied": None}
+    changes = {"message": "", **ending, **changes}
     moves = (*call.moves, Move(status, now, by, reason))
     moved = msgspec.structs.replace(call, status=status, moves=moves, **changes)
     transaction.execute(_UPDATE, call=call.id, **_columns(moved))

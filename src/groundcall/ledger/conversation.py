@@ -131,13 +131,30 @@ class Conversation:
         self.messages = [*known, *history(transaction, self.id, len(known))]
         self._saved_messages = len(self.messages)
 
+    def append(self, transaction: Transaction, messages: Sequence[Message]) -> None:
+        """Add to a history that was loaded in this transaction."""
+        transaction.execute_many(_APPEND, self._rows(messages, len(self.messages)))
+        self.messages += messages
+        self._saved_messages = len(self.messages)
+
+    def mirror(self, transaction: Transaction, messages: Sequence[Message]) -> None:
+        """Copy what is new in a history that the application keeps, and may have trimmed."""
+        stored = history(transaction, self.id)
+        known = len(stored) if list(messages[: len(stored)]) == stored else 0
+        if stored and not known:
+            known = next((n for n in range(len(messages), 0, -1) if messages[n - 1] == stored[-1]), 0)
+        transaction.execute_many(_APPEND, self._rows(messages[known:], len(stored)))
+
+    def _rows(self, messages: Sequence[Message], start: int) -> list[dict[str, Any]]:
+        return [
+            {"conversation": self.id, "run": self.run, "position": n, "body": _encode(message).decode()}
+            for n, message in enumerate(messages, start)
+        ]
+
     def commit(self, job: Job[T], *, durable: bool = False) -> T:
         """Run `job` in one transaction with all that is unsaved."""
         entries, start, end = self.unsaved[:], self._saved_messages, len(self.messages)
-        where = {"conversation": self.id, "run": self.run}
-        rows = [
-            {**where, "position": n, "body": _encode(self.messages[n]).decode()} for n in range(start, end)
-        ]
+        rows = self._rows(self.messages[start:end], start)
 
         def with_unsaved(transaction: Transaction) -> T:
             transaction.execute_many(_APPEND, rows)

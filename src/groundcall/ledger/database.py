@@ -8,6 +8,7 @@ import time
 import weakref
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -89,6 +90,9 @@ class Database:
     def __str__(self) -> str:
         return "in memory" if self.in_memory else self.url.set(query={}).render_as_string(hide_password=True)
 
+    def now(self) -> datetime:
+        return datetime.fromtimestamp(self.clock(), UTC)
+
     def _start_afresh(self) -> None:
         # SQLite has one writer at a time. Queueing here is fairer and cheaper than its busy loop.
         self._turn = threading.RLock()
@@ -101,10 +105,12 @@ class Database:
         # A stalled process must not keep its row locks, and a dead server must not hang its clients.
         limits = f"-c lock_timeout={WAIT}s -c idle_in_transaction_session_timeout={WAIT // 2}s"
         defaults = {"connect_timeout": WAIT, "tcp_user_timeout": 3000 * WAIT, "keepalives_idle": WAIT}
-        options = {name: value for name, value in defaults.items() if name not in self.url.query}
-        options["options"] = f"{limits} {self.url.query.get('options', '')}"
+        given = {name: value for name, value in defaults.items() if name not in self.url.query}
+        arguments = {**given, "options": f"{limits} {self.url.query.get('options', '')}"}
         try:
-            return sa.create_engine(self.url, pool_size=_CONNECTIONS, pool_timeout=WAIT, connect_args=options)
+            return sa.create_engine(
+                self.url, pool_size=_CONNECTIONS, pool_timeout=WAIT, connect_args=arguments
+            )
         except ImportError:
             raise MissingExtraError("A PostgreSQL ledger", "postgres") from None
 

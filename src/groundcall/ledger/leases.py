@@ -1,10 +1,11 @@
 """Locks that outlive no process: held under a lease, renewed by a heartbeat, and fenced."""
 
+import contextlib
 import functools
 import logging
 import threading
 import time
-from collections.abc import Iterable
+from collections.abc import AsyncIterator, Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -58,6 +59,9 @@ class Lock:
     until: float
     call: str | None
 
+    def is_for(self, purpose: str) -> bool:
+        return self.holder.startswith(f"{purpose}/")
+
     def is_live(self, now: float) -> bool:
         return self.until > now and is_alive(self.process) is not False
 
@@ -71,6 +75,8 @@ class Lease:
 
     def __init__(self, keeper: "Keeper", purpose: str) -> None:
         self.holder = f"{purpose}/{new_id('lease')}"
+        self.is_in_hand = True
+        """False once it has ended, or somebody else has undertaken to end it."""
         self._keeper = keeper
         keeper.keep(self.holder)
 
@@ -98,6 +104,7 @@ class Lease:
 
     def ended(self) -> None:
         """Stop the heartbeat."""
+        self.is_in_hand = False
         self._keeper.drop(self.holder)
 
     def end_with(self, job: Job[Any]) -> Any:
@@ -111,7 +118,34 @@ class Lease:
         return result
 
     def end_later(self, job: Job[Any]) -> None:
+        self.is_in_hand = False
         self._keeper.keep(self.holder, job)
+
+
+@contextlib.asynccontextmanager
+async def leased(keeper: "Keeper", purpose: str) -> AsyncIterator[Lease]:
+    """A lease that ends with the block. `purpose` is the id of the call or run that it is for."""
+    lease = Lease(keeper, purpose)
+
+    def let_go(transaction: Transaction) -> None:
+        # A commit can land although it raised, or was cancelled. The function was then never started.
+        call = calls.find(transaction, purpose, to_change=True)
+        if call and call.holder == lease.holder and call.status in (Status.RUNNING, Status.UNKNOWN):
+            was_approved = any(move.status is Status.APPROVED for move in call.moves)
+            status = Status.APPROVED if was_approved else Status.FAILED
+            calls.move(transaction, call, status, message="It was not started.", started_at=None, holder=None)
+        release(transaction, lease.holder)
+
+    try:
+        yield lease
+    except LedgerError:
+        if lease.is_in_hand:
+            lease.end_later(let_go)
+        raise
+    finally:
+        if lease.is_in_hand:
+            with contextlib.suppress(LedgerError):
+                await keeper.database.in_turn(lambda: lease.end_with(let_go))
 
 
 def release(transaction: Transaction, holder: str) -> None:
@@ -140,6 +174,11 @@ def current(transaction: Transaction, call_id: str) -> Call:
         if lock is None or not lock.is_live(transaction.now):
             return calls.move(transaction, call, Status.UNKNOWN, reason="its lease was lost", message=UNKNOWN)
     return call
+
+
+def current_if_kept(transaction: Transaction, call_id: str) -> Call | None:
+    """A call that was joined from another conversation may have been purged with it."""
+    return current(transaction, call_id) if calls.find(transaction, call_id) else None
 
 
 def overdue(transaction: Transaction, most: int) -> list[str]:

@@ -38,7 +38,9 @@ class Ledger:
         lease: float = 30.0,
         clock: Callable[[], float] = lambda: time.time(),
     ) -> None:
-        self.database = database = Database(url or os.environ.get("GROUNDCALL_LEDGER"), clock)
+        url = url or os.environ.get("GROUNDCALL_LEDGER")
+        self.is_named = bool(url)
+        self.database = database = Database(url, clock)
         database.prepare = migrate
         self.keeper = leases.Keeper(database, lease)
         self._uses = 0
@@ -135,7 +137,7 @@ class Ledger:
         return [runs.decode(body) for body in self._page(tables.runs, where, limit, after, newest_first)]
 
     def messages(self, conversation: str) -> list[Message]:
-        """An agent's whole history; through the gate alone, the history of its last waiting call."""
+        """An agent's whole history. The gate alone keeps one only while a call waits for approval."""
         return self.database.read(lambda transaction: history(transaction, conversation))
 
     def conversations(self) -> Iterator[str]:

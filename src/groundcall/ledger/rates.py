@@ -39,7 +39,8 @@ class Rate(float):
         return self.unverified / self.identifiers if self.identifiers else 0.0
 
     def __repr__(self) -> str:
-        return f"Rate({self.failed} of {self.looked_up} failed, {self.unverified} of {self.identifiers} unverified)"
+        unverified = f"{self.unverified} of {self.identifiers} unverified"
+        return f"Rate({self.failed} of {self.looked_up} failed, {unverified})"
 
 
 def grouped(

@@ -42,8 +42,6 @@ class Lookup(_Value, frozen=True):
     candidates: tuple[Candidate, ...] = ()
     record: JsonObject | None = None
     """The record's fields, kept only for a call that an approver will look at."""
-    typed: bool = False
-    """The value was not found, and it was the user who wrote it."""
 
 
 class Move(_Value, frozen=True):
@@ -78,8 +76,12 @@ class Call(_Value, frozen=True, dict=True, kw_only=True, tag_field="format", tag
     moves: tuple[Move, ...] = ()
     repeat_of: str | None = None
     """The earlier call that this one would repeat."""
+    blocked_by: str | None = None
+    """The unknown call that stood in its way."""
     error: str | None = None
     """The type of an unexpected exception. Its text is logged, and never stored."""
+    provenance: Literal["checked", "unchecked"] | None = None
+    """Of a write: whether the gate could see the conversation."""
 
     result_json: str | None = None
     reply_limit: int | None = None
@@ -87,12 +89,14 @@ class Call(_Value, frozen=True, dict=True, kw_only=True, tag_field="format", tag
     turn: int = 0
     """How many times the user had spoken."""
     step: int = 0
-    """Calls that a model asked for together share this, and later ones have a higher one."""
+    """Calls that a model asked for together share this. Zero where that is not known."""
     position: int = 0
+    subjects: tuple[str, ...] = ()
+    """The identifiers that a later call must have, to count as another attempt at this one."""
     held: tuple[str, ...] = ()
     """The holds that the user's answer to this call would free."""
     supplied: JsonObject | None = None
-    """The decoded arguments of a call that runs later, to be resolved again then."""
+    """The decoded arguments of an open call, to be resolved again when it is resumed."""
     version: str = ""
     """With `fingerprint`, what an approval binds."""
     fingerprint: str = ""
@@ -130,14 +134,14 @@ class Call(_Value, frozen=True, dict=True, kw_only=True, tag_field="format", tag
             fields.append(f'"did_you_mean":{msgspec.json.encode(self.did_you_mean).decode()}')
         if self.result_json is not None and self.reply_limit is not None:
             size = {"call": self.id, "characters": len(self.result_json), "shown": self.reply_limit}
-            fields.append(f'"truncated":{dumps(size)},"result":{dumps(self.result_json[: self.reply_limit])}')
+            fields.append(f'"result":{dumps(self.result_json[: self.reply_limit])},"truncated":{dumps(size)}')
         elif self.result_json is not None:
             fields.append(f'"result":{self.result_json}')
         return "{" + ",".join(fields) + "}"
 
     def __repr__(self) -> str:
         detail = f", message={self.message!r}" if self.message else ""
-        return f"Call({self.id!r}, tool={self.tool!r}, status={self.status!r}, arguments={self.arguments!r}{detail})"
+        return f"Call({self.id!r}, {self.tool!r}, {self.arguments!r}, status={self.status!r}{detail})"
 
 
 class Notice(_Value, frozen=True):
@@ -196,8 +200,7 @@ class Hold(msgspec.Struct, omit_defaults=True):
 
     turn: int
     shown: bool = False
-    freed: int | None = None
-    """The turn whose reply freed it."""
+    freed: bool = False
 
 
 class ConversationState(msgspec.Struct, omit_defaults=True, tag_field="format", tag=1):
@@ -207,3 +210,9 @@ class ConversationState(msgspec.Struct, omit_defaults=True, tag_field="format", 
     heard: tuple[int, str, float] = (0, "", 0.0)
     """The number of user messages last seen, a digest of the newest, and when it was first seen."""
     holds: dict[str, Hold] = {}
+    run: str | None = None
+    """The newest run, where an agent keeps the history."""
+    offered: list[str] = []
+    """Tools that an agent has added to those that it always offers."""
+    mirrored_until: float = 0.0
+    """Until then a call may be waiting, so a history given to the gate is copied for its approver."""

@@ -81,9 +81,7 @@ def joined_tag(conversation: str, run_or_turn: str | int) -> str:
 
 
 def _with_joined(transaction: Transaction, own: Any, tag: str) -> list[Call]:
-    found = sorted(
-        (calls.decode(body) for (body,) in own), key=lambda call: (call.step, call.position, call.id)
-    )
+    found = sorted((calls.decode(body) for (body,) in own), key=lambda call: call.id)
     distinct = {call.id: call for call in (*found, *calls.tagged(transaction, tag))}
     now = {id: leases.current(transaction, id) for id in sorted(distinct) if distinct[id].status in OPEN}
     return list({**distinct, **now}.values())

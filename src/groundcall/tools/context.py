@@ -53,7 +53,7 @@ class Context:
     @property
     def now(self) -> datetime:
         """By the ledger's clock, in UTC."""
-        return calls.moment(self._conversation.database.clock())
+        return self._conversation.database.now()
 
     def record(self, key: Any) -> Any:
         """The record behind one of this call's identifiers, where the tool takes only the key."""

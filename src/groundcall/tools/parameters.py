@@ -107,7 +107,7 @@ class TypedParameters(Parameters):
 
     def convert(self, supplied: JsonObject, names: Collection[str], vetted: Vetted) -> dict[str, Any]:
         given = {name: supplied[name] for name in names if name in supplied}
-        # The JSON Schema has been checked already, so being lax here only turns strings into dates and the like.
+        # The JSON Schema has been checked, so being lax only turns strings into dates and the like.
         values = self._adapter.validate_python(given, strict=False, context={MARK: vetted})
         return {name: values[name] for name in names}
 

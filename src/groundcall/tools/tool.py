@@ -9,7 +9,7 @@ from datetime import timedelta
 from typing import Any, Generic, ParamSpec, TypedDict, TypeVar, Unpack, get_args, overload
 
 from groundcall.core.errors import DeclarationError
-from groundcall.core.hooks import Hook
+from groundcall.core.hooks import Hook, is_async
 from groundcall.core.jsontext import JsonObject, digest
 from groundcall.grounding.annotation import Grounding
 from groundcall.grounding.source import Mentioned, Source
@@ -18,6 +18,7 @@ from groundcall.schema import Validator
 from groundcall.tools.docstrings import describe
 from groundcall.tools.identifiers import Plan
 from groundcall.tools.parameters import Parameters, TypedParameters, for_model
+from groundcall.tools.results import error_in
 from groundcall.wire.exchange import Definition
 
 P = ParamSpec("P")
@@ -46,6 +47,8 @@ class Options(TypedDict, total=False):
     """Whether a returned value means that nothing was done. By default, a truthy top-level `error`."""
     repeatable: bool
     """The same call may run again after it has succeeded."""
+    worker_only: bool
+    """Only `resume_ready` executes it, so only a worker needs its credentials."""
     timeout: float | None
     """Seconds. A write that takes longer is `unknown`."""
     version: str
@@ -90,8 +93,10 @@ class Tool(Generic[P, R]):
         self.reconcile = self._hook("reconcile")
         self.confirm = self._condition("confirm", False)
         self.needs_approval = self._condition("needs_approval", effect == "irreversible")
-        self.is_error = options.get("is_error") or _has_error
+        self.is_error = options.get("is_error") or error_in
         self.repeatable = options.get("repeatable", False)
+        self.worker_only = options.get("worker_only", False)
+        self.is_async = is_async(function)
         self.timeout = options.get("timeout")
         self.expires = options.get("expires", timedelta(days=7))
         self._refuse_bad_grounding(owner)
@@ -123,6 +128,11 @@ class Tool(Generic[P, R]):
     @property
     def is_write(self) -> bool:
         return self.effect != "read"
+
+    @property
+    def outlives_process(self) -> bool:
+        """Its calls must be found again by other processes."""
+        return self.effect == "irreversible" or bool(self.needs_approval) or self.worker_only
 
     @functools.cached_property
     def needs_history(self) -> bool:
@@ -162,8 +172,8 @@ class Tool(Generic[P, R]):
             source, name = identifier.source, identifier.path.rpartition(".")[2].replace("[]", "")
             if source is None and self.is_write:
                 raise DeclarationError(
-                    f"{owner}: '{identifier.path}' looks like an identifier, and a write must not take one on trust. "
-                    f"Give it a Source, Mentioned or Unchecked, as in Annotated[str, source] or "
+                    f"{owner}: '{identifier.path}' looks like an identifier, and a write must not take one "
+                    "on trust. Give it a Source, Mentioned or Unchecked, as in Annotated[str, source] or "
                     f"ground={{'{identifier.path}': source}}."
                 )
             for hook in (source.find, source.suggest) if isinstance(source, Source) else ():
@@ -245,10 +255,6 @@ def _wire_name(name: str) -> str:
     """Providers take neither dots nor more than 64 characters."""
     name = name.replace(".", "_")
     return name if len(name) <= 64 else f"{name[:55]}_{digest(name)[:8]}"
-
-
-def _has_error(result: Any) -> bool:
-    return bool(result.get("error") if isinstance(result, Mapping) else False)
 
 
 def _without_wording(schema: Any, *, names: bool = False) -> Any:

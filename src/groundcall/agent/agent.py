@@ -1,0 +1,125 @@
+"""A model, its tools and a ledger."""
+
+import os
+from collections.abc import AsyncGenerator, Callable, Generator, Iterable, Mapping, Sequence
+from typing import Any, TypedDict, Unpack
+
+from groundcall.agent import opening, streaming
+from groundcall.agent.loop import Emit, Event
+from groundcall.agent.offering import Offering
+from groundcall.agent.output import Output, Routes, adapter_for
+from groundcall.agent.success import Criterion, Success
+from groundcall.core.blocking import blocking
+from groundcall.core.errors import DeclarationError, UsageError
+from groundcall.core.ids import new_id
+from groundcall.core.jsontext import digest
+from groundcall.core.messages import Attachment
+from groundcall.gate.gate import MAX_RESULT, Gate
+from groundcall.gate.verdict import Wording
+from groundcall.ledger.conversation import Conversation, as_scope
+from groundcall.ledger.ledger import Ledger
+from groundcall.ledger.records import Call, Run
+from groundcall.models import Model, resolve_model
+from groundcall.tools.tool import Tool
+
+
+class RunOptions(TypedDict, total=False):
+    conversation: str | None
+    """One to continue, or an id of your own for a new one."""
+    scope: Mapping[str, Any] | None
+    """Who is asking, as JSON. It is the same for the whole conversation."""
+    deps: Any
+    """Live objects for `ctx.deps`. They are never stored."""
+    request_id: str | None
+    """A request that is delivered again with this id gets its first run."""
+    attachments: Sequence[Attachment]
+
+
+class Agent:
+    """The loop around a gate. One agent serves any number of conversations at once.
+
+    `input` and `output` are types. `routes` maps a type in the output to the tool that acts on it.
+    `success` is `wrote(tool)`, a function of `run`, `output` or `ctx`, or a list of those.
+    `max_turns`, `max_tokens` and `timeout` (seconds) limit each run, and each resume.
+    `settings` go to the provider, such as `{"temperature": 0}`.
+    `wording(run)` writes `run.text` when there are notices, and must show them to the user.
+    `prompt_version` labels the lookups. By default it changes with the instructions.
+    """
+
+    def __init__(
+        self,
+        model: str | Model,
+        *,
+        tools: Iterable[Tool[..., Any]] = (),
+        instructions: str = "",
+        input: Any = None,
+        output: Any = None,
+        routes: Routes | None = None,
+        success: Criterion | Sequence[Criterion] | None = None,
+        ledger: Ledger | str | os.PathLike[str] | None = None,
+        max_turns: int = 25,
+        max_tokens: int | None = None,
+        max_result: int = MAX_RESULT,
+        timeout: float | None = None,
+        settings: Mapping[str, Any] | None = None,
+        wording: Wording | None = None,
+        on_pending: Callable[[Call], object] | None = None,
+        prompt_version: str | None = None,
+    ) -> None:
+        if not isinstance(instructions, str):
+            raise DeclarationError(f"instructions is text, not a {type(instructions).__name__}.")
+        if min(max_turns, max_result, max_tokens or 1, timeout or 1) <= 0:
+            raise DeclarationError("max_turns, max_tokens, max_result and timeout must be above zero.")
+        self.model = resolve_model(model)
+        self.instructions = instructions
+        self.prompt_version = prompt_version or digest(instructions)[:8]
+        self.gate = Gate(
+            tools,
+            ledger=ledger,
+            routed=(routes or {}).values(),
+            max_result=max_result,
+            on_pending=on_pending,
+            model=self.model.name,
+            prompt_version=self.prompt_version,
+        )
+        self.ledger = self.gate.ledger
+        self.input = None if input in (None, str) else adapter_for("input", input)
+        self.output = Output(output, routes or {}) if routes or output not in (None, str) else None
+        self.success = Success(success, self.gate.steps.tools.values())
+        self.offering = Offering(self.gate)
+        self.max_turns, self.max_tokens, self.timeout = max_turns, max_tokens, timeout
+        self.settings = dict(settings or {})
+        self.wording = wording
+
+    async def arun(self, prompt: Any, **options: Unpack[RunOptions]) -> Run:
+        """Answer one message. Raises `ModelError` if the model gives no answer; its `run` can be resumed."""
+        return await self._start(prompt, options, None)
+
+    async def aresume(self, run_id: str, *, deps: Any = None) -> Run:
+        """Execute the run's approved calls, reconcile its unknown ones, and let the model go on.
+
+        Safe to call any number of times, from any process.
+        """
+        return await opening.resume(self, run_id, deps, None)
+
+    run = blocking(arun)
+    resume = blocking(aresume)
+
+    def astream(self, prompt: Any, **options: Unpack[RunOptions]) -> AsyncGenerator[Event, None]:
+        """Pieces of text for the user, each `Call` as it ends, and last the `Run`."""
+        return streaming.events(lambda emit: self._start(prompt, options, emit))
+
+    def stream(self, prompt: Any, **options: Unpack[RunOptions]) -> Generator[Event, None, None]:
+        """Pieces of text for the user, each `Call` as it ends, and last the `Run`."""
+        return streaming.blocking_events(lambda emit: self._start(prompt, options, emit))
+
+    async def _start(self, given: Any, options: RunOptions, emit: Emit | None) -> Run:
+        for unknown in options.keys() - RunOptions.__annotations__.keys():
+            raise UsageError(
+                f"A run has no option '{unknown}'. Use: {', '.join(RunOptions.__annotations__)}."
+            )
+        name = options.get("conversation")
+        scope = as_scope(options.get("scope"))
+        conversation = Conversation(self.ledger.database, new_id("conv") if name is None else name, scope)
+        prompt = opening.Prompt(given, options.get("attachments", ()), options.get("request_id"))
+        return await opening.start(self, prompt, conversation, options.get("deps"), emit)

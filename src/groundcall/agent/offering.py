@@ -1,0 +1,42 @@
+"""Which tools a model is offered. The list only grows at its end, so prompt caches stay valid."""
+
+import functools
+from typing import TYPE_CHECKING
+
+from groundcall.agent.helpers import HELPERS, helper
+from groundcall.core.blocking import in_thread
+from groundcall.gate.gate import Gate
+from groundcall.wire.exchange import Definition
+
+if TYPE_CHECKING:
+    from groundcall.selection import ToolIndex
+
+AT_FIRST = 20
+_MOST = 128
+
+
+class Offering:
+    def __init__(self, gate: Gate) -> None:
+        self._gate = gate
+        self.searches = len(gate.tools) > AT_FIRST
+        self._always = () if self.searches else tuple(tool.definition for tool in gate.tools.values())
+
+    def definitions(self, added: list[str]) -> tuple[Definition, ...]:
+        if not added:
+            return self._always
+        tools = self._gate.tools
+        known = [
+            (tools.get(name) or helper(name)).definition for name in added if name in tools or name in HELPERS
+        ]
+        # Providers refuse more tools than this. The first is the search, which finds the others again.
+        known = known if len(known) <= _MOST else [known[0], *known[1 - _MOST :]]
+        return tuple(dict.fromkeys([*self._always, *known]))
+
+    async def search(self, query: str, count: int) -> list[str]:
+        return await in_thread(lambda: self._index.search(query, count))
+
+    @functools.cached_property
+    def _index(self) -> "ToolIndex":
+        from groundcall.selection import ToolIndex
+
+        return ToolIndex(list(self._gate.tools.values()))

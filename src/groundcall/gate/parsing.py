@@ -1,0 +1,47 @@
+"""Step 1: a model's arguments as JSON that fits the tool's schema."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from groundcall.core.jsontext import JsonObject, dumps, loads
+from groundcall.core.states import Status
+from groundcall.gate.attempt import Stop
+from groundcall.schema import Provider
+from groundcall.tools.tool import Tool
+
+MAX_ARGUMENTS = 1_000_000
+
+
+def read(arguments: Any) -> JsonObject:
+    """Never repairs: JSON that was cut off may have lost a digit or a whole item."""
+    try:
+        text = dumps(dict(arguments)) if isinstance(arguments, Mapping) else arguments or "{}"
+        if not isinstance(text, str | bytes):
+            raise ValueError(f"they are a {type(text).__name__}")
+        if len(text) > MAX_ARGUMENTS:
+            raise Stop(Status.INVALID, f"The arguments are over {MAX_ARGUMENTS:,} characters. Send less.")
+        parsed = loads(text.strip() or "{}")
+    except ValueError as error:
+        cause = str(error)[:200]
+        raise Stop(Status.INVALID, f"The arguments are not valid JSON ({cause}). Send them again.") from None
+    if not isinstance(parsed, dict):
+        raise Stop(Status.INVALID, "The arguments must be a JSON object. Send them again as one.")
+    return parsed
+
+
+def decode(tool: Tool[..., Any], written: JsonObject, provider: Provider | None) -> JsonObject:
+    """Takes the provider's strict form, or else the plain one, which not every server enforces."""
+    try:
+        decoded = tool.definition.compiled(provider).decode(written) if provider else written
+        problems = tool.validator.problems(decoded)
+    except ValueError as error:
+        problems = [str(error)]
+    if not problems:
+        return dict(decoded)
+    if provider and tool.validator.accepts(written):
+        return written
+    raise invalid("; ".join(problems))
+
+
+def invalid(problems: str) -> Stop:
+    return Stop(Status.INVALID, f"The arguments are not valid: {problems}. Correct them and call again.")

@@ -1,0 +1,68 @@
+"""Asking a tool's own `reconcile` what came of an unknown call."""
+
+import asyncio
+import contextlib
+from typing import Any
+
+from groundcall.core.states import Status
+from groundcall.gate.attempt import Ask, Attempt, Caller, Stop, log
+from groundcall.gate.executing import result_fields
+from groundcall.gate.resolving import resolve
+from groundcall.ledger import calls, leases
+from groundcall.ledger.conversation import Conversation
+from groundcall.ledger.database import Transaction
+from groundcall.ledger.ledger import Ledger
+from groundcall.ledger.records import Call
+from groundcall.tools.results import error_in
+from groundcall.tools.tool import Tool
+
+_SECOND_LOOK = 1.0
+
+
+def attempt_again(tool: Tool[..., Any], call: Call, ledger: Ledger, deps: Any) -> Attempt:
+    """A stored call, in the scope that it was made in."""
+    caller = Caller(Conversation(ledger.database, call.conversation, call.scope), deps)
+    attempt = Attempt(tool, caller, call.id, Ask(call.tool, call.supplied))
+    attempt.supplied, attempt.locks = call.supplied or {}, set(call.locks)
+    return attempt
+
+
+async def reconcile(attempt: Attempt, call: Call, max_result: int) -> Call:
+    """The call stays `unknown` unless the answer is certain. It is never run again from here."""
+    if attempt.tool.reconcile is None:
+        return call
+    database = attempt.conversation.database
+    # Read before asking: "did not happen" is worth nothing if the function could still act afterwards.
+    lock = await database.aread(lambda transaction: leases.lock_of(transaction, call))
+    may_be_running = lock is not None and lock.may_be_running(database.clock())
+    attempt.values = call.arguments
+    with contextlib.suppress(Stop):  # The effect itself may have removed the record.
+        await resolve(attempt)
+    answer = await _ask(attempt)
+    if answer is False and lock and lock.until > database.clock() and not may_be_running:
+        # Its process has only just died, so its last request may still be on its way.
+        await asyncio.sleep(_SECOND_LOOK)
+        answer = await _ask(attempt)
+    if answer is None or (answer is False and may_be_running):
+        return call
+
+    def settle(transaction: Transaction) -> Call:
+        now = leases.current(transaction, call.id)
+        if now.status is not Status.UNKNOWN:
+            return now
+        leases.release(transaction, str(now.holder))
+        if answer is False:
+            return calls.move(transaction, now, Status.FAILED, by="reconcile", message="It did not happen.")
+        fields = result_fields(None if answer is True else answer, max_result)
+        return calls.move(transaction, now, Status.OK, by="reconcile", **fields)
+
+    return await database.awrite(settle, durable=True)
+
+
+async def _ask(attempt: Attempt) -> Any:
+    try:
+        answer = await attempt.tool.reconcile(attempt.inputs()) if attempt.tool.reconcile else None
+    except Exception:
+        log.exception("reconcile of %s raised. Call %s stays unknown.", attempt.tool.name, attempt.id)
+        return None
+    return answer if answer is False or (answer and not error_in(answer)) else None

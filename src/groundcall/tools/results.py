@@ -1,0 +1,70 @@
+"""What a function returned, and what a record holds, as JSON."""
+
+import dataclasses
+import re
+from collections.abc import Mapping
+from typing import Any
+
+import pydantic_core
+from pydantic import BaseModel
+
+from groundcall.core.jsontext import JsonObject, dumps, loads, storable
+
+MAX_RESULT = 32_000_000
+_MAX_FIELD = 2000
+_SECRET = re.compile(r"(?i)passw|secret|token|credential|(?:api|private|access)_?key|hash|salt|cvv|cvc|ssn")
+
+
+def as_json(result: Any) -> str:
+    """Never raises: a write that happened must not be put in doubt by what it returned."""
+    try:
+        text = pydantic_core.to_json(result, inf_nan_mode="null", fallback=_unfamiliar).decode()
+    except Exception:
+        text = dumps(storable(result) if isinstance(result, str) else f"<{type(result).__name__}>")
+    return text if len(text) <= MAX_RESULT else dumps(text[:MAX_RESULT])
+
+
+def _unfamiliar(value: Any) -> Any:
+    return _fields(value) or str(value)
+
+
+def error_in(result: Any) -> Any:
+    """The top-level `error` of a dict, a model or JSON text."""
+    if isinstance(result, str) and result.lstrip().startswith("{") and '"error"' in result:
+        try:
+            result = loads(result)
+        except ValueError:
+            return None
+    error = result.get("error") if isinstance(result, Mapping) else getattr(result, "error", None)
+    return None if callable(error) else error
+
+
+def snapshot(record: Any) -> JsonObject | None:
+    """A record's fields for an approver, without those that are named like secrets."""
+    shown = {name: as_json(value) for name, value in _fields(record).items()}
+    return {
+        name: _without_secrets(loads(text)) if len(text) <= _MAX_FIELD else "(too long to show)"
+        for name, text in shown.items()
+    } or None
+
+
+def _fields(value: Any) -> dict[str, Any]:
+    if isinstance(value, BaseModel):
+        fields: Any = value.model_dump()
+    elif dataclasses.is_dataclass(value):
+        fields = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+    elif hasattr(value, "_asdict"):
+        fields = value._asdict()
+    else:
+        fields = dict(value) if hasattr(value, "keys") else getattr(value, "__dict__", {})
+    return {str(name): member for name, member in fields.items() if _is_shown(str(name))}
+
+
+def _is_shown(name: str) -> bool:
+    return not name.startswith("_") and not _SECRET.search(name)
+
+
+def _without_secrets(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {name: _without_secrets(member) for name, member in value.items() if _is_shown(name)}
+    return [_without_secrets(member) for member in value] if isinstance(value, list) else value
