@@ -1,12 +1,40 @@
-"""Finding the user's own object from `module:name` or `path/to/file.py:name`."""
+"""Finding what a command line names: a ledger, or the user's own object as `module:name`."""
 
 import importlib
 import sys
 import traceback
 from functools import reduce
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from groundcall.core.errors import GroundcallError, UsageError
+
+if TYPE_CHECKING:
+    from groundcall import Gate, Ledger
+
+
+def open_ledger(url: str | None) -> "Ledger":
+    """One that exists. A mistyped path would otherwise be a new ledger, with nothing waiting in it."""
+    from groundcall import Ledger
+
+    ledger = Ledger(url)
+    database = ledger.database
+    if database.in_memory:
+        raise UsageError("Name the ledger: pass --ledger with its path or URL, or set GROUNDCALL_LEDGER.")
+    if database.is_sqlite and not Path(str(database.url.database)).is_file():
+        raise UsageError(f"There is no ledger at {database.url.database}. Check the path.")
+    return ledger
+
+
+def load_gate(target: str) -> "Gate":
+    """A gate, or an agent's."""
+    from groundcall import Gate
+
+    found = load_target(target)
+    gate = getattr(found, "gate", found)
+    if not isinstance(gate, Gate):
+        raise UsageError(f"{target} is a {type(found).__name__}. Name a Gate or an Agent.")
+    return gate
 
 
 def load_target(target: str) -> object:

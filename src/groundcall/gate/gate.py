@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Collection, Iterable, Mapping
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 
 from groundcall.core.blocking import blocking
 from groundcall.core.errors import DeclarationError, UsageError
@@ -90,12 +90,13 @@ class Gate:
         history: History = None,
         deps: Any = None,
         request_id: str | None = None,
-        format: FormatName | None = None,
+        format: FormatName | Literal["plain"] | None = None,
     ) -> Call:
         """Take one call through every step. Send its `reply` to the model, whatever its status.
 
         `history` is the messages so far, in any API's form; or `Unchecked` where they cannot be seen.
-        `format` is the API that wrote the arguments, if not the last one given to `schemas`.
+        `format` is the API that wrote the arguments, if not the last one given to `schemas`; or
+        "plain" for arguments that follow the tool's own JSON Schema.
         """
         tool = self.find(name)
         if tool and tool.needs_history and history is None:
@@ -107,7 +108,7 @@ class Gate:
         request = _request(request_id, caller.conversation.scope, name, arguments)
         if first := await self._open(caller, lambda transaction: repeats.redelivered(transaction, request)):
             return first
-        provider = _format(format).provider if format else self._provider
+        provider = None if format == "plain" else _format(format).provider if format else self._provider
         call = await self.take(Ask(name, arguments, provider, _step(caller), request=request), caller)
         await caller.conversation.save()
         if call.status is Status.PENDING and caller.transcript:
