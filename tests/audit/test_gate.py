@@ -7,13 +7,11 @@ from typing import Annotated
 
 import pytest
 
+from groundcall import Agent, Context, Gate, Mentioned, Source, Unchecked, tool
 from groundcall.audit import audit, databases, read_logs
 from groundcall.audit.report import Tally
-from groundcall.gate.gate import Gate
-from groundcall.grounding.source import Mentioned, Source, Unchecked
-from groundcall.tools.context import Context
-from groundcall.tools.tool import tool
 from tests.audit.logs import called, lines, record, run, save, user
+from tests.support.providers import ProviderServer, call
 
 ORDERS = {"c1": ["ord_1"], "c2": ["ord_2"]}
 ran = []
@@ -94,3 +92,35 @@ def test_a_ledger_of_the_gate_alone(tmp_path, monkeypatch, prefix, piece):
     assert report.in_writes == Tally(verified=2, unmentioned=1, untraced=1)
     assert {each.scope["customer"] for each in read_logs([path])} == {"c1"}
     own.ledger.close()
+
+
+def test_an_agents_ledger_has_the_history_and_the_claims(tmp_path):
+    @tool(effect="irreversible")
+    def refund(order: Annotated[str, orders]) -> str:
+        """Refund an order."""
+        return "done"
+
+    claim = "I have refunded it."
+    script = [
+        call("refund", {"order": "ord_7"}),
+        claim,
+        call("refund", {"order": "ord_1"}),
+        "It waits.",
+        claim,
+    ]
+    with ProviderServer(script) as server:
+        agent = Agent(server.model("responses"), tools=[refund], ledger=tmp_path / "ledger.db")
+        agent.run("Refund my order", conversation="bad", scope={"customer": "c1"})
+        waiting = agent.run("Refund ord_1", conversation="good", scope={"customer": "c1"})
+        agent.ledger.approve(waiting.pending[0].id, by="staff")
+        assert agent.resume(waiting.id).model_text == claim
+
+    report = audit(read_logs([tmp_path / "ledger.db"]))
+
+    assert outline(report) == [
+        ("bad", "unmentioned", "ord_7"),
+        ("bad", "unresolved", "ord_7"),
+        ("bad", "false_success", "I have refunded it"),
+    ]
+    assert report.in_writes == Tally(verified=1, unmentioned=1)
+    agent.ledger.close()

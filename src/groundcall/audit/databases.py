@@ -12,6 +12,7 @@ from typing import Any
 import msgspec
 import sqlalchemy as sa
 
+from groundcall.agent.history import answer
 from groundcall.audit.conversation import Conversation
 from groundcall.audit.files import Report
 from groundcall.audit.records import Records
@@ -136,8 +137,4 @@ def _rows(database: Database, query: Any) -> Sequence[Any]:
 
 def _exchange(call: Call) -> tuple[Message, Message]:
     request = ToolRequest(call.id, call.tool, dumps(call.arguments))
-    failed = call.status != "ok"
-    reply = Message(
-        "tool", call.reply, answers=request, failed=failed, call=call.id, status=call.status.value
-    )
-    return Message("model", requests=(request,)), reply
+    return Message("model", requests=(request,)), answer(request, call)
