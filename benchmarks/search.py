@@ -1,4 +1,4 @@
-"""Recall and cost of ToolIndex.
+"""Recall and cost of ToolIndex, and cost of the lint.
 
 python -m benchmarks.search DATA/tools
 """
@@ -11,7 +11,7 @@ import time
 from pathlib import Path
 from statistics import mean
 
-from groundcall.selection import ToolIndex
+from groundcall.selection import ToolIndex, check_tools
 
 Query = tuple[str, list[str]]
 
@@ -54,6 +54,16 @@ def growth(tools: list[dict], queries: list[Query], embeddings: bool) -> str:
     return f"{costs[0]:.2f} ms over 1,000 tools, {costs[1]:.2f} over 10,000: {costs[1] / costs[0]:.1f} times"
 
 
+def lint_cost(tools: list[dict]) -> str:
+    copies = [tool | {"name": f"{tool['name']}_{copy}"} for copy in range(10) for tool in tools]
+    costs = []
+    for size in (1000, 10_000):
+        started = time.process_time()
+        check_tools(copies[:size])
+        costs.append(time.process_time() - started)
+    return f"{costs[0]:.1f} s for 1,000 tools, {costs[1]:.1f} for 10,000: {costs[1] / costs[0]:.1f} times"
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
@@ -70,6 +80,7 @@ def main() -> None:
         print("  three requests joined ", recall(index, joined(queries)))
         print("  one-line descriptions ", recall(build(terse, embeddings)[0], queries))
         print("  a search, CPU         ", growth(tools, queries, embeddings), flush=True)
+    print("Lint, CPU               ", lint_cost(tools))
 
 
 if __name__ == "__main__":

@@ -52,7 +52,7 @@ def _definitions(value: Any) -> Iterator[Any]:
         yield from _definitions(value[holder])
     elif value and all(_is_definition(member) for member in value.values()) and not _is_wrapper(value):
         yield from ({"name": name} | member for name, member in value.items())
-    elif value.get("type", "function") == "function" or value.keys() & _DEFINING:
+    elif value.get("type", "function") == "function" or ("name" in value and value.keys() & _DEFINING):
         yield value
 
 

@@ -19,7 +19,8 @@ _NUMBER = re.compile(r"\b\d\w*")
 
 _WEAK_MATCH = 10.0  # In BM25 points: the keywords of a step whose best match scores this count half.
 _CONTEXT_WEIGHT = 0.15
-_TEMPERATURE = 0.08
+_BROAD, _SHARP = 0.1, 0.04  # Temperatures.
+_FAVOURITE_WEIGHT = 0.3
 
 logger = logging.getLogger("groundcall")
 
@@ -73,12 +74,18 @@ class ToolIndex:
         if self._embedder:
             wanted = np.array([self._embedder.embed(_NUMBER.sub("", step)) for step in steps])
             scores = (scores + similarities(wanted, self._vectors)) / 2
-        if len(steps) > 1:
-            # Each step shares out one vote, so a wordy step cannot crowd out the tool of a short one,
-            # and "Can you help me?" spreads its vote too thinly to matter.
-            scores = np.exp(((1 - _CONTEXT_WEIGHT) * scores + _CONTEXT_WEIGHT * scores[0]) / _TEMPERATURE)
-            scores /= scores.sum(axis=1, keepdims=True)
-        return np.asarray(scores.sum(axis=0))
+        if len(steps) == 1:
+            return np.asarray(scores[0])
+        scores = (1 - _CONTEXT_WEIGHT) * scores + _CONTEXT_WEIGHT * scores[0]
+        # Each step shares out one vote, so a wordy step cannot crowd out the tool of a short one, and
+        # "Can you help me?" spreads its vote too thinly to matter. A step's clear favourite gets more.
+        favourites = _votes(scores, _SHARP).max(axis=0)
+        return np.asarray(_votes(scores, _BROAD).sum(axis=0) + _FAVOURITE_WEIGHT * favourites)
+
+
+def _votes(scores: Vectors, temperature: float) -> Vectors:
+    weights = np.exp(scores / temperature)
+    return np.asarray(weights / weights.sum(axis=1, keepdims=True))
 
 
 def _load_embedder(wanted: bool | None) -> Embedder | None:

@@ -29,8 +29,9 @@ class Keywords:
         self._embedder = embedder
         self._relatives = lru_cache(5000)(self._find_relatives)
         if embedder:
-            # The commonest spelling of a term stands for it.
-            words = dict(pair for pair, _ in reversed(Counter(chain(*spelled)).most_common()))
+            # The commonest spelling of a term stands for it. The model knows only English.
+            counts = Counter(pair for pair in chain(*spelled) if pair[1].isascii())
+            words = dict(pair for pair, _ in reversed(counts.most_common()))
             self._terms = list(words)
             self._vectors = embedder.embed_catalog(list(words.values()))
 
@@ -57,8 +58,8 @@ class Keywords:
         return best
 
     def _find_relatives(self, word: str) -> list[tuple[str, float]]:
-        if not (self._embedder and self._terms):
+        if not (self._embedder and self._terms and word.isascii()):
             return []
         likeness = similarities(self._embedder.embed(word)[None], self._vectors)[0]
-        nearest = np.argsort(-likeness)[:_RELATIVES]
+        nearest = np.argpartition(-likeness, min(_RELATIVES, len(likeness) - 1))[:_RELATIVES]
         return [(self._terms[row], (likeness[row] - _UNRELATED) / (1 - _UNRELATED)) for row in nearest]
