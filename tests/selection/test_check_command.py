@@ -57,6 +57,40 @@ def test_standard_input(check, monkeypatch):
     assert check(b"", target="-") == (0, "Checked 1 tool: nothing to change.\n")
 
 
+APP = """
+from dataclasses import dataclass
+from groundcall import Agent, Gate, Tool, tool
+from groundcall.testing import ScriptedModel
+
+print("Starting up")
+
+def pay(iban: str): raise AssertionError
+
+@dataclass
+class Payment:
+    iban: str
+
+tools = [Tool.from_schema(f"t{n}", f"About topic{n}.", {}, print, effect="read") for n in range(21)]
+gate = Gate(tools)
+agent = Agent(ScriptedModel(), tools=tools, routes={Payment: tool(pay, effect="write")})
+"""
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [
+        ("tools", [("too-many-tools", "warning")]),
+        ("gate", [("too-many-tools", "warning")]),
+        ("agent", [("unverified-identifier", "warning"), ("too-many-tools", "note")]),
+    ],
+)
+def test_objects_of_an_application(check, tmp_path, name, expected):
+    (tmp_path / f"checked_{name}.py").write_text(APP)
+    _, output = check(b"", "--json", target=f"checked_{name}:{name}")
+    report = json.loads(output.removesuffix("Starting up\n"))  # Standard error comes last.
+    assert [(f["rule"], f["level"]) for f in report["findings"]] == expected
+
+
 def test_exit_status_follows_the_gravest_finding(check):
     assert check(TOOL)[0] == 1
     assert check(TOOL, "--fail-on", "error")[0] == 0
@@ -88,7 +122,7 @@ def test_long_report_is_cut_and_says_so(check):
         ([TOOL, "refund"], "tools.json", "Tool 2 has no name"),
         (b"", "missing.json", "Cannot read missing.json"),
         (b"", "app.py", "app.py:agent"),
-        (b"", "json:dumps", "Name an Agent, a Gate or a list"),
+        (b"", "json:dumps", "Name a Gate or an Agent"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )

@@ -4,14 +4,14 @@ import json
 import os
 import sys
 from collections import Counter
-from collections.abc import Mapping
+from contextlib import redirect_stdout
 from dataclasses import asdict
 from typing import Annotated, Any
 
 from cyclopts import Parameter
 from rich.text import Text
 
-from groundcall.cli.targets import load_target
+from groundcall.cli.targets import load_gate, load_target
 from groundcall.cli.terminal import out, plain
 from groundcall.core.errors import UsageError
 from groundcall.schema import Provider
@@ -37,47 +37,51 @@ def check(
 
     Args:
         target: An Agent, a Gate or a list of tools, as in app:agent; a JSON file; or - for standard input.
-        provider: Check against this provider's strict mode only.
+        provider: Check against this provider's strict mode only. An Agent's own by default.
         ignore: A rule to leave out, as RULE or RULE:TOOL. May be repeated.
         fail_on: Exit with 1 if a finding is at least this grave.
         as_json: Print JSON with every finding.
     """
-    tools, searched = _load(target)
-    if not tools:
+    with redirect_stdout(sys.stderr):  # What the application prints on import is no part of the report.
+        tools, options = _load(target)
+    if not (count := len(tools) + len(options.get("routed", ()))):
         raise UsageError(f"{target} has no function tools. Give a list of definitions, or app:agent.")
+    if provider:
+        options["provider"] = provider
     try:
-        findings = check_tools(tools, provider=provider, searched=searched, ignore=ignore or ())
+        findings = check_tools(tools, ignore=ignore or (), **options)
     except UsageError as error:
         raise UsageError(f"Cannot check {target}. {error}") from None
     if as_json:
         # As ASCII, since a file can hold half a surrogate pair, which UTF-8 cannot.
-        print(json.dumps({"tools": len(tools), "findings": list(map(asdict, findings))}))
+        print(json.dumps({"tools": count, "findings": list(map(asdict, findings))}))
     else:
-        _render(findings, len(tools))
+        _render(findings, count)
     return int(any(LEVELS.index(finding.level) <= LEVELS.index(fail_on) for finding in findings))
 
 
-def _load(target: str) -> tuple[list[Any], bool]:
-    """The tools, and whether an agent searches among them."""
+def _load(target: str) -> tuple[list[Any], dict[str, Any]]:
+    """The tools that are offered, and the options of `check_tools` that the target implies."""
     if target == "-":
-        return read_definitions(sys.stdin.buffer, "Standard input"), False
+        return read_definitions(sys.stdin.buffer, "Standard input"), {}
     if target.endswith(".py"):
         raise UsageError(f"Say which object of {target} to check, as in {target}:agent.")
     if ":" not in target or os.path.exists(target):
         try:
             with open(target, "rb") as stream:
-                return read_definitions(stream, target), False
+                return read_definitions(stream, target), {}
         except OSError as error:
             raise UsageError(
                 f"Cannot read {target}: {error.strerror}. Give a JSON file, or app:agent."
             ) from None
     found = load_target(target)
     if isinstance(found, Tool | list | tuple):
-        return [found] if isinstance(found, Tool) else list(found), False
-    tools = getattr(getattr(found, "gate", found), "tools", None)
-    if not isinstance(tools, Mapping):
-        raise UsageError(f"{target} is a {type(found).__name__}. Name an Agent, a Gate or a list of tools.")
-    return list(tools.values()), hasattr(found, "gate")
+        return [found] if isinstance(found, Tool) else list(found), {}
+    gate = load_gate(target)
+    options: dict[str, Any] = {"routed": gate.routed.values()}
+    if gate is not found:
+        options |= {"searched": True, "provider": getattr(getattr(found, "model", None), "provider", None)}
+    return list(gate.tools.values()), options
 
 
 def _render(findings: list[Finding], tools: int) -> None:

@@ -56,7 +56,7 @@ def confusable_tools(entries: Sequence[Entry]) -> Iterator[Finding]:
         (
             map(_without_steering, _grouped(tools, _costly_verb)),
             'Each could answer "{verb} it", and no description says which to choose.',
-            'Say in each what it is not for, as in "Not for ...: use {other}."',
+            'Say in each what it is not for, as in "Not for ...: use {1}." for {0}.',
         ),
     ]
     reported: dict[str, frozenset[str]] = {}
@@ -67,7 +67,7 @@ def confusable_tools(entries: Sequence[Entry]) -> Iterator[Finding]:
                 reported |= dict.fromkeys(names, frozenset(names))
                 cause = problem.format(verb=_costly_verb(group[0]))
                 message = f"A model can confuse {listing(names)}. {cause}"
-                yield Finding("confusable-tools", "warning", names, message, fix.format(other=names[1]))
+                yield Finding("confusable-tools", "warning", names, message, fix.format(*names))
 
 
 def _wording(entry: Entry) -> _Wording:

@@ -50,14 +50,16 @@ _IS_WRITE = dict.fromkeys(_READS.split(), False) | dict.fromkeys(_WRITES.split()
 def check_tools(
     definitions: Iterable[object],
     *,
+    routed: Iterable[object] = (),
     provider: Provider | None = None,
     searched: bool = False,
     ignore: Iterable[str] = (),
 ) -> list[Finding]:
     """What to change in these tools, gravest first. Calls no tool, source or model.
 
-    `provider` limits the strict mode checks to one provider. `searched` says that a model is offered only
-    the tools that a search finds. Each of `ignore` is a rule, or `rule:tool`.
+    No model reads a `routed` tool's definition, so only its identifiers are checked. `provider` limits the
+    strict mode checks to one provider. `searched` says that a model is offered only the tools that a
+    search finds. Each of `ignore` is a rule, or `rule:tool`.
     """
     ignored = set(ignore)
     for rule in sorted({item.partition(":")[0] for item in ignored} - set(RULES)):
@@ -76,6 +78,7 @@ def check_tools(
             findings.append(Finding("invalid-schema", "error", (entry.name,), str(error), fix))
             continue
         findings += [*_vague_parameters(entry), *exclusive_parameters(entry), *_identifiers(entry, names)]
+    findings += [finding for entry in read_catalog(routed) for finding in _identifiers(entry, names)]
     findings += [*confusable_tools(entries), *_size(len(entries), searched)]
     kept = [f for f in findings if ignored.isdisjoint([f.rule, *(f"{f.rule}:{name}" for name in f.tools)])]
     return sorted(dict.fromkeys(kept), key=lambda finding: LEVELS.index(finding.level))
