@@ -61,12 +61,18 @@ def test_seville_gets_the_time_of_madrid():
 
 
 def test_springfield_asks_which_even_if_the_model_does_not():
-    with ProviderServer([time_in("Springfield"), "Sorry."]) as server:
+    with ProviderServer([time_in("Springfield"), "It is noon."]) as server:
         code, out, _ = groundcall("ask", "Time in Springfield?", env=server.env)
 
     assert code == 1
     assert "Which do you mean?" in out
     assert "Springfield, Oregon" in out
+    assert "noon" not in out
+
+
+def test_a_time_with_no_call_behind_it_is_marked():
+    with ProviderServer(["It is noon."]) as server:
+        assert "did not read the clock" in groundcall("ask", "Time in Oslo?", env=server.env).err
 
 
 def test_at_a_terminal_it_prompts_and_takes_the_answer():

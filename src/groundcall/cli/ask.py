@@ -29,10 +29,16 @@ def ask(*question: str, model: str | None = None) -> int:
         tools=[zones.get_current_time],
         instructions=zones.INSTRUCTIONS,
         ledger=Ledger(":memory:"),
+        # After a zone that did not resolve, a time in the model's own words would be a guess.
+        wording=lambda run: "\n".join(map(str, run.notices)),
     )
     run = dialogue.follow(agent.stream(said), calls_to=err)
     while run.status == "needs_input" and dialogue.at_terminal() and (said := dialogue.read("> ")):
         run = dialogue.follow(agent.stream(said, conversation=run.conversation), calls_to=err)
+    if not run.calls:
+        dialogue.row(
+            "unchecked", "The model did not read the clock, so any time it names is a guess.", "yellow", err
+        )
     return 0 if run.status == "completed" else 1
 
 

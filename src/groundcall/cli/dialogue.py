@@ -1,9 +1,11 @@
 """What `ask`, `demo` and `chat` share: reading the user's words, and showing a run as it happens."""
 
+import re
 import sys
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 
+from rich.cells import cell_len
 from rich.console import Console
 from rich.status import Status as Spinner
 from rich.table import Table
@@ -21,7 +23,7 @@ _INDENT = 13
 _SHOWN = 400
 """Characters of arguments or of a result. The ledger has the rest."""
 
-_WAITING = {Status.PENDING, Status.APPROVED, Status.RUNNING, Status.UNCONFIRMED}
+_WAITING = {Status.APPROVED, Status.RUNNING, Status.UNCONFIRMED}
 _LOOKUPS = {
     "unresolved": "was not found",
     "ambiguous": "matches more than one",
@@ -73,23 +75,15 @@ def follow(
     seen: Collection[str] = (),
 ) -> Run:
     """Show each call and the text as they come. Of a call that was `seen` before, only the outcome."""
-    spinner = err.status("", spinner="simpleDots")
-    # Indented, so that nothing a model writes can pass for a line about a call.
-    newline = "\n" + " " * _INDENT if speaker else "\n"
-    mid_line = False
+    spinner, speech = err.status("", spinner="simpleDots"), _Speech(speaker)
     try:
         _spin(spinner, True)
         for event in events:
             _spin(spinner, False)
             if isinstance(event, str):
-                if event and not mid_line and speaker:
-                    out.print(_label(speaker), end="")
-                out.print(plain(event).replace("\n", newline), end="", soft_wrap=True)
-                mid_line = mid_line or bool(event)
+                speech.add(event)
                 continue
-            if mid_line:
-                out.print()
-                mid_line = False
+            speech.end()
             if isinstance(event, Run):
                 run = event
             else:
@@ -97,9 +91,46 @@ def follow(
                 _spin(spinner, True)
     finally:
         _spin(spinner, False)
-        if mid_line:
-            out.print()
+        speech.end()
     return run
+
+
+class _Speech:
+    """Streamed text. A speaker's lines are indented, so that none can pass for a line about a call."""
+
+    def __init__(self, speaker: str) -> None:
+        self._speaker, self._indent = speaker, _INDENT if speaker else 0
+        self._column: int | None = None
+        self._word = ""
+        """Held back until it is whole, to know whether it fits the line."""
+
+    def add(self, text: str) -> None:
+        *whole, self._word = re.split(r"(?<=\s)", self._word + plain(text))
+        for word in whole:
+            self._write(word)
+
+    def end(self) -> None:
+        if self._word:
+            self._write(self._word)
+        if self._column is not None:
+            out.print()
+        self._column, self._word = None, ""
+
+    def _write(self, word: str) -> None:
+        if self._column is None:
+            out.print(_label(self._speaker) if self._speaker else "", end="")
+            self._column = self._indent
+        if out.is_terminal and self._indent < self._column > out.width - cell_len(word):
+            self._break()
+        out.file.write(word.removesuffix("\n"))
+        self._column += cell_len(word)
+        if word.endswith("\n"):
+            self._break()
+        out.file.flush()
+
+    def _break(self) -> None:
+        out.file.write("\n" + " " * self._indent)
+        self._column = self._indent
 
 
 def resume(agent: Agent, run: Run, *, speaker: str = "") -> Run:
@@ -132,6 +163,8 @@ def _show_outcome(call: Call, console: Console) -> None:
         row("ran", f"{call.tool} -> {_short(call.result_json or 'null')}", "green", console)
     elif call.status in (Status.UNRESOLVED, Status.AMBIGUOUS):
         row("stopped", f"{call.status}: the function did not run", "red", console)
+    elif call.status is Status.PENDING:
+        row("held", "pending: the function runs only after an approval", "yellow", console)
     else:
         colour = "yellow" if call.status in _WAITING else "red"
         row(str(call.status), call.message, colour, console)
