@@ -3,13 +3,26 @@
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from datetime import datetime
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import sqlalchemy as sa
 
 from groundcall.core.errors import UsageError
 from groundcall.ledger import tables
-from groundcall.ledger.database import Transaction
+from groundcall.ledger.database import Statement, Transaction
+
+if TYPE_CHECKING:
+    from groundcall.ledger.calls import Entry
+
+_tallies = tables.tallies
+_COUNT = Statement(
+    lambda insert: insert(_tallies).on_conflict_do_update(
+        index_elements=_tallies.primary_key.columns,
+        set_={"count": _tallies.c["count"] + sa.bindparam("more")},
+    )
+)
+_NOTE_SETUP = Statement(lambda insert: insert(tables.setups).on_conflict_do_nothing())
+_KEY, _SETUP = _tallies.primary_key.columns.keys(), tables.setups.primary_key.columns.keys()
 
 
 class Rate(float):
@@ -43,14 +56,38 @@ class Rate(float):
         return f"Rate({self.failed} of {self.looked_up} failed, {unverified})"
 
 
+def count(transaction: Transaction, entries: "Sequence[Entry]") -> None:
+    """Add new calls to the tallies."""
+    counts: Counter[tuple[Any, ...]] = Counter()
+    setups: dict[tuple[str, ...], float] = {}
+    for entry in entries:
+        call, at = entry.call, entry.call.created_at.timestamp()
+        if entry.tool_version:
+            setups.setdefault((call.tool, entry.model, entry.prompt_version, entry.tool_version), at)
+        for lookup in call.lookups:
+            key = (call.tool, lookup.argument, lookup.source, entry.model, entry.prompt_version)
+            counts[int(at // 3600), *key, lookup.outcome] += 1
+    # Sorted, so that two transactions never wait for each other's rows.
+    rows = [dict(zip(_SETUP, key, strict=True), at=at) for key, at in sorted(setups.items())]
+    transaction.execute_many(_NOTE_SETUP, rows)
+    rows = [dict(zip(_KEY, key, strict=True), count=n, more=n) for key, n in sorted(counts.items())]
+    transaction.execute_many(_COUNT, rows)
+
+
 def grouped(
     transaction: Transaction, by: Sequence[str], since: datetime | None, where: Mapping[str, str]
 ) -> dict[tuple[Any, ...], Rate]:
     tallies = tables.tallies
     for name in (*by, *where):
-        if name not in ("hour", *tables.DIMENSIONS):
+        if name not in ("hour", "day", *tables.DIMENSIONS):
             raise UsageError(f"Lookups are not counted by '{name}'. Use: {', '.join(tables.DIMENSIONS)}.")
-    keys = [*(tallies.c[name] for name in by), tallies.c.outcome]
+    keys = [
+        *(
+            (tallies.c.hour // sa.literal_column("24", sa.Integer)) if name == "day" else tallies.c[name]
+            for name in by
+        ),
+        tallies.c.outcome,
+    ]
     query = sa.select(*keys, sa.func.sum(tallies.c["count"])).filter_by(**where).group_by(*keys)
     if since is not None:
         query = query.where(tallies.c.hour >= int(since.timestamp() // 3600))

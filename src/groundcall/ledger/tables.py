@@ -118,3 +118,21 @@ tallies = sa.Table(
     *(_text(name, key=True) for name in (*DIMENSIONS, "outcome")),
     sa.Column("count", sa.BigInteger, nullable=False),
 )
+
+# When each tool was first called under each model, prompt and definition.
+setups = sa.Table(
+    "groundcall_setups",
+    metadata,
+    *(_text(name, key=True) for name in ("tool", "model", "prompt_version", "tool_version")),
+    sa.Column("at", sa.Double, nullable=False),
+)
+
+# An alert names the calls that are its examples, so purging them leaves no value behind.
+alerts = sa.Table("groundcall_alerts", metadata, _text("id", key=True), _text("body"))
+
+deliveries = sa.Table(
+    "groundcall_deliveries", metadata, _text("alert", key=True), _text("destination", key=True)
+)
+
+# How far the lookups have been read, and what has been learned of each argument.
+watch = sa.Table("groundcall_watch", metadata, _text("name", key=True), _text("body"))
