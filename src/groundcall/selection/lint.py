@@ -134,7 +134,7 @@ def _is_free_form(schema: JsonObject) -> bool:
 def _vague_parameters(entry: Entry) -> Iterator[Finding]:
     schemas = list(walk(entry.parameters))
     explained = {path for path, schema in schemas if described(schema).strip() or schema.keys() & _EXPLAINS}
-    in_prose = set(re.findall(r"(\w+)(?:[`'\":]| \()", entry.description))  # As in "mode: fast or exact".
+    in_prose = set(re.findall(r"\b(\w++)(?:[`'\":]| \()", entry.description))  # As in "mode: fast or exact".
     vague = (path for path, _ in schemas if path not in explained and path not in in_prose)
     if paths := tuple(dict.fromkeys(path for path in vague if _VAGUE_PARAMETER.fullmatch(path))):
         problem = f"Neither a name nor a description says what goes in {listing(paths)}."
