@@ -1,7 +1,7 @@
 """The resolution failure rate, from the ledger's hourly tallies."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
 from typing import TYPE_CHECKING, Any, Self
 
@@ -36,6 +36,7 @@ class Rate(float):
     unverified: int
     identifiers: int
     outages: int
+    outcomes: Mapping[str, int]
 
     def __new__(cls, outcomes: Mapping[str, int]) -> Self:
         counts = Counter(outcomes)
@@ -45,7 +46,19 @@ class Rate(float):
         rate.failed, rate.looked_up, rate.outages = failed, looked_up, counts["outage"]
         rate.unverified = counts["unverified"] + counts["unmentioned"]
         rate.identifiers = counts.total() - rate.outages
+        rate.outcomes = counts
         return rate
+
+    def __getnewargs__(self) -> tuple[Any]:
+        return (self.outcomes,)
+
+    @classmethod
+    def of(cls, parts: Iterable["Rate"]) -> Self:
+        """The rate of several groups together."""
+        outcomes: Counter[str] = Counter()
+        for part in parts:
+            outcomes.update(part.outcomes)
+        return cls(outcomes)
 
     @property
     def unverified_share(self) -> float:

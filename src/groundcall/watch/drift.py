@@ -70,6 +70,12 @@ class DriftDetector:
             self._restart((0, 0))
         return climb is not None
 
+    def successor(self) -> Self:
+        """A detector for a new stream, which takes this one's rate as its baseline."""
+        detector = type(self)()
+        detector._restart((self._lookups, self._failures))
+        return detector
+
     def state(self) -> dict[str, Any]:
         """All that has been learned, as a small JSON object."""
         return {

@@ -8,12 +8,13 @@ from msgspec.structs import replace
 
 from groundcall.core.jsontext import JsonObject
 from groundcall.ledger import calls, tables
-from groundcall.ledger.database import Transaction
+from groundcall.ledger.database import Statement, Transaction
 from groundcall.ledger.ledger import Ledger
 from groundcall.watch.trend import Change
 
 FAILED = ("unresolved", "ambiguous")
 _LONGEST_VALUE = 80
+_MARK = Statement(lambda insert: insert(tables.deliveries).on_conflict_do_nothing())
 
 
 class Example(msgspec.Struct, frozen=True):
@@ -72,7 +73,7 @@ def alerts(ledger: Ledger, *, since: datetime | None = None, limit: int = 100) -
     def read(transaction: Transaction) -> list[Alert]:
         found = map(decode, transaction.connection.scalars(query).all())
         start = since.timestamp() if since else 0
-        return [with_values(transaction, alert) for alert in found if alert.at.timestamp() >= start]
+        return [with_values(alert, transaction) for alert in found if alert.at.timestamp() >= start]
 
     return ledger.database.read(read)
 
@@ -85,7 +86,19 @@ def insert(transaction: Transaction, alert: Alert) -> None:
     transaction.connection.execute(tables.alerts.insert().values(id=alert.id, body=body))
 
 
-def with_values(transaction: Transaction, alert: Alert) -> Alert:
+def due(destination: str, transaction: Transaction) -> list[Alert]:
+    """Those that this destination has not had, oldest first."""
+    kept, deliveries = tables.alerts.c, tables.deliveries.c
+    delivered = sa.exists().where(deliveries.alert == kept.id, deliveries.destination == destination)
+    bodies = transaction.connection.scalars(sa.select(kept.body).where(~delivered).order_by(kept.id))
+    return [decode(body) for body in bodies]
+
+
+def mark(destination: str, alert: Alert, transaction: Transaction) -> None:
+    transaction.execute(_MARK, alert=alert.id, destination=destination)
+
+
+def with_values(alert: Alert, transaction: Transaction) -> Alert:
     def value(call_id: str) -> str | None:
         call = calls.find(transaction, call_id)
         for lookup in call.lookups if call else ():

@@ -8,6 +8,7 @@ import msgspec
 import sqlalchemy as sa
 
 from groundcall.core.errors import UsageError
+from groundcall.core.jsontext import JsonObject
 from groundcall.ledger import tables
 from groundcall.ledger.calls import moment
 from groundcall.ledger.database import Transaction
@@ -28,9 +29,15 @@ class Change(msgspec.Struct, frozen=True):
     tool: str | None = None
     """Whose definition changed. None for the other kinds."""
 
+    def to_dict(self) -> JsonObject:
+        """As JSON, with the sentence in `text`."""
+        return {**msgspec.to_builtins(self), "text": str(self)}
+
     def __str__(self) -> str:
         if self.kind == "tool_version":
-            return f"the definition of {self.tool} changed"
+            return (
+                f"the definition of {self.tool} changed" if self.before else f"{self.tool} was first called"
+            )
         what = self.kind.replace("_", " ")
         return f"the {what} changed from {self.before or '(none)'} to {self.after or '(none)'}"
 

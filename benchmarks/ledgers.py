@@ -1,0 +1,100 @@
+"""Big ledgers for benchmarks, written through the ledger's own code but with no gate or model."""
+
+import os
+import random
+import time
+from datetime import timedelta
+
+from groundcall import Call, Ledger, Run, Status
+from groundcall.ledger import calls, runs, tables
+from groundcall.ledger.database import Transaction
+from groundcall.ledger.records import Lookup
+
+CALLS_A_RUN = 4
+PROMPTS = 12
+WAITING = 20
+"""How many calls are pending at the end, and how many unknown, whatever the ledger's size."""
+_BATCH = 2000
+_MODELS = ("openai:gpt-4o", "anthropic:claude-sonnet-4-5")
+_TOOLS = {
+    "get_order": ("read", {"order": "order"}),
+    "get_product": ("read", {"product": "product"}),
+    "get_customer": ("read", {"customer": "customer"}),
+    "track_parcel": ("read", {"parcel": "parcel"}),
+    "add_note": ("write", {"order": "order"}),
+    "return_item": ("write", {"order": "order", "item": "item"}),
+    "send_receipt": ("write", {"order": "order", "email": ""}),
+    "refund_order": ("irreversible", {"order": "order"}),
+}
+
+
+def build(url: str | os.PathLike[str], count: int, *, days: float = 365, seed: int = 0) -> Ledger:
+    """A new ledger of `count` calls, spread evenly over the last `days`, four to a run and conversation.
+
+    Two models run side by side, the prompt has twelve versions in turn, and 2% of lookups fail.
+    """
+    ledger, rng, seconds = Ledger(url), random.Random(seed), days * 86_400
+    start = time.time() - seconds
+    for first in range(0, count, _BATCH):
+        numbers = range(first, min(first + _BATCH, count))
+        entries = [_entry(number, count, start + seconds * number / count, rng) for number in numbers]
+        ledger.database.write(lambda transaction, entries=entries: _write(transaction, entries))
+    return ledger
+
+
+def _entry(number: int, count: int, at: float, rng: random.Random) -> calls.Entry:
+    run, left = number // CALLS_A_RUN, count - number
+    tool = "refund_order" if left <= 2 * WAITING else rng.choice(list(_TOOLS))
+    effect, arguments = _TOOLS[tool]
+    lookups = []
+    for argument, source in arguments.items():
+        value = f"{argument}_{rng.randrange(10**6)}"
+        if not source:
+            lookups.append(Lookup(argument, value, "unverified"))
+        elif rng.random() < 0.02 and left > 2 * WAITING:
+            lookups.append(Lookup(argument, value, "unresolved", source))
+        else:
+            lookups.append(Lookup(argument, value, "resolved", source, key=value))
+    status = Status.UNRESOLVED if any(lookup.outcome == "unresolved" for lookup in lookups) else Status.OK
+    if left <= 2 * WAITING:
+        status = Status.PENDING if left <= WAITING else Status.UNKNOWN
+    created = calls.moment(at)
+    call = Call(
+        id=f"call_{number:028x}",
+        tool=tool,
+        status=status,
+        effect=effect,
+        arguments={lookup.argument: lookup.value for lookup in lookups},
+        lookups=tuple(lookups),
+        conversation=f"conversation_{run:028x}",
+        run=f"run_{run:028x}",
+        created_at=created,
+        expires_at=created + timedelta(days=7) if status is Status.PENDING else None,
+        result_json="{}" if status is Status.OK else None,
+        turn=1,
+    )
+    return calls.Entry(call, _MODELS[run % 2], f"v{1 + number * PROMPTS // count}", "1")
+
+
+def _write(transaction: Transaction, entries: list[calls.Entry]) -> None:
+    calls.insert(transaction, entries)
+    conversations = []
+    for entry in entries[::CALLS_A_RUN]:
+        call = entry.call
+        run = Run(
+            id=call.run,
+            conversation=call.conversation,
+            status={Status.PENDING: "needs_approval", Status.UNKNOWN: "needs_review"}.get(
+                call.status, "completed"
+            ),
+            model=entry.model,
+            prompt_version=entry.prompt_version,
+            created_at=call.created_at,
+            ended_at=call.created_at,
+            phase="ended",
+        )
+        runs.insert(transaction, run, None)
+        conversations.append(
+            {"id": call.conversation, "updated_at": call.created_at.timestamp(), "body": '{"format":1}'}
+        )
+    transaction.execute_many(calls.inserting(tables.conversations), conversations)

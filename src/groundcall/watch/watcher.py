@@ -1,0 +1,123 @@
+"""Watching a ledger, and delivering each alert once."""
+
+import asyncio
+import functools
+import logging
+import os
+from collections.abc import Callable
+
+from groundcall.core.blocking import blocking
+from groundcall.core.errors import GroundcallError, UsageError
+from groundcall.core.hooks import call_with
+from groundcall.ledger.leases import leased
+from groundcall.ledger.ledger import Ledger
+from groundcall.watch import stored, streams
+from groundcall.watch.stored import Alert
+from groundcall.watch.webhook import DeliveryError, Webhook
+
+log = logging.getLogger("groundcall.watch")
+
+_DELIVERY_SECONDS = 60
+
+
+class Watcher:
+    """Raises an alert when an argument's lookups start to fail more often than they used to.
+
+    Every alert is logged, and goes to `on_alert(alert)` and to `webhook` if those are given. However
+    many watchers share the ledger, each of the three gets it once; twice only if a watcher dies, or
+    stops waiting, after sending it. With `values=False`, examples are call ids alone.
+    """
+
+    def __init__(
+        self,
+        ledger: Ledger | str | os.PathLike[str] | None = None,
+        *,
+        on_alert: Callable[[Alert], object] | None = None,
+        webhook: str | None = None,
+        values: bool = True,
+    ) -> None:
+        self.ledger = shared_ledger(ledger)
+        if on_alert is not None and not callable(on_alert):
+            raise UsageError("on_alert is a function of one alert. A URL goes in webhook=.")
+        self._values = values
+        self._destinations: dict[str, Callable[[Alert], object]] = {"log": _log}
+        if on_alert is not None:
+            self._destinations["callback"] = on_alert
+        if webhook:
+            self._destinations["webhook"] = Webhook(webhook)
+
+    async def acheck(self) -> list[Alert]:
+        """Read the new lookups, and deliver the alerts that are due. Returns those that it delivered.
+
+        Raises `DeliveryError` if one did not arrive, after trying all the others.
+        """
+        database = self.ledger.database
+        while progress := await database.aread(streams.advance):
+            if await database.awrite(progress.save) and not progress.is_full:
+                break
+        delivered: dict[str, Alert] = {}
+        failures: list[DeliveryError] = []
+        for destination in self._destinations:
+            if await database.aread(functools.partial(stored.due, destination)):
+                delivered |= {alert.id: alert for alert in await self._deliver(destination, failures)}
+        if failures:
+            raise failures[0]
+        return list(delivered.values())
+
+    async def arun(self, *, every: float = 10) -> None:
+        """Check every so many seconds until cancelled. A failed check is logged, and tried again."""
+        if not 0 < every < float("inf"):
+            raise UsageError(f"The time between checks is a number of seconds above 0, not {every}.")
+        while True:
+            try:
+                await self.acheck()
+            except GroundcallError as error:
+                log.error("%s", error, exc_info=error.__cause__ if isinstance(error, DeliveryError) else None)
+            await asyncio.sleep(every)
+
+    check = blocking(acheck)
+    run = blocking(arun)
+
+    async def _deliver(self, destination: str, failures: list[DeliveryError]) -> list[Alert]:
+        database, delivered = self.ledger.database, []
+        async with leased(self.ledger.keeper, "watch") as lease:
+            if await database.awrite(lambda transaction: lease.take(transaction, [f"alerts {destination}"])):
+                return []  # Another watcher is at it.
+            # Read again: until the lock was taken, another watcher could still deliver them.
+            for alert in await database.aread(functools.partial(stored.due, destination)):
+                await database.awrite(lambda transaction: lease.fence(transaction, 1))
+                if self._values:
+                    alert = await database.aread(functools.partial(stored.with_values, alert))
+                try:
+                    await self._send(destination, alert)
+                except DeliveryError as error:
+                    failures.append(error)
+                else:
+                    await database.awrite(functools.partial(stored.mark, destination, alert), durable=True)
+                    delivered.append(alert)
+        return delivered
+
+    async def _send(self, destination: str, alert: Alert) -> None:
+        try:
+            async with asyncio.timeout(_DELIVERY_SECONDS):
+                await call_with(self._destinations[destination], alert)
+        except Exception as error:
+            is_ours = isinstance(error, DeliveryError)
+            cause = error if is_ours else f"it raised {type(error).__name__}"
+            raise DeliveryError(
+                f"The alert on {alert.tool}.{alert.argument} did not reach the {destination}: {cause}. "
+                "It is kept, and the next check tries again."
+            ) from None if is_ours else error
+
+
+def shared_ledger(ledger: Ledger | str | os.PathLike[str] | None) -> Ledger:
+    if isinstance(ledger, Ledger):
+        return ledger
+    opened = Ledger(ledger)
+    if opened.database.in_memory:  # A second one in memory would stay empty for ever.
+        raise UsageError("There is no ledger to read. Pass the application's, or set GROUNDCALL_LEDGER.")
+    return opened
+
+
+def _log(alert: Alert) -> None:
+    log.warning("%s", alert, extra={"alert": alert})
