@@ -28,6 +28,18 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+@pytest.fixture
+def ledger_path(tmp_path):
+    return tmp_path / "ledger.db"
+
+
+@pytest.fixture
+def shop(ledger_path):
+    from tests.support.shop import Shop
+
+    return Shop(ledger_path)
+
+
 def pytest_addoption(parser):
     parser.addoption("--heavy", action="store_true", help="also run tests that need a download or a server")
 

@@ -116,7 +116,7 @@ class Loop:
             return None
         # Text that a notice could contradict waits for the verdict.
         waits = self.agent.success or self.agent.output or verdict.standing(list(self._calls.values()))
-        return (lambda _: None) if waits else self._say
+        return None if waits else self._say
 
     def _say(self, text: str) -> None:
         if self._emit and text:

@@ -39,6 +39,8 @@ async def start(
     agent: "Agent", prompt: Prompt, conversation: Conversation, deps: Any, emit: Emit | None
 ) -> Run:
     text, problem = _text(agent, prompt.given)
+    if not all(isinstance(attachment, Attachment) for attachment in prompt.attachments):
+        raise UsageError("attachments is a list of Attachment('image/png', data=...) or (..., url=...).")
     request, content = None, ""
     if prompt.request_id is not None:
         request, content = repeats.request_tags(prompt.request_id, conversation.scope, text)

@@ -1,5 +1,6 @@
 """The command line. Each command parses, calls the library and renders."""
 
+import os
 import sys
 from collections.abc import Sequence
 
@@ -40,6 +41,10 @@ def main(arguments: Sequence[str] | None = None) -> None:
 
         print(f"groundcall: {plain(error)}", file=sys.stderr)
         sys.exit(2)
+    except BrokenPipeError:
+        # The reader left, as `head` does. Python would otherwise complain again when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(141)
     except KeyboardInterrupt:
         sys.exit(130)
 

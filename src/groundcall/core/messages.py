@@ -4,6 +4,8 @@ from typing import Any, Literal
 
 import msgspec
 
+from groundcall.core.errors import UsageError
+
 Role = Literal["system", "user", "model", "tool", "note"]
 
 NOTE_PREFIX = "[groundcall] "
@@ -17,6 +19,10 @@ class Attachment(msgspec.Struct, frozen=True, omit_defaults=True):
     data: bytes | None = None
     url: str | None = None
     name: str | None = None
+
+    def __post_init__(self) -> None:
+        if not (isinstance(self.data, bytes) if self.url is None else self.data is None):
+            raise UsageError("An attachment takes either data=, as bytes, or url=.")
 
 
 class ToolRequest(msgspec.Struct, frozen=True):
