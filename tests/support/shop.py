@@ -97,7 +97,7 @@ class Shop:
         return Agent(self.model, **{"tools": self.tools, "ledger": self.ledger} | options)
 
     def ask(self, order="ord_1001", amount=10, *, history=None, **options):
-        """A refund through the gate alone, of an order that the user named unless `history` says otherwise."""
+        """A refund through the gate alone. The user named the order, unless `history` says otherwise."""
         options = {
             "conversation": "c1",
             "scope": ANN,

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from groundcall.agent import history
 from groundcall.agent.helpers import AT_A_TIME, HELPERS, READ, SEARCH, WITHDRAW, helper
 from groundcall.agent.offering import AT_FIRST
+from groundcall.core import spans
 from groundcall.core.errors import ModelError, ToolError
 from groundcall.core.jsontext import dumps
 from groundcall.core.messages import Message, ToolRequest
@@ -55,6 +56,10 @@ class Loop:
         self._caller = Caller(conversation, deps, transcript, True, False, run.model, run.prompt_version)
 
     async def go(self) -> Run:
+        with spans.invoke_agent(self.run.model, self.run.conversation) as span:
+            return span.run(await self._go())
+
+    async def _go(self) -> Run:
         try:
             async with asyncio.timeout(self.agent.timeout) as limit:
                 if self.run.phase == "talking":
@@ -104,7 +109,8 @@ class Loop:
             messages, agent.instructions, self._tools, output, agent.settings, self.run.conversation
         )
         self._streamed = ""
-        completion = await agent.model.complete(request, self._listener())
+        with spans.chat(agent.model.name, self.run.conversation) as span:
+            completion = span.completion(await agent.model.complete(request, self._listener()))
         messages.append(completion.message)
         self.run = replace(
             self.run, usage=self.run.usage + completion.usage, model_text=completion.message.text
@@ -156,7 +162,9 @@ class Loop:
         if tool is None and request.name in HELPERS and request.name in self._offered:
             message = await self._help(request)
         else:
-            ask = Ask(request.name, request.arguments, self.agent.model.provider, step, position)
+            ask = Ask(
+                request.name, request.arguments, self.agent.model.provider, step, position, (), request.id
+            )
             call = self._made(step, position) or self.note(await gate.take(ask, self._caller))
             message = history.answer(request, call)
             if call.reply_limit:
@@ -232,7 +240,9 @@ class Loop:
         for position, (tool, arguments) in enumerate(actions):
             ask = Ask(tool.name, arguments, None, _ROUTING, position)
             call = self._made(_ROUTING, position)
-            call = call or self.note(await self.agent.gate.steps.take(tool, ask, self._caller))
+            if call is None:
+                with spans.execute_tool(tool.name) as span:
+                    call = span.call(self.note(await self.agent.gate.steps.take(tool, ask, self._caller)))
             if history.told(self.conversation.messages).get(call.id) != call.status:
                 self.conversation.messages.append(history.update(call))
         reason = self.agent.success.missing_receipt(self._so_far())

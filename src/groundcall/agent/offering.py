@@ -1,6 +1,6 @@
 """Which tools a model is offered. The list only grows at its end, so prompt caches stay valid."""
 
-import functools
+import threading
 from typing import TYPE_CHECKING
 
 from groundcall.agent.helpers import HELPERS, helper
@@ -18,6 +18,8 @@ _MOST = 128
 class Offering:
     def __init__(self, gate: Gate) -> None:
         self._gate = gate
+        self._index: ToolIndex | None = None
+        self._indexing = threading.Lock()
         self.searches = len(gate.tools) > AT_FIRST
         self._always = () if self.searches else tuple(tool.definition for tool in gate.tools.values())
 
@@ -33,10 +35,12 @@ class Offering:
         return tuple(dict.fromkeys([*self._always, *known]))
 
     async def search(self, query: str, count: int) -> list[str]:
-        return await in_thread(lambda: self._index.search(query, count))
+        return await in_thread(lambda: self._indexed().search(query, count))
 
-    @functools.cached_property
-    def _index(self) -> "ToolIndex":
+    def _indexed(self) -> "ToolIndex":
         from groundcall.selection import ToolIndex
 
-        return ToolIndex(list(self._gate.tools.values()))
+        with self._indexing:
+            if self._index is None:
+                self._index = ToolIndex(list(self._gate.tools.values()))
+            return self._index

@@ -3,11 +3,13 @@
 import importlib
 import sys
 import traceback
+from collections.abc import Sequence
 from functools import reduce
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from groundcall.core.errors import GroundcallError, UsageError
+from groundcall.core.jsontext import loads
 
 if TYPE_CHECKING:
     from groundcall import Gate, Ledger
@@ -24,6 +26,25 @@ def open_ledger(url: str | None) -> "Ledger":
     if database.is_sqlite and not Path(str(database.url.database)).is_file():
         raise UsageError(f"There is no ledger at {database.url.database}. Check the path.")
     return ledger
+
+
+def parse_scope(entries: Sequence[str]) -> dict[str, Any]:
+    """From `--scope KEY=TEXT` options, or a JSON object."""
+    scope: dict[str, Any] = {}
+    for entry in entries:
+        key, equals, value = entry.partition("=")
+        try:
+            if entry.lstrip().startswith("{"):
+                scope |= loads(entry)
+                continue
+        except ValueError:
+            equals = ""
+        if not equals or not key.strip():
+            raise UsageError(
+                f"--scope takes KEY=TEXT, as in customer_id=c_17, or a JSON object; not {entry!r}."
+            )
+        scope[key.strip()] = value
+    return scope
 
 
 def load_gate(target: str) -> "Gate":

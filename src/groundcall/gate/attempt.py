@@ -49,6 +49,7 @@ class Ask:
     position: int = 0
     request: tuple[str, ...] = ()
     """The tags of a `request_id`: one for the id, and one for the id with its content."""
+    provider_id: str = ""
 
 
 class Stop(Exception):
@@ -138,6 +139,5 @@ class Attempt:
         return tuple(sorted({found.tag for found in self.found if found.tag}))
 
     def entry(self, call: Call, *tags: str) -> calls.Entry:
-        version = self.tool.definition_version if call.lookups else ""
-        caller = self.caller
+        caller, version = self.caller, self.tool.definition_version
         return calls.Entry(call, caller.model, caller.prompt_version, version, (*self.ask.request, *tags))

@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import Any, Literal, TypeVar
 
+from groundcall.core import spans
 from groundcall.core.blocking import blocking
 from groundcall.core.errors import DeclarationError, UsageError
 from groundcall.core.jsontext import JsonObject, digest, storable
@@ -106,7 +107,12 @@ class Gate:
             )
         caller = self._caller(conversation, scope, history, deps)
         request = _request(request_id, caller.conversation.scope, name, arguments)
-        if first := await self._open(caller, lambda transaction: repeats.redelivered(transaction, request)):
+
+        def redelivered(transaction: Transaction) -> Call | None:
+            first = repeats.redelivered(transaction, request)
+            return repeats.join(transaction, caller.conversation, first) if first else None
+
+        if first := await self._open(caller, redelivered):
             return first
         provider = None if format == "plain" else _format(format).provider if format else self._provider
         call = await self.take(Ask(name, arguments, provider, _step(caller), request=request), caller)
@@ -117,10 +123,10 @@ class Gate:
 
     async def take(self, ask: Ask, caller: Caller) -> Call:
         """A model's request, for a caller who has opened the conversation and will save it."""
-        tool = self.find(ask.name)
-        return (
-            await self.steps.take(tool, ask, caller) if tool else no_such_tool(ask, caller, list(self.tools))
-        )
+        with spans.execute_tool(ask.name, ask.provider_id) as span:
+            if tool := self.find(ask.name):
+                return span.call(await self.steps.take(tool, ask, caller))
+            return span.call(no_such_tool(ask, caller, list(self.tools)))
 
     async def aresume(self, call_id: str, *, deps: Any = None) -> Call:
         """Execute an approved call, or reconcile an unknown one. Safe to call again, from anywhere."""
@@ -244,11 +250,15 @@ def _hear(state: ConversationState, said: list[str], now: float) -> None:
 
 
 def _step(caller: Caller) -> int:
+    """Where the model's latest turn begins, if it asked for several calls. Responses lists each alone."""
     messages = caller.transcript.messages if caller.transcript else []
-    for place in reversed(range(len(messages))):
-        if messages[place].role in ("model", "user"):
-            return place + 1 if len(messages[place].requests) > 1 else 0
-    return 0
+    place, requests = len(messages), 0
+    while place and messages[place - 1].role == "tool":
+        place -= 1
+    while place and messages[place - 1].role == "model":
+        place -= 1
+        requests += len(messages[place].requests)
+    return place + 1 if requests > 1 else 0
 
 
 def _request(request_id: str | None, scope: JsonObject, name: str, arguments: Any) -> tuple[str, ...]:

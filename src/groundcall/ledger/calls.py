@@ -1,6 +1,5 @@
 """Reading and writing call rows, inside a transaction."""
 
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time
@@ -14,11 +13,11 @@ import sqlalchemy as sa
 from groundcall.core.errors import DecisionError, UsageError
 from groundcall.core.jsontext import storable
 from groundcall.core.states import MOVES, OPEN, Status
-from groundcall.ledger import tables
+from groundcall.ledger import rates, tables
 from groundcall.ledger.database import Statement, Transaction
 from groundcall.ledger.records import Call, Move
 
-_calls, _tags, _tallies = tables.calls, tables.tags, tables.tallies
+_calls, _tags = tables.calls, tables.tags
 _named = sa.bindparam
 
 
@@ -28,11 +27,6 @@ def inserting(table: sa.Table) -> Statement:
 
 
 _INSERT, _INSERT_TAG, _INSERT_LOOKUP = inserting(_calls), inserting(_tags), inserting(tables.lookups)
-_COUNT = Statement(
-    lambda insert: insert(_tallies).on_conflict_do_update(
-        index_elements=_tallies.primary_key.columns, set_={"count": _tallies.c["count"] + _named("more")}
-    )
-)
 _SELECT = Statement(lambda _: sa.select(_calls.c.body).where(_calls.c.id == _named("call")))
 _SELECT_TO_CHANGE = Statement(
     lambda _: sa.select(_calls.c.body).where(_calls.c.id == _named("call")).with_for_update()
@@ -107,7 +101,6 @@ class Entry:
 
 def insert(transaction: Transaction, entries: Sequence[Entry]) -> None:
     rows, lookups = [], []
-    counts: Counter[tuple[Any, ...]] = Counter()
     for entry in entries:
         call = entry.call
         where = {"conversation": call.conversation, "tool": storable(call.tool)}
@@ -122,7 +115,6 @@ def insert(transaction: Transaction, entries: Sequence[Entry]) -> None:
                 entry.prompt_version,
                 lookup.outcome,
             )
-            counts[int(at // 3600), *key] += 1
             # Only what was looked up can drift.
             if lookup.outcome in ("resolved", "unresolved", "ambiguous"):
                 row = dict(zip((*tables.DIMENSIONS, "outcome"), key, strict=True))
@@ -132,10 +124,7 @@ def insert(transaction: Transaction, entries: Sequence[Entry]) -> None:
     transaction.execute_many(_INSERT, rows)
     transaction.execute_many(_INSERT_TAG, [{"name": n, "call": e.call.id} for e in entries for n in e.tags])
     transaction.execute_many(_INSERT_LOOKUP, lookups)
-    # Sorted, so that two transactions never wait for each other's rows.
-    names = ("hour", *tables.DIMENSIONS, "outcome")
-    tallies = [dict(zip(names, key, strict=True), count=n, more=n) for key, n in sorted(counts.items())]
-    transaction.execute_many(_COUNT, tallies)
+    rates.count(transaction, entries)
 
 
 def tag(transaction: Transaction, call_id: str, names: Iterable[str]) -> None:

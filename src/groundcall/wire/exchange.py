@@ -1,5 +1,6 @@
 """What the loop asks of a model and what it gets back, whatever the wire format."""
 
+import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
@@ -23,6 +24,13 @@ class Definition:
     def compiled(self, provider: Provider) -> Compiled:
         if provider not in self._compiled:
             self._compiled[provider] = compile_strict(self.parameters, provider=provider)
+            if reason := self._compiled[provider].reason:
+                logging.getLogger("groundcall").warning(
+                    "'%s' cannot be strict for %s: %s. Its arguments are still validated.",
+                    self.name,
+                    provider,
+                    reason,
+                )
         return self._compiled[provider]
 
 
