@@ -36,9 +36,7 @@ _SWAP = Statement(
     lambda _: sa.update(_watch).where(_this, _watch.c.body == _named("old")).values(body=_named("body"))
 )
 _SAVE = Statement(
-    lambda insert: insert(_watch).on_conflict_do_update(
-        index_elements=["name"], set_={"body": _named("body")}
-    )
+    lambda insert: insert(_watch).on_conflict_do_update(index_elements=["name"], set_={"body": _named("new")})
 )
 _ROWS = sa.select(*_lookups.c["id", "at", "call", "conversation", "outcome", "tool", "argument", "source"])
 
@@ -117,7 +115,9 @@ class Progress:
         else:
             won = transaction.execute(_SWAP, which=_CURSOR, old=old, body=new)
         if won:
-            transaction.execute_many(_SAVE, [{"name": n, "body": body} for n, body in self.streams.items()])
+            transaction.execute_many(
+                _SAVE, [{"name": n, "body": b, "new": b} for n, b in self.streams.items()]
+            )
             for alert in self.alerts:
                 stored.insert(transaction, alert)
         return bool(won)
