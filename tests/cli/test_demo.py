@@ -78,6 +78,7 @@ def test_a_model_that_goes_wrong_gets_nothing_paid_and_the_demo_says_so(demo, sc
     assert refunds == []
     assert "refunds paid: none" in out
     assert "espresso" not in out
+    assert "Refunded!" not in out
 
 
 def test_it_never_writes_over_an_earlier_ledger(tmp_path):

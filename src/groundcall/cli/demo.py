@@ -7,6 +7,7 @@ import tempfile
 from pathlib import Path
 
 from groundcall.agent.agent import Agent
+from groundcall.agent.success import wrote
 from groundcall.cli import dialogue, shop, zones
 from groundcall.cli.dialogue import row
 from groundcall.cli.terminal import out, plain
@@ -49,9 +50,15 @@ def demo(*, model: str = "local", folder: Path | None = None) -> None:
     store = shop.Shop(folder / "shop.db")
     mine = [order for order in store.orders() if order.customer_id == shop.CUSTOMER["customer_id"]]
     row("shop", f"You have orders {', '.join(order.id for order in mine)}. The model has not been told them.")
-    _refund(
-        Agent(chosen, tools=[store.tool], instructions=shop.INSTRUCTIONS, ledger=ledger, max_turns=_MAX_TURNS)
+    support = Agent(
+        chosen,
+        tools=[store.tool],
+        instructions=shop.INSTRUCTIONS,
+        success=wrote(store.tool),
+        ledger=ledger,
+        max_turns=_MAX_TURNS,
     )
+    _refund(support)
 
     _heading("3. What really happened")
     lookups = [lookup for call in ledger.calls() for lookup in call.lookups]
