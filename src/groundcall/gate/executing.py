@@ -127,31 +127,29 @@ class Execution:
         database, thread = self.attempt.conversation.database, self._thread
         # A thread cannot be killed. While it lives, so does the lease, and nobody may say "did not happen".
         lives = outcome.status is Status.UNKNOWN and thread is not None and not thread.done()
-        job = functools.partial(_conclude, call.id, lease, outcome, lives)
+        job = functools.partial(_conclude, call, lease, outcome, lives)
         try:
-            stored: Call = await database.in_turn(lambda: (database.write if lives else lease.end_with)(job))
+            stored = await (database.awrite(job) if lives else lease.end_with(job))
         except LedgerError as error:
-            if not lives:
-                lease.end_later(job)
             log.warning("The outcome of %s will be recorded later. %s", call.id, error)
             stored = msgspec.structs.replace(call, status=outcome.status, **{"message": "", **outcome.fields})
         finally:
             if lives and thread:
-                thread.add_done_callback(functools.partial(self._record_late, call.id, lease))
+                thread.add_done_callback(functools.partial(self._record_late, call, lease))
         return stored
 
-    def _record_late(self, call_id: str, lease: Lease, thread: Future[Any]) -> None:
+    def _record_late(self, call: Call, lease: Lease, thread: Future[Any]) -> None:
         error = thread.exception()
         outcome = self._blame(error) if error else thread.result()
         if not isinstance(outcome, Outcome) or (self.attempt.tool.verify and outcome.status is Status.OK):
             outcome = self._doubt("it ended too late to be verified", None)
-        with contextlib.suppress(LedgerError):
-            lease.end_with(functools.partial(_conclude, call_id, lease, outcome, False))
+        lease.end_later(functools.partial(_conclude, call, lease, outcome, False))
+        lease.keeper.catch_up()  # Now, as the process may be about to exit.
 
 
-def _conclude(call_id: str, lease: Lease, outcome: Outcome, lives: bool, transaction: Transaction) -> Call:
-    """Safe to run twice, and after somebody else has settled the call."""
-    call = calls.get(transaction, call_id, to_change=True)
+def _conclude(call: Call, lease: Lease, outcome: Outcome, lives: bool, transaction: Transaction) -> Call:
+    """Safe to run twice, and after somebody else has settled the call or even purged it."""
+    call = calls.find(transaction, call.id, to_change=True) or call
     if outcome.status in MOVES.get(call.status, ()):
         call = calls.move(transaction, call, outcome.status, reason=outcome.reason, **outcome.fields)
     if call.status is not Status.UNKNOWN:

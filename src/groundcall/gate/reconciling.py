@@ -7,7 +7,7 @@ from typing import Any
 from groundcall.core.states import Status
 from groundcall.gate.attempt import Ask, Attempt, Caller, Stop, log
 from groundcall.gate.executing import result_fields
-from groundcall.gate.resolving import resolve
+from groundcall.gate.resolving import fingerprint, resolve
 from groundcall.ledger import calls, leases
 from groundcall.ledger.conversation import Conversation
 from groundcall.ledger.database import Transaction
@@ -29,18 +29,18 @@ def attempt_again(tool: Tool[..., Any], call: Call, ledger: Ledger, deps: Any) -
 
 async def reconcile(attempt: Attempt, call: Call, max_result: int) -> Call:
     """The call stays `unknown` unless the answer is certain. It is never run again from here."""
-    if attempt.tool.reconcile is None:
-        return call
     database = attempt.conversation.database
     # Read before asking: "did not happen" is worth nothing if the function could still act afterwards.
     lock = await database.aread(lambda transaction: leases.lock_of(transaction, call))
     may_be_running = lock is not None and lock.may_be_running(database.clock())
-    attempt.values = call.arguments
     with contextlib.suppress(Stop):  # The effect itself may have removed the record.
         await resolve(attempt)
+    if attempt.arguments is None or fingerprint(attempt) != call.fingerprint:
+        # A name such as "my last order" may mean another record by now, which would give a false answer.
+        attempt.values, attempt.ctx._resolved = call.arguments, []
     answer = await _ask(attempt)
-    if answer is False and lock and lock.until > database.clock() and not may_be_running:
-        # Its process has only just died, so its last request may still be on its way.
+    if answer is False and not may_be_running:
+        # The function may have only just died or timed out, with its last request still on its way.
         await asyncio.sleep(_SECOND_LOOK)
         answer = await _ask(attempt)
     if answer is None or (answer is False and may_be_running):
@@ -48,8 +48,10 @@ async def reconcile(attempt: Attempt, call: Call, max_result: int) -> Call:
 
     def settle(transaction: Transaction) -> Call:
         now = leases.current(transaction, call.id)
-        if now.status is not Status.UNKNOWN:
+        if now.status is not Status.UNKNOWN or now.holder != call.holder:
             return now
+        if answer is False and leases.lock_of(transaction, now) != lock:
+            return now  # Its process has woken up since the question was put.
         leases.release(transaction, str(now.holder))
         if answer is False:
             return calls.move(transaction, now, Status.FAILED, by="reconcile", message="It did not happen.")
@@ -61,7 +63,8 @@ async def reconcile(attempt: Attempt, call: Call, max_result: int) -> Call:
 
 async def _ask(attempt: Attempt) -> Any:
     try:
-        answer = await attempt.tool.reconcile(attempt.inputs()) if attempt.tool.reconcile else None
+        async with asyncio.timeout(attempt.tool.timeout):
+            answer = await attempt.tool.reconcile(attempt.inputs()) if attempt.tool.reconcile else None
     except Exception:
         log.exception("reconcile of %s raised. Call %s stays unknown.", attempt.tool.name, attempt.id)
         return None

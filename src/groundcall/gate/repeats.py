@@ -34,12 +34,20 @@ def redelivered(transaction: Transaction, request: tuple[str, ...]) -> Call | No
     answers = calls.tagged(transaction, request[1])
     if not answers:
         raise reused_request()
-    return leases.current(transaction, answers[-1].id)
+    # Deliveries that raced can have left a refusal beside the call that went ahead.
+    first = next((call for call in reversed(answers) if call.locks), answers[-1])
+    return leases.current(transaction, first.id)
 
 
 def same_tags(attempt: Attempt) -> tuple[str, str]:
     """For identical calls anywhere, and in this conversation."""
     return f"same {attempt.fingerprint}", f"same {attempt.fingerprint} {attempt.conversation.id}"
+
+
+def origin_tags(attempt: Attempt) -> tuple[str, ...]:
+    """One request of a model is one call, however many processes take its run up."""
+    ask, run = attempt.ask, attempt.conversation.run
+    return (f"asked {run} {ask.step} {ask.position} {attempt.fingerprint}",) if run and ask.step else ()
 
 
 def join(transaction: Transaction, conversation: Conversation, call: Call, *tags: str) -> Call:
@@ -54,13 +62,17 @@ def standing_answer(transaction: Transaction, attempt: Attempt) -> Call | None:
     anywhere, here = same_tags(attempt)
     if first := redelivered(transaction, attempt.ask.request):
         return first
+    origin = origin_tags(attempt)
+    for tag in origin:
+        for made in calls.tagged(transaction, tag, 1):
+            return leases.current(transaction, made.id)
     for latest in calls.tagged(transaction, anywhere, 1):
         latest = leases.current(transaction, latest.id) if latest.status in OPEN else latest
         overlapped = (
             latest.status is Status.OK and (latest.ended_at or latest.created_at) > attempt.created_at
         )
         if latest.status in OPEN or overlapped:
-            return join(transaction, attempt.conversation, latest, here, *attempt.ask.request)
+            return join(transaction, attempt.conversation, latest, here, *origin, *attempt.ask.request)
         if latest.status is Status.DENIED and _denial_stands(transaction, attempt, latest):
             return join(transaction, attempt.conversation, latest, *attempt.ask.request)
     return None
@@ -88,11 +100,13 @@ def past(transaction: Transaction, attempt: Attempt) -> Past:
     tool, (anywhere, here) = attempt.tool, same_tags(attempt)
     if not tool.is_write:
         return Past()
-    identical = calls.tagged(transaction, anywhere, _LOOK_BACK)
-    started = (c for c in identical if c.started_at and transaction.now - c.started_at.timestamp() < DAY)
-    repeat_of = next((call.id for call in started), None) if tool.effect == "irreversible" else None
-    earlier = calls.tagged(transaction, here, _LOOK_BACK) if identical and not tool.repeatable else []
-    receipt = next((call for call in earlier if call.status is Status.OK), None)
+    started = calls.latest(transaction, anywhere, lambda call: call.started_at)
+    repeat_of = receipt = None
+    if started and started.started_at:
+        if tool.effect == "irreversible" and transaction.now - started.started_at.timestamp() < DAY:
+            repeat_of = started.id
+        if not tool.repeatable:
+            receipt = calls.latest(transaction, here, lambda call: call.status is Status.OK)
     if receipt and _is_superseded(transaction, attempt, receipt):
         receipt = None
     since = attempt.created_at.timestamp() - _CLOCK_SKEW

@@ -1,6 +1,6 @@
 """Reading and writing call rows, inside a transaction."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time
 from decimal import Decimal
@@ -134,6 +134,16 @@ def tag(transaction: Transaction, call_id: str, names: Iterable[str]) -> None:
 def tagged(transaction: Transaction, name: str, most: int = 2**31 - 1) -> list[Call]:
     """Newest first."""
     return [decode(body) for (body,) in transaction.rows(_TAGGED, name=name, most=most)]
+
+
+def latest(transaction: Transaction, name: str, wanted: Callable[[Call], object]) -> Call | None:
+    """The newest call with this tag that is `wanted`, reading little more than it takes to find it."""
+    most = 1
+    while True:
+        found = tagged(transaction, name, most)
+        if (call := next(filter(wanted, found), None)) or len(found) < most:
+            return call
+        most *= 8
 
 
 def find(transaction: Transaction, call_id: str, *, to_change: bool = False) -> Call | None:

@@ -1,5 +1,6 @@
 """An open conversation: its state, and the calls and messages that the next commit will carry."""
 
+import threading
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeVar
 
@@ -9,7 +10,7 @@ import sqlalchemy as sa
 from groundcall.core.errors import ScopeError, UsageError
 from groundcall.core.jsontext import JsonObject, digest, dumps, loads, storable
 from groundcall.core.messages import Message
-from groundcall.ledger import calls, tables
+from groundcall.ledger import calls, leases, tables
 from groundcall.ledger.database import Database, Job, Statement, Transaction
 from groundcall.ledger.records import ConversationState
 
@@ -27,7 +28,8 @@ _UPDATE = Statement(
         sa.update(_conversations).where(_this).values(body=_named("body"), updated_at=_named("updated_at"))
     )
 )
-_APPEND = calls.inserting(_messages)
+_TOUCH = Statement(lambda _: sa.update(_conversations).where(_this).values(updated_at=_named("updated_at")))
+_APPEND = Statement(lambda insert: insert(_messages).on_conflict_do_nothing())
 _HISTORY = Statement(
     lambda _: (
         sa.select(_messages.c.body)
@@ -66,6 +68,11 @@ def history(transaction: Transaction, conversation_id: str, start: int = 0) -> l
     return [_decode_message(body) for (body,) in rows]
 
 
+def _append(transaction: Transaction, rows: list[dict[str, Any]]) -> None:
+    if transaction.execute_many(_APPEND, rows) < len(rows):
+        raise leases.taken_over()
+
+
 class Conversation:
     def __init__(self, database: Database, conversation_id: str, scope: JsonObject) -> None:
         if not isinstance(conversation_id, str) or not 0 < len(conversation_id) <= MAX_ID_LENGTH:
@@ -79,6 +86,7 @@ class Conversation:
         self.messages: list[Message] = []
         self.unsaved: list[calls.Entry] = []
         self._saved_messages = 0
+        self._committing = threading.Lock()
 
     @property
     def scope(self) -> JsonObject:
@@ -119,6 +127,11 @@ class Conversation:
         )
         return state, result
 
+    def touch(self, transaction: Transaction) -> None:
+        """Mark it as in use, so that no purge takes a call that is being written."""
+        if not transaction.execute(_TOUCH, conversation=self.id, updated_at=transaction.now):
+            self.change(transaction, lambda _: None)
+
     def update(self, change: Callable[[ConversationState], T]) -> T:
         self.state, result = self.database.write(lambda transaction: self.change(transaction, change))
         return result
@@ -133,7 +146,7 @@ class Conversation:
 
     def append(self, transaction: Transaction, messages: Sequence[Message]) -> None:
         """Add to a history that was loaded in this transaction."""
-        transaction.execute_many(_APPEND, self._rows(messages, len(self.messages)))
+        _append(transaction, self._rows(messages, len(self.messages)))
         self.messages += messages
         self._saved_messages = len(self.messages)
 
@@ -153,18 +166,19 @@ class Conversation:
 
     def commit(self, job: Job[T], *, durable: bool = False) -> T:
         """Run `job` in one transaction with all that is unsaved."""
-        entries, start, end = self.unsaved[:], self._saved_messages, len(self.messages)
-        rows = self._rows(self.messages[start:end], start)
 
         def with_unsaved(transaction: Transaction) -> T:
-            transaction.execute_many(_APPEND, rows)
+            _append(transaction, rows)
             calls.insert(transaction, entries)
             return job(transaction)
 
-        result = self.database.write(with_unsaved, durable=durable)
-        del self.unsaved[: len(entries)]
-        self._saved_messages = max(self._saved_messages, end)
-        return result
+        with self._committing:  # Calls that run side by side would each save the same rows.
+            entries, start, end = self.unsaved[:], self._saved_messages, len(self.messages)
+            rows = self._rows(self.messages[start:end], start)
+            result = self.database.write(with_unsaved, durable=durable)
+            del self.unsaved[: len(entries)]
+            self._saved_messages = max(self._saved_messages, end)
+            return result
 
     async def acommit(self, job: Job[T], *, durable: bool = False) -> T:
         return await self.database.in_turn(lambda: self.commit(job, durable=durable))

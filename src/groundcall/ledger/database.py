@@ -25,6 +25,17 @@ WAIT = 10
 """Seconds to wait for a locked or silent database."""
 _CONNECTIONS = 8
 
+# The locks count on each statement seeing the latest commits, whatever the server's default is.
+# A stalled process must not keep its row locks.
+_BEGIN_POSTGRES = (
+    "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL lock_timeout = {wait}; "
+    "SET LOCAL idle_in_transaction_session_timeout = {stall}"
+)
+_DURABLY = (
+    "; SELECT set_config('synchronous_commit', 'on', true) "
+    "WHERE current_setting('synchronous_commit') = 'off'"
+)
+
 
 class Statement:
     """A statement that is compiled once for each database, as most of a call's cost would be that."""
@@ -56,9 +67,9 @@ class Transaction:
         self._cursor.execute(sql, {**constants, **values})
         return self._cursor.rowcount
 
-    def execute_many(self, statement: Statement, rows: Sequence[Mapping[str, Any]]) -> None:
-        if rows:
-            self._cursor.executemany(statement.compiled(self.connection.dialect)[0], rows)
+    def execute_many(self, statement: Statement, rows: Sequence[Mapping[str, Any]]) -> int:
+        # Not the driver's executemany: PostgreSQL does not time out a client that stalls inside a pipeline.
+        return sum([self.execute(statement, **row) for row in rows])
 
     def rows(self, statement: Statement, /, **values: Any) -> Sequence[Any]:
         self.execute(statement, **values)
@@ -102,36 +113,43 @@ class Database:
         if self.is_sqlite:
             options = {"timeout": WAIT, "check_same_thread": False, "isolation_level": None}
             return sa.create_engine(self.url, poolclass=sa.NullPool, paramstyle="named", connect_args=options)
-        # A stalled process must not keep its row locks, and a dead server must not hang its clients.
-        limits = f"-c lock_timeout={WAIT}s -c idle_in_transaction_session_timeout={WAIT // 2}s"
-        defaults = {"connect_timeout": WAIT, "tcp_user_timeout": 3000 * WAIT, "keepalives_idle": WAIT}
-        given = {name: value for name, value in defaults.items() if name not in self.url.query}
-        arguments = {**given, "options": f"{limits} {self.url.query.get('options', '')}"}
+        # A dead server must not hang its clients.
+        limits = {"connect_timeout": WAIT, "tcp_user_timeout": 3000 * WAIT, "keepalives_idle": WAIT}
         try:
             return sa.create_engine(
-                self.url, pool_size=_CONNECTIONS, pool_timeout=WAIT, connect_args=arguments
+                self.url,
+                isolation_level="AUTOCOMMIT",
+                pool_size=_CONNECTIONS,
+                max_overflow=2,
+                pool_timeout=WAIT,
+                connect_args={name: value for name, value in limits.items() if name not in self.url.query},
             )
         except ImportError:
             raise MissingExtraError("A PostgreSQL ledger", "postgres") from None
 
     def read(self, job: Job[T]) -> T:
-        return self.write(job, begin="BEGIN")
+        return self._transact(job, writes=False, durable=False, idempotent=True)
 
-    def write(self, job: Job[T], *, durable: bool = False, begin: str = "BEGIN IMMEDIATE") -> T:
-        """Every commit survives a killed process. A `durable` one also survives a power cut."""
+    def write(self, job: Job[T], *, durable: bool = False, idempotent: bool = False) -> T:
+        """Every commit survives a killed process. A `durable` one also survives a power cut.
+
+        A commit that raised may still have landed, so only an `idempotent` job is then run again.
+        """
+        return self._transact(job, writes=True, durable=durable, idempotent=idempotent)
+
+    def _transact(self, job: Job[T], *, writes: bool, durable: bool, idempotent: bool) -> T:
         if self.prepare:
             self._prepare()
         started, attempts = time.monotonic(), 0
         while True:
             committing, attempts = False, attempts + 1
             try:
-                with self._connect(durable, begin) as connection:
+                with self._begin(writes, durable) as connection:
                     result = job(Transaction(connection, self.clock()))
                     committing = True
                 return result
             except self._errors as error:
-                # A commit that raised may still have landed, so it is never tried again here.
-                if committing or attempts == 3 or time.monotonic() - started > 2:
+                if (committing and not idempotent) or attempts == 3 or time.monotonic() - started > WAIT / 2:
                     raise self._failure(error) from error
                 time.sleep(0.02 * attempts)
 
@@ -171,24 +189,32 @@ class Database:
                 finally:
                     self._preparing = False
 
+    def _begin(self, writes: bool, durable: bool) -> contextlib.AbstractContextManager[sa.Connection]:
+        return self._begin_sqlite(writes, durable) if self.is_sqlite else self._begin_postgres(durable)
+
     @contextlib.contextmanager
-    def _connect(self, durable: bool, begin: str) -> Iterator[sa.Connection]:
-        if not self.is_sqlite:
-            with self._engine.connect() as connection:
-                try:
-                    with connection.begin():
-                        yield connection
-                except self._errors:
+    def _begin_postgres(self, durable: bool) -> Iterator[sa.Connection]:
+        begin = _BEGIN_POSTGRES.format(wait=1000 * WAIT, stall=500 * WAIT) + (_DURABLY if durable else "")
+        with self._engine.connect() as connection:  # The pool rolls back what was not committed.
+            driver: Any = connection.connection.driver_connection
+            try:
+                driver.execute(begin, prepare=False)
+                yield connection
+                driver.commit()
+            finally:
+                if driver.closed:
+                    connection.invalidate()
                     self._engine.dispose()  # After a restart, every pooled connection is as dead as this one.
-                    raise
-            return
+
+    @contextlib.contextmanager
+    def _begin_sqlite(self, writes: bool, durable: bool) -> Iterator[sa.Connection]:
         with self._turn:
             connection = self._connection or self._open_sqlite()
             driver: Any = connection.connection.driver_connection
             try:
                 if durable:
                     driver.execute("PRAGMA synchronous = FULL")
-                driver.execute(begin)
+                driver.execute("BEGIN IMMEDIATE" if writes else "BEGIN")
                 yield connection
                 driver.commit()
             finally:
@@ -213,6 +239,7 @@ class Database:
                     raise
                 time.sleep(0.01)
         connection.exec_driver_sql("PRAGMA synchronous = NORMAL")
+        connection.exec_driver_sql("PRAGMA fullfsync = ON")  # On macOS, fsync alone stops at the cache.
         self._connection = connection
         return connection
 
@@ -251,9 +278,11 @@ def _parse(url: str | os.PathLike[str] | None) -> sa.URL:
 
 _open: "weakref.WeakSet[Database]" = weakref.WeakSet()
 _forking: list[Database] = []
+_one_fork = threading.Lock()
 
 
 def _before_fork() -> None:
+    _one_fork.acquire()
     # A SQLite connection that crosses a fork leaves the child believing in locks that it does not hold.
     for database in list(_open):
         database._turn.acquire()
@@ -265,6 +294,7 @@ def _before_fork() -> None:
 def _after_fork_in_parent() -> None:
     while _forking:
         _forking.pop()._turn.release()
+    _one_fork.release()
 
 
 def _after_fork_in_child() -> None:
@@ -272,6 +302,7 @@ def _after_fork_in_child() -> None:
         database = _forking.pop()
         database._engine.dispose(close=False)
         database._start_afresh()
+    _one_fork.release()
 
 
 if hasattr(os, "register_at_fork"):

@@ -1,13 +1,15 @@
 """Locks that outlive no process: held under a lease, renewed by a heartbeat, and fenced."""
 
+import atexit
 import contextlib
 import functools
 import logging
 import threading
 import time
+import weakref
 from collections.abc import AsyncIterator, Iterable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 import sqlalchemy as sa
 
@@ -20,6 +22,8 @@ from groundcall.ledger.database import Database, Job, Statement, Transaction
 from groundcall.ledger.processes import is_alive, this_process
 from groundcall.ledger.records import Call
 
+T = TypeVar("T")
+
 log = logging.getLogger("groundcall")
 
 _locks, _named = tables.locks, sa.bindparam
@@ -28,7 +32,9 @@ _TAKE = Statement(lambda insert: insert(_locks).on_conflict_do_nothing())
 _BY_NAME = Statement(lambda _: sa.select(_locks).where(_locks.c.name == _named("name")))
 _BY_HOLDER = Statement(lambda _: sa.select(_locks).where(_mine))
 _RENEW = Statement(lambda _: sa.update(_locks).where(_mine).values(until=_named("until")))
-_ATTACH = Statement(lambda _: sa.update(_locks).where(_mine).values(call=_named("call")))
+_ATTACH = Statement(
+    lambda _: sa.update(_locks).where(_mine).values(call=_named("call"), until=_named("until"))
+)
 _VACATE = Statement(lambda _: sa.update(_locks).where(_mine).values(process=sa.null(), until=0))
 _RELEASE = Statement(lambda _: sa.delete(_locks).where(_mine))
 _BREAK = Statement(lambda _: sa.delete(_locks).where(_mine, _locks.c.call.is_(None)))
@@ -77,13 +83,13 @@ class Lease:
         self.holder = f"{purpose}/{new_id('lease')}"
         self.is_in_hand = True
         """False once it has ended, or somebody else has undertaken to end it."""
-        self._keeper = keeper
+        self.keeper = keeper
         keeper.keep(self.holder)
 
     def take(self, transaction: Transaction, names: Iterable[str]) -> Lock | None:
         """The lock that is in the way, if any; then nothing is taken."""
         row = {"holder": self.holder, "process": this_process(), "call": None}
-        row_until = transaction.now + self._keeper.seconds
+        row_until = transaction.now + self.keeper.seconds
         for name in sorted(names):
             while not transaction.execute(_TAKE, name=name, until=row_until, **row):
                 other = next((Lock(*found) for found in transaction.rows(_BY_NAME, name=name)), None)
@@ -96,22 +102,25 @@ class Lease:
 
     def fence(self, transaction: Transaction, count: int, call: str | None = None) -> None:
         """Refuse to commit unless all `count` locks are still held, and tie them to a call."""
-        if transaction.execute(_ATTACH, whose=self.holder, call=call) != count:
-            raise LedgerError(
-                "This process stalled for longer than its lease, and another one has taken over. "
-                "Nothing more was done; try again."
-            )
+        until = transaction.now + self.keeper.seconds
+        if transaction.execute(_ATTACH, whose=self.holder, call=call, until=until) != count:
+            raise taken_over()
+
+    def is_stale(self, fenced_at: float) -> bool:
+        """So long after a fence, a process that has stalled may have been taken for dead."""
+        return self.keeper.database.clock() - fenced_at > self.keeper.seconds / 2
 
     def ended(self) -> None:
         """Stop the heartbeat."""
         self.is_in_hand = False
-        self._keeper.drop(self.holder)
+        self.keeper.drop(self.holder)
 
-    def end_with(self, job: Job[Any]) -> Any:
-        """Commit the last word on this lease. If the ledger is down, keep trying behind the scenes."""
+    async def end_with(self, job: Job[T]) -> T:
+        """Commit the last word on this lease, which may be run twice. If that fails, keep trying."""
         try:
-            result = self._keeper.database.write(job)
-        except LedgerError:
+            database = self.keeper.database
+            result = await database.in_turn(lambda: database.write(job, idempotent=True))
+        except BaseException:
             self.end_later(job)
             raise
         self.ended()
@@ -119,7 +128,14 @@ class Lease:
 
     def end_later(self, job: Job[Any]) -> None:
         self.is_in_hand = False
-        self._keeper.keep(self.holder, job)
+        self.keeper.keep(self.holder, job)
+
+
+def taken_over() -> LedgerError:
+    return LedgerError(
+        "This process stalled for longer than its lease, and another one has taken over. "
+        "Nothing more was done; try again."
+    )
 
 
 @contextlib.asynccontextmanager
@@ -128,24 +144,24 @@ async def leased(keeper: "Keeper", purpose: str) -> AsyncIterator[Lease]:
     lease = Lease(keeper, purpose)
 
     def let_go(transaction: Transaction) -> None:
+        # First, because it waits for a commit of ours that is still on its way.
+        release(transaction, lease.holder)
         # A commit can land although it raised, or was cancelled. The function was then never started.
         call = calls.find(transaction, purpose, to_change=True)
         if call and call.holder == lease.holder and call.status in (Status.RUNNING, Status.UNKNOWN):
-            was_approved = any(move.status is Status.APPROVED for move in call.moves)
-            status = Status.APPROVED if was_approved else Status.FAILED
+            status = Status.APPROVED if call.expires_at else Status.FAILED
             calls.move(transaction, call, status, message="It was not started.", started_at=None, holder=None)
-        release(transaction, lease.holder)
 
     try:
         yield lease
-    except LedgerError:
+    except (LedgerError, GeneratorExit):
         if lease.is_in_hand:
             lease.end_later(let_go)
         raise
     finally:
         if lease.is_in_hand:
             with contextlib.suppress(LedgerError):
-                await keeper.database.in_turn(lambda: lease.end_with(let_go))
+                await lease.end_with(let_go)
 
 
 def release(transaction: Transaction, holder: str) -> None:
@@ -161,19 +177,25 @@ def lock_of(transaction: Transaction, call: Call) -> Lock | None:
     return next((Lock(*row) for row in transaction.rows(_BY_HOLDER, whose=call.holder)), None)
 
 
+def is_overdue(transaction: Transaction, call: Call) -> bool:
+    """Whether `current` would change it."""
+    if call.status is Status.RUNNING:
+        lock = lock_of(transaction, call)
+        return lock is None or not lock.is_live(transaction.now)
+    waiting = call.status in (Status.PENDING, Status.APPROVED)
+    return waiting and call.expires_at is not None and call.expires_at.timestamp() <= transaction.now
+
+
 def current(transaction: Transaction, call_id: str) -> Call:
     """The call, after what time alone does to it: an approval expires, and a lost lease means `unknown`."""
     call = calls.get(transaction, call_id, to_change=True)
-    waiting = call.status in (Status.PENDING, Status.APPROVED)
-    if waiting and call.expires_at and call.expires_at.timestamp() <= transaction.now:
-        return calls.move(
-            transaction, call, Status.EXPIRED, message="Not done: the request for approval expired."
-        )
+    if not is_overdue(transaction, call):
+        return call
     if call.status is Status.RUNNING:
-        lock = lock_of(transaction, call)
-        if lock is None or not lock.is_live(transaction.now):
-            return calls.move(transaction, call, Status.UNKNOWN, reason="its lease was lost", message=UNKNOWN)
-    return call
+        return calls.move(transaction, call, Status.UNKNOWN, reason="its lease was lost", message=UNKNOWN)
+    return calls.move(
+        transaction, call, Status.EXPIRED, message="Not done: the request for approval expired."
+    )
 
 
 def current_if_kept(transaction: Transaction, call_id: str) -> Call | None:
@@ -196,6 +218,7 @@ class Keeper:
         self.seconds = seconds
         self._start_afresh()
         after_fork(self._start_afresh)
+        _keepers.add(self)
 
     def _start_afresh(self) -> None:
         self._guard = threading.Lock()
@@ -225,9 +248,18 @@ class Keeper:
             if time.monotonic() - renewed >= self.seconds / 4:
                 renewed = time.monotonic()
                 self._try(functools.partial(self._renew, holders))
-            for holder, job in holders.items():
-                if job and self._try(job):
-                    self.drop(holder)
+            self.catch_up()
+
+    def catch_up(self) -> None:
+        """Try again to commit what the ledger could not take."""
+        with self._guard:
+            owed = [(holder, job) for holder, job in self._holders.items() if job]
+        for holder, job in owed:
+            started = time.monotonic()
+            if self._try(job):
+                self.drop(holder)
+            elif time.monotonic() - started > 1:
+                return  # The ledger is locked or silent, and each of the others would wait as long.
 
     def _renew(self, holders: Iterable[str], transaction: Transaction) -> None:
         until = transaction.now + self.seconds
@@ -240,3 +272,12 @@ class Keeper:
             log.warning("Will try again: %s", error)
             return False
         return True
+
+
+_keepers: "weakref.WeakSet[Keeper]" = weakref.WeakSet()
+
+
+@atexit.register
+def _catch_up_at_exit() -> None:
+    for keeper in list(_keepers):
+        keeper.catch_up()

@@ -20,7 +20,6 @@ from groundcall.ledger.migrations import migrate
 from groundcall.ledger.records import Call, Run
 
 PAGE = 1000
-_TRIM_EVERY = 100
 
 
 class Ledger:
@@ -38,12 +37,13 @@ class Ledger:
         lease: float = 30.0,
         clock: Callable[[], float] = lambda: time.time(),
     ) -> None:
+        if not (isinstance(lease, int | float) and lease > 0):
+            raise UsageError(f"lease is a number of seconds above zero, not {lease!r}.")
         url = url or os.environ.get("GROUNDCALL_LEDGER")
         self.is_named = bool(url)
         self.database = database = Database(url, clock)
         database.prepare = migrate
         self.keeper = leases.Keeper(database, lease)
-        self._uses = 0
 
     def __repr__(self) -> str:
         return f"Ledger({str(self.database)!r})"
@@ -100,7 +100,13 @@ class Ledger:
         return self.database.write(settle, durable=True)
 
     def call(self, id: str) -> Call:
-        return self.database.write(lambda transaction: leases.current(transaction, id))
+        """The call as it stands now."""
+
+        def unless_overdue(transaction: Transaction) -> Call | None:
+            call = calls.get(transaction, id)
+            return None if leases.is_overdue(transaction, call) else call
+
+        return self.database.read(unless_overdue) or self.database.write(lambda t: leases.current(t, id))
 
     def pending(self, *, limit: int = PAGE, after: str | None = None) -> list[Call]:
         """Calls that wait for approval, oldest first. For the next page, pass the last id as `after`."""
@@ -156,6 +162,8 @@ class Ledger:
         newest_first: bool,
         column: str = "body",
     ) -> Sequence[str]:
+        if not isinstance(limit, int) or limit < 0:
+            raise UsageError(f"limit is a whole number from zero up, not {limit!r}.")
         given = {name: storable(value) for name, value in where.items() if value is not None}
         query = sa.select(table.c[column]).filter_by(**given).limit(limit)
         query = query.order_by(table.c.id.desc() if newest_first else table.c.id)
@@ -168,7 +176,9 @@ class Ledger:
     def catch_up(self) -> None:
         """Expire overdue approvals, and mark as `unknown` the calls whose process has died."""
         while overdue := self.database.read(lambda transaction: leases.overdue(transaction, PAGE)):
-            self.database.write(lambda transaction: [leases.current(transaction, id) for id in overdue])
+            self.database.write(
+                lambda transaction: [leases.current_if_kept(transaction, id) for id in overdue]
+            )
             if len(overdue) < PAGE:
                 return
 
@@ -189,7 +199,10 @@ class Ledger:
         """
         if older_than is None and conversation is None:
             raise UsageError("Say what to purge: older_than=timedelta(days=90), or conversation=ID.")
+        if older_than is not None and not (isinstance(older_than, timedelta) and older_than >= timedelta()):
+            raise UsageError(f"older_than is an age, such as timedelta(days=90), not {older_than!r}.")
         self.catch_up()
+        self.database.write(retention.purge_locks)
         columns = tables.conversations.c
         wanted = columns.updated_at <= self.database.clock() - (older_than or timedelta()).total_seconds()
         if conversation is not None:
@@ -200,11 +213,12 @@ class Ledger:
         return total
 
     def bound_size(self, transaction: Transaction) -> None:
-        self._uses += 1
-        if self.database.in_memory and self._uses % _TRIM_EVERY == 0:
+        if self.database.in_memory:
             retention.trim_memory(transaction)
 
     def close(self) -> None:
+        """Drop the connections. The ledger opens new ones if it is used again."""
+        self.keeper.catch_up()
         self.database.close()
 
     aapprove = threaded(approve)

@@ -12,25 +12,20 @@ def this_process() -> str:
 
 @functools.cache
 def _process_name(pid: int) -> str:
-    return f"{_machine()} {pid} {_started(pid)}"
-
-
-@functools.cache
-def _machine() -> str:
     """Process ids can be compared only within one boot and one container."""
     try:
         boot = Path("/proc/sys/kernel/random/boot_id").read_text().strip()
-        return f"{boot}/{os.readlink('/proc/self/ns/pid')}"
+        if os.readlink("/proc/self") == str(pid):
+            # Machines that were cloned from one snapshot share a boot id.
+            return f"{socket.gethostname()}/{boot}/{os.readlink('/proc/self/ns/pid')} {pid} {_started(pid)}"
     except OSError:
-        return f"unknown/{socket.gethostname()}"
+        pass
+    return f"{socket.gethostname()} {pid} unknown"
 
 
 def _started(pid: int) -> str | None:
     """When a living process started, which tells it from a later one with the same id."""
-    try:
-        state, *fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
-    except OSError:
-        return None
+    state, *fields = Path(f"/proc/{pid}/stat").read_bytes().rpartition(b")")[2].decode().split()
     return None if state in "ZX" else fields[18]
 
 
@@ -39,18 +34,18 @@ def is_alive(process: str | None) -> bool | None:
     if process is None:
         return False
     machine, pid, started = process.rsplit(" ", 2)
-    if machine != _machine() or machine.startswith("unknown/"):
+    if started == "unknown" or machine != this_process().rsplit(" ", 2)[0]:
         return None
-    found = _started(int(pid))
-    if found is None and _is_hidden(int(pid)):
-        return None
-    return found == started
+    try:
+        return _started(int(pid)) == started
+    except OSError:
+        # /proc can hide other users' processes, and cannot be read by one that is out of files.
+        return None if _exists(int(pid)) else False
 
 
-def _is_hidden(pid: int) -> bool:
-    """/proc can be mounted so that other users' processes do not show."""
+def _exists(pid: int) -> bool:
     try:
         os.kill(pid, 0)
     except OSError as error:
         return isinstance(error, PermissionError)
-    return False
+    return True
