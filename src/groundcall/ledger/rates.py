@@ -1,4 +1,4 @@
-"""The resolution failure rate, from the ledger's hourly tallies."""
+"""The resolution failure rate, from the ledger's tallies."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -13,6 +13,9 @@ from groundcall.ledger.database import Statement, Transaction
 
 if TYPE_CHECKING:
     from groundcall.ledger.calls import Entry
+
+_HOUR, _DAY, _EVER = 1, 24, 0
+_PERIODS = {"hour": _HOUR, "day": _DAY}
 
 _tallies = tables.tallies
 _COUNT = Statement(
@@ -75,11 +78,13 @@ def count(transaction: Transaction, entries: "Sequence[Entry]") -> None:
     setups: dict[tuple[str, ...], float] = {}
     for entry in entries:
         call, at = entry.call, entry.call.created_at.timestamp()
+        hour = int(at // 3600)
         if entry.tool_version:
             setups.setdefault((call.tool, entry.model, entry.prompt_version, entry.tool_version), at)
         for lookup in call.lookups:
             key = (call.tool, lookup.argument, lookup.source, entry.model, entry.prompt_version)
-            counts[int(at // 3600), *key, lookup.outcome] += 1
+            for period in ((_HOUR, hour), (_DAY, hour - hour % _DAY), (_EVER, 0)):
+                counts[*period, *key, lookup.outcome] += 1
     # Sorted, so that two transactions never wait for each other's rows.
     rows = [dict(zip(_SETUP, key, strict=True), at=at) for key, at in sorted(setups.items())]
     transaction.execute_many(_NOTE_SETUP, rows)
@@ -90,21 +95,29 @@ def count(transaction: Transaction, entries: "Sequence[Entry]") -> None:
 def grouped(
     transaction: Transaction, by: Sequence[str], since: datetime | None, where: Mapping[str, str]
 ) -> dict[tuple[Any, ...], Rate]:
-    tallies = tables.tallies
-    for name in (*by, *where):
-        if name not in ("hour", "day", *tables.DIMENSIONS):
-            raise UsageError(f"Lookups are not counted by '{name}'. Use: {', '.join(tables.DIMENSIONS)}.")
-    keys = [
-        *(
-            (tallies.c.hour // sa.literal_column("24", sa.Integer)) if name == "day" else tallies.c[name]
-            for name in by
-        ),
-        tallies.c.outcome,
-    ]
-    query = sa.select(*keys, sa.func.sum(tallies.c["count"])).filter_by(**where).group_by(*keys)
-    if since is not None:
-        query = query.where(tallies.c.hour >= int(since.timestamp() // 3600))
-    groups: dict[tuple[Any, ...], dict[str, int]] = defaultdict(dict)
-    for *group, outcome, count in transaction.connection.execute(query):
-        groups[tuple(group)][outcome] = int(count)
+    """An `hour` or a `day` in `by` is a number of them since 1970, in UTC."""
+    by = [by] if isinstance(by, str) else by
+    for names, known in ((by, (*tables.DIMENSIONS, *_PERIODS)), (where, tables.DIMENSIONS)):
+        if unknown := [name for name in names if name not in known]:
+            raise UsageError(f"Lookups are not counted by '{unknown[0]}'. Use: {', '.join(known)}.")
+    keys = [*(_tallies.c["hour" if name in _PERIODS else name] for name in by), _tallies.c.outcome]
+    query = sa.select(*keys, sa.func.sum(_tallies.c["count"])).filter_by(**where).group_by(*keys)
+    spans = [_PERIODS.get(name) for name in by]
+    groups: dict[tuple[Any, ...], Counter[str]] = defaultdict(Counter)
+    for rows in _covering(by, since):
+        for *parts, outcome, count in transaction.connection.execute(query.where(rows)):
+            group = tuple(part // span if span else part for part, span in zip(parts, spans, strict=True))
+            groups[group][outcome] += int(count)
     return {group: Rate(outcomes) for group, outcomes in sorted(groups.items())}
+
+
+def _covering(by: Sequence[str], since: datetime | None) -> list[sa.ColumnElement[bool]]:
+    """The fewest tallies that hold the answer."""
+    span, hour = _tallies.c.span, _tallies.c.hour
+    first = int(since.timestamp() // 3600) if since else 0
+    if "hour" in by:
+        return [(span == _HOUR) & (hour >= first)]
+    if since is None and "day" not in by:
+        return [span == _EVER]
+    midnight = first + -first % _DAY
+    return [(span == _HOUR) & (hour >= first) & (hour < midnight), (span == _DAY) & (hour >= midnight)]

@@ -67,7 +67,7 @@ calls = sa.Table(
     _text("status"),
     sa.Column("expires_at", sa.Double),
     _text("body"),
-    sa.Index("groundcall_calls_conversation", "conversation", "turn"),
+    sa.Index("groundcall_calls_conversation", "conversation", "turn", "id"),
     sa.Index("groundcall_calls_status", "status", "id"),
     _sparse_index("calls", "expires_at"),
 )
@@ -110,13 +110,16 @@ lookups = sa.Table(
     sqlite_autoincrement=True,
 )
 
-# Counted as calls are written, so that a rate costs the same on a ledger of any size.
+# Counted as calls are written, so that a rate costs the same on a ledger of any size or age.
+# A row covers `span` hours from `hour` on: one, a day's, or with a span of 0 all time.
 tallies = sa.Table(
     "groundcall_tallies",
     metadata,
+    sa.Column("span", sa.Integer, primary_key=True, autoincrement=False),
     sa.Column("hour", sa.Integer, primary_key=True, autoincrement=False),
     *(_text(name, key=True) for name in (*DIMENSIONS, "outcome")),
     sa.Column("count", sa.BigInteger, nullable=False),
+    sqlite_with_rowid=False,
 )
 
 # When each tool was first called under each model, prompt and definition.

@@ -54,7 +54,7 @@ class Alert(msgspec.Struct, frozen=True, kw_only=True, tag_field="format", tag=1
             )
             text += f" Examples: {', '.join(shown)}."
         if not self.changes:
-            return f"{text} No prompt, model or tool definition changed then: check the source and tools' results."
+            return f"{text} No prompt, model or tool definition changed then, so check the data."
         return " ".join([text, *(f"At {_time(change.at)} {change}." for change in self.changes)])
 
     def to_dict(self) -> JsonObject:
