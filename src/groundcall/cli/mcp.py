@@ -10,7 +10,7 @@ from typing import Annotated, Any, TextIO
 
 from cyclopts import App, Parameter
 
-from groundcall.cli.targets import load_gate, load_target, open_ledger
+from groundcall.cli.targets import load_gate, load_target, open_ledger, parse_scope
 from groundcall.cli.terminal import plain
 from groundcall.core.errors import UsageError
 from groundcall.core.jsontext import JsonObject
@@ -95,11 +95,7 @@ class _Door:
         from groundcall.integrations.mcp.http import is_loopback
 
         self.options, self._host = options, options.host or "127.0.0.1"
-        self.scope: JsonObject = {}
-        if options.scope:
-            from groundcall.cli.chat import _scope
-
-            self.scope = _scope(options.scope)
+        self.scope = parse_scope(options.scope or [])
         if not options.http and (
             options.host or options.port is not None or options.auth or options.allow_host
         ):

@@ -21,6 +21,8 @@ from groundcall.ledger.records import Effect
 from groundcall.tools.context import Context
 from groundcall.tools.tool import Options, Tool
 
+_MORE_ARGUMENTS = {"additionalProperties", "patternProperties", "allOf", "anyOf", "oneOf", "if", "$ref"}
+
 
 class Upstream:
     """Another MCP server: a URL, or a command line as a list. It is started or reached on first use.
@@ -97,7 +99,7 @@ class Upstream:
         return Tool.from_schema(
             self._prefix + name,
             description or listed.description or "",
-            _without(listed.input_schema, template.keys),
+            _closed(listed.input_schema, template.keys),
             with_context if template.scope_keys else without_context,
             effect=effect,
             **options,
@@ -206,12 +208,13 @@ def choices(name: str, known: Collection[str]) -> str:
     return f"Did you mean '{close[0]}'?" if close else f"There are: {', '.join(list(known)[:30]) or 'none'}."
 
 
-def _without(schema: JsonObject, hidden: Collection[str]) -> JsonObject:
-    if not hidden:
+def _closed(schema: JsonObject, hidden: Collection[str]) -> JsonObject:
+    """A server ignores an argument that it does not know, which would make a repeat look like a new call."""
+    is_open = "properties" not in schema or schema.keys() & _MORE_ARGUMENTS
+    if is_open and not hidden:
         return schema
     return schema | {
         "properties": {name: part for name, part in schema["properties"].items() if name not in hidden},
         "required": [name for name in schema.get("required", ()) if name not in hidden],
-        # Or a value that is then overwritten would show an approver the wrong call, and hide a repeat.
         "additionalProperties": False,
     }
