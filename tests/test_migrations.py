@@ -12,7 +12,7 @@ _SCHEMA = {
     "sqlite": ["SELECT name, sql FROM sqlite_master WHERE tbl_name != 'groundcall_version' ORDER BY name"],
     "postgresql": [
         "SELECT table_name, column_name, data_type, is_nullable, column_default"
-        " FROM information_schema.columns WHERE table_schema = 'public' ORDER BY table_name, ordinal_position",
+        " FROM information_schema.columns WHERE table_schema = 'public' ORDER BY 1, ordinal_position",
         "SELECT indexdef FROM pg_indexes WHERE schemaname = 'public'"
         " AND tablename != 'groundcall_version' ORDER BY 1",
     ],

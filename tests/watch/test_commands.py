@@ -58,10 +58,10 @@ def test_stats_groups_and_filters(traffic, run):
     assert "No identifiers match" in run("stats", "--since", "1h")[1]
 
 
-def test_labels_stay_text(traffic, run):
-    traffic.deploy(model="[red]\x1b[2J")
+def test_labels_stay_text_and_whole(traffic, run):
+    traffic.deploy(model="[red]\x1b[2J" + "x" * 100)
     traffic.send(1)
-    assert "[red]\\u001b[2J" in run("stats", "--by", "model")[1]
+    assert "[red]\\u001b[2J" + "x" * 100 in run("stats", "--by", "model")[1]
 
 
 @pytest.mark.parametrize("command", [["stats"], ["watch", "--once"], ["watch"]])

@@ -136,8 +136,10 @@ def _render(total: Rate, groups: Sequence[Group], start: datetime | None, raised
     for labels, rate in groups:
         shares = _percent(rate.failed, rate.looked_up), _percent(rate.unverified, rate.identifiers)
         table.add_row(*(plain(label or "-") for label in labels.values()), f"{rate.identifiers:,}", *shares)
+    if not out.is_terminal:  # A name that is folded cannot be found with grep.
+        table.width = out.measure(table, options=out.options.update(width=10_000)).maximum
     out.print()
-    out.print(table)
+    out.print(table, crop=False)
     if raised:
         out.print("\nLatest alerts", style="bold")
     for alert in raised[:_SHOWN_ALERTS]:

@@ -64,7 +64,7 @@ def changes(ledger: Ledger, *, since: datetime | None = None) -> list[Change]:
 
 
 def first_uses(transaction: Transaction) -> list[Change]:
-    seen: dict[tuple[str, Kind], list[str]] = defaultdict(list)
+    seen: dict[tuple[str, Kind], dict[str, None]] = defaultdict(dict)
     found: dict[tuple[Kind, str, str | None], Change] = {}
     for setup in transaction.connection.execute(sa.select(tables.setups).order_by(tables.setups.c.at)):
         for kind in KINDS:
@@ -73,6 +73,8 @@ def first_uses(transaction: Transaction) -> list[Change]:
             if value not in earlier:
                 tool = setup.tool if kind == "tool_version" else None
                 if earlier and (kind, value, tool) not in found:
-                    found[kind, value, tool] = Change(moment(setup.at), kind, earlier[-1], value, tool)
-                earlier.append(value)
+                    found[kind, value, tool] = Change(
+                        moment(setup.at), kind, next(reversed(earlier)), value, tool
+                    )
+                earlier[value] = None
     return list(found.values())
