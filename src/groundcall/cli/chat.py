@@ -1,22 +1,30 @@
 """`groundcall chat`: a conversation with the user's own agent."""
 
 import getpass
-from typing import Any
+from typing import Annotated
+
+from cyclopts import Parameter
 
 from groundcall.agent.agent import Agent
 from groundcall.cli import dialogue
 from groundcall.cli.dialogue import row
-from groundcall.cli.targets import load_target
+from groundcall.cli.targets import load_target, parse_scope
 from groundcall.cli.terminal import err, plain
 from groundcall.core.errors import DecisionError, ModelError, UsageError
-from groundcall.core.jsontext import JsonObject, loads
+from groundcall.core.jsontext import JsonObject
 from groundcall.gate.verdict import describe
 from groundcall.ledger.records import Run
 
 _COMMANDS = "Commands: /approve [CALL], /deny [CALL], /resume, /new, /quit"
 
 
-def chat(target: str, /, *, scope: list[str] | None = None, conversation: str | None = None) -> None:
+def chat(
+    target: str,
+    /,
+    *,
+    scope: Annotated[list[str] | None, Parameter(negative=())] = None,
+    conversation: str | None = None,
+) -> None:
     """Talk to your own agent, one line a message, and see each call that it makes. Its tools really run.
 
     Args:
@@ -24,7 +32,7 @@ def chat(target: str, /, *, scope: list[str] | None = None, conversation: str | 
         scope: Whom the conversation is for, as KEY=TEXT or as a JSON object. May be repeated.
         conversation: The id of a conversation to continue.
     """
-    given = _scope(scope or [])
+    given = parse_scope(scope or [])
     agent = load_target(target)
     if not isinstance(agent, Agent):
         raise UsageError(f"{target} is a {type(agent).__name__}, not an Agent. Name a groundcall.Agent.")
@@ -104,21 +112,3 @@ class _Talk:
             row("status", run.status, "dim")
         for call in run.pending:
             row("waiting", f"{call.id}: {describe(call)}. /approve or /deny it.", "yellow")
-
-
-def _scope(entries: list[str]) -> JsonObject:
-    scope: dict[str, Any] = {}
-    for entry in entries:
-        key, equals, value = entry.partition("=")
-        try:
-            if entry.lstrip().startswith("{"):
-                scope |= loads(entry)
-                continue
-        except ValueError:
-            equals = ""
-        if not equals or not key.strip():
-            raise UsageError(
-                f"--scope takes KEY=TEXT, as in customer_id=c_17, or a JSON object; not {entry!r}."
-            )
-        scope[key.strip()] = value
-    return scope
