@@ -1,0 +1,249 @@
+"""Recorded calls, taken through today's gate with nothing executed.
+
+The steps are the gate's own. They run on a ledger in memory, with a stand-in for each function.
+"""
+
+import copy
+import time
+from collections import Counter
+from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+import sqlalchemy as sa
+
+from groundcall.agent.helpers import HELPERS
+from groundcall.audit import Conversation
+from groundcall.core.blocking import wait_for
+from groundcall.core.errors import ToolError, UsageError
+from groundcall.core.jsontext import JsonObject, storable
+from groundcall.core.states import Status
+from groundcall.evals.replay_records import (
+    Binding,
+    Recorded,
+    Then,
+    as_supplied,
+    parsed,
+    recorded_calls,
+    time_of,
+    with_zone,
+)
+from groundcall.gate import parsing
+from groundcall.gate.attempt import Ask, Caller, Stop
+from groundcall.gate.gate import Gate
+from groundcall.gate.steps import no_such_tool
+from groundcall.ledger import conversation as stored
+from groundcall.ledger import retention
+from groundcall.ledger.ledger import Ledger
+from groundcall.ledger.records import Call, ConversationState, Lookup
+from groundcall.schema import Provider
+from groundcall.tools.tool import Tool
+
+_DIALECTS: tuple[Provider, ...] = ("openai", "anthropic")
+
+
+@dataclass(frozen=True, slots=True)
+class Replayed:
+    """One recorded call: what came of it then, and what the gate says now."""
+
+    conversation: str | int
+    message_index: int
+    tool: str
+    arguments: Any
+    """As recorded: an object, or text if it was not JSON."""
+    write: bool
+    then: Then
+    result: Any
+    """What the function returned then."""
+    status: Status
+    """`ok` if the call would reach its function, whatever that did."""
+    message: str = ""
+    lookups: tuple[Lookup, ...] = ()
+    error: str | None = None
+    """The type of the exception, if a lookup or a rule raised and so the call could not be judged."""
+
+    @property
+    def stopped(self) -> bool:
+        return self.status is not Status.OK and self.error is None
+
+
+class Replay:
+    """Judges each recorded call against what really happened before it.
+
+    Lookups, checks and conditions run. No function, `verify`, `reconcile` or `on_pending` does, and
+    the gate's ledger is never opened. The writes that succeeded in the recordings are the receipts,
+    across conversations unless they are to be taken `separately`.
+
+    A call's scope is `scope`, then the record's own `scope`, then its fields named in `scope_from`,
+    then what a login added: `bind` takes `KEY=TOOL.result[.FIELD]` and `KEY=TOOL.arguments.NAME`.
+    `instructions` is the system prompt, and `now` the time, where the recording leaves them out.
+    """
+
+    def __init__(
+        self,
+        gate: Gate,
+        *,
+        scope: Mapping[str, Any] | None = None,
+        scope_from: Sequence[str] = (),
+        bind: Sequence[str] = (),
+        instructions: str = "",
+        now: datetime | None = None,
+        separately: bool = False,
+    ) -> None:
+        self._scope, self._scope_from = stored.as_scope(scope), _listed(scope_from)
+        self._bindings = [Binding(text) for text in _listed(bind)]
+        self._instructions, self._separately = instructions, separately
+        self._default_time = self._time = with_zone(now).timestamp() if now else time.time()
+        self._names: Counter[str] = Counter()
+        self._recorded: Recorded | None = None
+        self._gate = Gate(
+            map(self._stand_in, gate.tools.values()),
+            routed=map(self._stand_in, gate.routed.values()),
+            ledger=Ledger(":memory:", clock=lambda: self._time),
+        )
+        for binding in self._bindings:
+            if not any(map(binding.fits, gate.tools)):
+                raise UsageError(f"The binding {binding.text!r} names no tool of this gate. Check the name.")
+
+    def calls(self, conversation: Conversation, *, deps: Any = None) -> Iterator[Replayed]:
+        """Each is judged only when it is asked for, so the loop's body can bring `deps` up to date."""
+        replayed = self.acalls(conversation, deps=deps)
+
+        async def following() -> Replayed | None:
+            return await anext(replayed, None)
+
+        while one := wait_for(following()):
+            yield one
+
+    async def acalls(self, conversation: Conversation, *, deps: Any = None) -> AsyncIterator[Replayed]:
+        started = time_of(conversation)
+        caller = await self._open(conversation, deps)
+        messages, heard = conversation.messages, caller.conversation.messages
+        turn, bound = 0, dict[str, Any]()
+        for recorded in recorded_calls(conversation):
+            name, call = recorded.request.name, recorded.call
+            is_routed = messages[recorded.place].role == "note"
+            tool = self._gate.routed.get(name) if is_routed else self._gate.find(name)
+            if tool is None and name in HELPERS:
+                continue
+            new = messages[len(heard) : recorded.place]
+            heard += new
+            turn += sum(message.role == "user" for message in new)
+            moment = call.created_at if call else started
+            self._time = moment.timestamp() if moment else self._default_time
+            scope = self._scope_of(conversation, recorded, bound)
+            await _advance(
+                caller.conversation, scope, turn if conversation.has_history or not call else call.turn
+            )
+
+            if call and (is_routed or not conversation.has_history):
+                ask = Ask(name, as_supplied(call))
+            else:
+                ask = Ask(
+                    name, recorded.request.arguments, tool and _dialect(tool, recorded.request.arguments)
+                )
+            judged = await self._take(tool, ask, caller, recorded) if tool else self._unknown(ask, caller)
+            caller.conversation.unsaved.clear()
+            for binding in self._bindings if recorded.then == "ok" else ():
+                if binding.fits(tool.name if tool else name):
+                    bound = binding.bound_by(recorded) | bound
+            yield _replayed(conversation, recorded, judged)
+
+    async def _open(self, conversation: Conversation, deps: Any) -> Caller:
+        database = self._gate.ledger.database
+        if self._separately:
+            await database.awrite(lambda transaction: retention.purge_batch(transaction, sa.true()))
+        name = storable(str(conversation.id))[:400] or "unnamed"
+        self._names[name] += 1
+        # Two records with one id are two conversations, and a write in one is no duplicate in the other.
+        unique = name if self._names[name] == 1 else f"{name} ({self._names[name]})"
+        opened = stored.Conversation(database, unique, {})
+        if not conversation.has_history:
+            return Caller(opened, deps, None, False, True)
+        return Caller(opened, deps, self._gate.transcript(opened.messages, self._instructions), True, True)
+
+    def _scope_of(self, conversation: Conversation, recorded: Recorded, bound: JsonObject) -> JsonObject:
+        fields = conversation.fields
+        named = {name: fields[name] for name in self._scope_from if name in fields}
+        # A conversation's scope is the one that it ended with. A ledger knows it from before the login too.
+        own = recorded.call.scope if recorded.call else conversation.scope
+        return stored.as_scope(bound | self._scope | own | named)
+
+    async def _take(self, tool: Tool[..., Any], ask: Ask, caller: Caller, recorded: Recorded) -> Call:
+        conversation, self._recorded = caller.conversation, recorded
+        holds = copy.deepcopy(conversation.state.holds)
+        call = await self._gate.steps.take(tool, ask, caller)
+        if call.status is Status.PENDING:
+            # Left open, it would be the answer to every identical call after it.
+            await self._gate.ledger.acancel(call.id)
+        elif not call.started_at and call.status != recorded.status and conversation.state.holds != holds:
+            # Nobody was shown this question or these candidates, so no later message answers them.
+            await conversation.aupdate(lambda state: setattr(state, "holds", holds))
+        if tool.is_write and recorded.then == "ok" and call.status is not Status.OK:
+            # It did happen, so it counts in the running totals of the calls after it.
+            await self._gate.steps.take(_without_rules(tool), ask, Caller(conversation, caller.deps))
+        return call
+
+    def _unknown(self, ask: Ask, caller: Caller) -> Call:
+        return no_such_tool(ask, caller, list(self._gate.tools))
+
+    def _stand_in(self, tool: Tool[..., Any]) -> Tool[..., Any]:
+        async def as_recorded(*_: Any, **__: Any) -> Any:
+            if self._recorded is None or self._recorded.then != "ok":
+                raise ToolError("It did not succeed in the recording.")
+            return self._recorded.result
+
+        twin = copy.copy(tool)
+        twin.function, twin.is_async, twin.is_error = as_recorded, True, lambda _: False
+        twin.verify = twin.reconcile = twin.timeout = None
+        twin.worker_only = False
+        return twin
+
+
+def _without_rules(tool: Tool[..., Any]) -> Tool[..., Any]:
+    twin = copy.copy(tool)
+    twin.check, twin.confirm, twin.needs_approval = None, False, False
+    twin.effect, twin.repeatable = "write", True
+    return twin
+
+
+async def _advance(conversation: stored.Conversation, scope: JsonObject, turn: int) -> None:
+    def advance(state: ConversationState) -> None:
+        state.scope, state.turn = scope, turn
+
+    if (conversation.state.scope, conversation.state.turn) != (scope, turn):
+        await conversation.aupdate(advance)
+
+
+def _dialect(tool: Tool[..., Any], arguments: str) -> Provider | None:
+    """A log does not say whose strict form its arguments are in, so it is the first that they fit."""
+    for provider in _DIALECTS:
+        try:
+            parsing.decode(tool, parsing.read(arguments), provider)
+        except Stop:
+            continue
+        return provider
+    return None
+
+
+def _replayed(conversation: Conversation, recorded: Recorded, call: Call) -> Replayed:
+    was_approved = call.status is Status.PENDING and recorded.call and recorded.call.approved_by
+    goes_ahead = call.started_at is not None or bool(was_approved)
+    return Replayed(
+        conversation=conversation.id,
+        message_index=conversation.indexes[recorded.place],
+        tool=call.tool,
+        arguments=parsed(storable(recorded.request.arguments)),
+        write=call.is_write,
+        then=recorded.then,
+        result=recorded.result,
+        status=Status.OK if goes_ahead else call.status,
+        message="" if goes_ahead else call.message,
+        lookups=call.lookups,
+        error=call.error,
+    )
+
+
+def _listed(values: Sequence[str]) -> Sequence[str]:
+    return [values] if isinstance(values, str) else values
