@@ -53,7 +53,8 @@ orders = Source(
 
 def refunded(order: Order, ctx: Context) -> Decimal:
     """So far, in every conversation."""
-    return sum((receipt.arguments["amount"] for receipt in ctx.receipts(order)), Decimal(0))
+    receipts = ctx.receipts(order, tool="refund_order")
+    return sum((receipt.arguments["amount"] for receipt in receipts), Decimal(0))
 
 
 def within_total(order: Order, amount: Decimal, ctx: Context) -> None:

@@ -186,6 +186,7 @@ def test_what_others_wrote_stays_text(shop, approvals):
     [
         (["show", "call_9"], "has no call 'call_9'"),
         (["approve", "call_9", "--by", " "], "pass --by"),
+        (["--json", "approve", "call_9"], "The subcommand comes first"),
         (["--limit", "0"], "--limit is from 1"),
         (["--ledger", "missing.db"], "There is no ledger at"),
         (["--ledger", __file__], "not a database"),

@@ -11,6 +11,7 @@ from groundcall.core.errors import UsageError
 
 Json = Annotated[bool, Parameter(name="--json", negative=())]
 Flag = Annotated[bool, Parameter(negative=())]
+Stray = Annotated[str, Parameter(show=False)]
 
 approvals = App(name="approvals", help="List, show, approve and deny waiting calls.")
 
@@ -18,7 +19,7 @@ approvals = App(name="approvals", help="List, show, approve and deny waiting cal
 @approvals.default
 @approvals.command(name="list", sort_key=0)
 def list_(
-    *,
+    *words: Stray,
     ledger: str | None = None,
     status: Literal["pending", "approved", "denied", "expired", "cancelled"] = "pending",
     conversation: str | None = None,
@@ -36,6 +37,7 @@ def list_(
         after: Go on after the call with this id.
         as_json: Print JSON.
     """
+    refuse_stray("approvals", words)
     opened = open_ledger(ledger)
     calls, following = showing.page(
         lambda most: opened.calls(status=status, conversation=conversation, limit=most, after=after), limit
@@ -103,3 +105,11 @@ def decider(by: str | None) -> str:
     if not by.strip():
         raise UsageError("Say who decides: pass --by with a name or an email address.")
     return by
+
+
+def refuse_stray(command: str, words: tuple[str, ...]) -> None:
+    if words:
+        raise UsageError(
+            f"'{words[0]}' does not belong there. The subcommand comes first, as in: "
+            f"groundcall {command} show ID --ledger PATH"
+        )

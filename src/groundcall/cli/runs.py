@@ -3,7 +3,7 @@
 from cyclopts import App
 
 from groundcall.cli import showing
-from groundcall.cli.approvals import Flag, Json
+from groundcall.cli.approvals import Flag, Json, Stray, refuse_stray
 from groundcall.cli.showing import pick, row, short, when
 from groundcall.cli.targets import open_ledger
 from groundcall.cli.terminal import out, print_json
@@ -18,7 +18,7 @@ runs = App(name="runs", help="List and show runs.")
 @runs.default
 @runs.command(name="list")
 def list_(
-    *,
+    *words: Stray,
     ledger: str | None = None,
     status: RunStatus | None = None,
     conversation: str | None = None,
@@ -36,6 +36,7 @@ def list_(
         after: Go on after the run with this id.
         as_json: Print JSON.
     """
+    refuse_stray("runs", words)
     opened = open_ledger(ledger)
     found, following = showing.page(
         lambda most: opened.runs(
