@@ -1,0 +1,117 @@
+"""What grounding and the written policies stop in recorded retail and airline conversations.
+
+    python -m benchmarks.tau DATA [--list]
+
+DATA has db/, conversations/ and labels/, as docs/evidence.md describes. The labels only score.
+Exits with 1 if a target is missed.
+"""
+
+import argparse
+import sys
+import time
+from collections import Counter, defaultdict
+from pathlib import Path
+
+from benchmarks.audit import read_labels
+from benchmarks.tau import airline, retail
+from benchmarks.tau.common import load
+from groundcall.audit import read_logs
+from groundcall.evals import Replay
+
+GROUNDING = ("unresolved", "ambiguous", "unconfirmed")
+GROUPS = {
+    "bad identifier": "with a missing or misplaced identifier",
+    "error": "that the backend refused",
+    "wrong": "that ran and are not in the ground truth",
+    "correct": "that ran and are in the ground truth",
+    "undeclared": "to tools that db/ does not define (not scored)",
+}
+
+
+def replay(domain, name, data):
+    """Each recorded call with its label, against the database as that conversation had left it."""
+    tables = load(data / "db" / f"tau-{name}", *domain.TABLES)
+    replaying = Replay(domain.gate, separately=True, **domain.REPLAY)
+    for path in sorted((data / "conversations").glob(f"tau*-{name}.jsonl*")):
+        labels = read_labels(data / "labels" / path.name)
+        for conversation in read_logs([path]):
+            backend = domain.Backend(**tables)
+            calls = replaying.calls(conversation, deps=backend)
+            for call, label in zip(calls, labels[conversation.id]["calls"], strict=True):
+                if call.error:
+                    sys.exit(f"A hook raised {call.error} in {call.conversation}.")
+                yield call, label
+                if label["write"] and call.then == "ok":
+                    backend.apply(call)
+
+
+def groups_of(domain, call, label):
+    if domain.gate.find(call.tool) is None:
+        return ["undeclared"]
+    outcome = "error" if label["error"] else "correct" if label.get("matches_gold") else "wrong"
+    is_bad = any(one["status"] != "exists" or one.get("fits_parent") is False for one in label["identifiers"])
+    return [outcome] + ["bad identifier"] * is_bad
+
+
+def share(calls, statuses=None):
+    stopped = [call for call in calls if call.stopped and (statuses is None or call.status in statuses)]
+    return len(stopped) / len(calls) if calls else float("nan")
+
+
+def report(name, domain, data, listed):
+    started, count, writes = time.process_time(), 0, defaultdict(list)
+    for call, label in replay(domain, name, data):
+        count += 1
+        for group in groups_of(domain, call, label) if label["write"] else ():
+            writes[group].append(call)
+    print(f"\n{name}: {count:,} calls, {1000 * (time.process_time() - started) / count:.1f} ms of CPU each")
+    print(f"{'writes':<48}{'all':>6}{'grounding':>11}{'checks':>8}{'other':>7}{'stopped':>9}")
+    for group, title in GROUPS.items():
+        if calls := writes[group]:
+            by = Counter("grounding" if c.status in GROUNDING else c.status for c in calls if c.stopped)
+            other = by.total() - by["grounding"] - by["rejected"]
+            row = f"{len(calls):>6}{by['grounding']:>11}{by['rejected']:>8}{other:>7}{share(calls):>9.1%}"
+            print(f"{title:<48}{row}")
+    explain("Ground-truth writes that were stopped", [c for c in writes["correct"] if c.stopped], listed)
+    explain("Wrong writes that were stopped", [c for c in writes["wrong"] if c.stopped], listed)
+    explain("Refusals that were not foreseen", [c for c in writes["error"] if not c.stopped], listed)
+    return writes
+
+
+def explain(title, calls, listed):
+    reasons = defaultdict(list)
+    for call in calls:
+        reasons[f"{call.tool}: {call.message or call.result}"[:150]].append(call)
+    print(f"{title}: {len(calls)}")
+    for reason, alike in sorted(reasons.items(), key=lambda pair: -len(pair[1])):
+        print(f"{len(alike):>5}  {reason}")
+        for call in alike if listed else ():
+            record = call.lookups[0].value if call.lookups else ""
+            print(f"         {record} in {call.conversation}, message {call.message_index}")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--list", action="store_true", help="name each call behind the reasons")
+    options = parser.parse_args()
+    if not (options.data / "db").is_dir():
+        parser.error(f"{options.data} has no db/ folder.")
+    shop = report("retail", retail, options.data, options.list)
+    air = report("airline", airline, options.data, options.list)
+    bad, correct = (shop[group] + air[group] for group in ("bad identifier", "correct"))
+    targets = {
+        "grounding stops every write with a bad identifier": share(bad, GROUNDING) == 1,
+        "grounding stops no correct write": share(correct, GROUNDING) == 0,
+        "airline checks stop at least 40% of wrong writes": share(air["wrong"], ["rejected"]) >= 0.4,
+        "at most 12% of ground-truth airline writes are stopped": share(air["correct"]) <= 0.12,
+        "at least 95% of the retail backend's refusals are foreseen": share(shop["error"]) >= 0.95,
+    }
+    print()
+    for target, is_met in targets.items():
+        print(f"{'met' if is_met else 'MISSED':<8}{target}")
+    return 0 if all(targets.values()) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
