@@ -1,0 +1,156 @@
+"""The gate in your own loop around the OpenAI or Anthropic SDK."""
+
+import asyncio
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from groundcall.agent.history import update
+from groundcall.core.blocking import blocking
+from groundcall.core.errors import ScopeError, UsageError
+from groundcall.core.jsontext import JsonObject, digest
+from groundcall.core.messages import NOTE_PREFIX, Message, ToolRequest
+from groundcall.core.states import OPEN, Status
+from groundcall.gate.gate import Gate
+from groundcall.gate.verdict import Wording
+from groundcall.integrations.adapter import CUT_OFF, Adapter, caller_in, deps_in, is_object, last_turn
+from groundcall.ledger.conversation import as_scope
+from groundcall.ledger.records import Call, Run
+from groundcall.wire.exchange import FormatName
+from groundcall.wire.history import read_history
+
+__all__ = ["GatedTools"]
+
+_CALL_ID = re.compile(r'(?:"call":"| \()(call_\w+)[")]')
+
+
+class GatedTools(Adapter):
+    """Send `tools` with each request, and give each response to `answer` until it returns no calls."""
+
+    def __init__(self, gate: Gate, format: FormatName) -> None:
+        super().__init__(gate, pause=False)
+        self.format = format
+        self.tools: list[Any] = gate.schemas(format)
+
+    async def aanswer(self, response: Any, messages: list[Any], context: Any) -> list[Call]:
+        """Take the response's calls, then append the response and their results to `messages`.
+
+        If it raises, `messages` is as it was, and the same response can safely be given again.
+        """
+        body = response if isinstance(response, Mapping) else response.to_dict(mode="json", exclude_none=True)
+        said, is_cut_off = self._read(body)
+        requests = [request for message in read_history(said) for request in message.requests]
+        if self.format == "responses":  # The provider has answered its own tools.
+            ours = {item["call_id"] for item in said if item["type"] == "function_call"}
+            requests = [request for request in requests if request.id in ours]
+        elif self.format == "anthropic":
+            ours = {part["id"] for item in said for part in item["content"] if part["type"] == "tool_use"}
+            requests = [request for request in requests if request.id in ours]
+        history = [*read_history(messages), Message("model", requests=tuple(requests))] if requests else []
+        calls: dict[int, Call] = {}
+
+        async def take(places: Iterable[int]) -> None:
+            for place in places:
+                request = requests[place]
+                arguments = CUT_OFF if is_cut_off and place == len(requests) - 1 else request.arguments
+                origin = [body.get("id"), len(history), place, request.id]
+                calls[place] = await self._take(
+                    request.name, arguments, context, history, self.format, origin
+                )
+
+        writes = [place for place, request in enumerate(requests) if self._is_write(request.name)]
+        reads = [take([place]) for place in range(len(requests)) if place not in writes]
+        # Every call ends before an error is raised, so that none is left running behind the caller's back.
+        for error in filter(None, await asyncio.gather(take(writes), *reads, return_exceptions=True)):
+            raise error
+        answered = [(request, calls[place]) for place, request in enumerate(requests)]
+        messages += [*map(_replayable, said), *self._results(answered)]
+        return [call for _, call in answered]
+
+    async def aresume(self, messages: list[Any], context: Any) -> list[Call]:
+        """Execute the calls in `messages` that have since been approved, and tell the model what has changed.
+
+        Returns the calls that it was told of. Safe to call before every request.
+        """
+        moved = []
+        for call_id, told in _told(read_history(messages)).items():
+            if told in OPEN:
+                call = await self._follow(await self._own(call_id, context), deps_in(context))
+                moved += [call] if call.status != told else []
+        messages += [{"role": "user", "content": NOTE_PREFIX + update(call).text} for call in moved]
+        return moved
+
+    async def averdict(self, messages: Sequence[Any], context: Any, *, wording: Wording | None = None) -> Run:
+        """How the turn ended, by the ledger. Show its `text` in place of the model's."""
+        history = read_history(messages)
+        notes = _told(message for message in last_turn(history) if message.role == "note")
+        return await self._verdict(history, context, wording, [await self._own(id, context) for id in notes])
+
+    answer = blocking(aanswer)
+    resume = blocking(aresume)
+    verdict = blocking(averdict)
+
+    async def _own(self, call_id: str, context: Any) -> Call:
+        call, caller = await self.gate.ledger.acall(call_id), caller_in(context)
+        # A history can come from a browser, so an id in it is no proof that the call is this user's.
+        if digest(call.scope) != digest(as_scope(caller["scope"])):
+            if call.conversation != caller["conversation"]:
+                raise ScopeError(
+                    f"Call {call_id} was made under another scope. Pass this user's own messages."
+                )
+            await self.gate.averdict(**caller)  # Raises, unless the scopes differ only by what a tool bound.
+        return call
+
+    def _read(self, body: Mapping[str, Any]) -> tuple[list[JsonObject], bool]:
+        """The model's turn as the next request takes it, and whether the token limit ended it."""
+        try:
+            if self.format == "responses":
+                return list(body["output"]), body.get("status") == "incomplete"
+            if self.format == "chat":
+                choice = body["choices"][0]
+                message = {
+                    name: value for name, value in choice["message"].items() if value not in (None, [])
+                }
+                return [{"content": "", **message}], choice.get("finish_reason") == "length"
+            said = [{"role": "assistant", "content": body["content"]}] if body["content"] else []
+            return said, body.get("stop_reason") not in ("tool_use", "end_turn")
+        except LookupError:
+            raise UsageError(
+                f"This is not a whole response of the '{self.format}' API. Give GatedTools the format that "
+                "you call, and give `answer` what the SDK returned: for a stream, its final response."
+            ) from None
+
+    def _results(self, answered: Sequence[tuple[ToolRequest, Call]]) -> list[JsonObject]:
+        if self.format == "responses":
+            return [{"type": "function_call_output", "call_id": r.id, "output": c.reply} for r, c in answered]
+        if self.format == "chat":
+            return [{"role": "tool", "tool_call_id": r.id, "content": c.reply} for r, c in answered]
+        blocks = [
+            {
+                "type": "tool_result",
+                "tool_use_id": r.id,
+                "content": c.reply,
+                "is_error": c.status != Status.OK,
+            }
+            for r, c in answered
+        ]
+        return [{"role": "user", "content": blocks}] if blocks else []
+
+
+def _replayable(message: JsonObject) -> JsonObject:
+    """Some Chat Completions servers refuse a history with arguments that are not JSON."""
+    if "tool_calls" not in message:
+        return message
+    calls = [
+        call
+        if is_object(call["function"]["arguments"])
+        else call | {"function": call["function"] | {"arguments": "{}"}}
+        for call in message["tool_calls"]
+    ]
+    return message | {"tool_calls": calls}
+
+
+def _told(messages: Iterable[Message]) -> dict[str, str]:
+    """The status that the model last heard of, for each call that had to wait."""
+    waited = (m for m in messages if m.status and (m.role == "note" or m.status in OPEN))
+    return {found[1]: str(message.status) for message in waited if (found := _CALL_ID.search(message.text))}

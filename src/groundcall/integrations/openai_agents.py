@@ -1,0 +1,175 @@
+"""The gate as tools and hooks for openai-agents."""
+
+import functools
+import weakref
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from groundcall.core.blocking import blocking
+from groundcall.core.errors import MissingExtraError, UsageError
+from groundcall.core.jsontext import JsonObject
+from groundcall.core.messages import Message
+from groundcall.gate.gate import Gate
+from groundcall.gate.verdict import Wording
+from groundcall.integrations.adapter import Adapter, caller_in, is_object
+from groundcall.integrations.ordering import WriteOrder
+from groundcall.ledger.records import Call, Run
+
+try:
+    from agents import AgentHooks, FunctionTool, RunContextWrapper, RunHooks, RunState, Tool, ToolApprovalItem
+    from agents.tool_context import ToolContext
+except ImportError as error:
+    raise MissingExtraError("The openai-agents adapter", "openai-agents") from error
+
+__all__ = ["GatedTools"]
+
+
+@dataclass
+class _Seen:
+    """What the hooks have seen of one run. A tool is told only the run's first input."""
+
+    instructions: str = ""
+    items: list[Any] = field(default_factory=list)
+    """All that has come since the user spoke."""
+    requests: dict[str, Any] = field(default_factory=dict)
+    """The calls of the last response, by id."""
+    guarded: set[str] = field(default_factory=set)
+    taken: dict[str, Call] = field(default_factory=dict)
+    nested: set[str] = field(default_factory=set)
+    """The ids of calls by agents that run as its tools. They share its usage, and so this record."""
+
+    def history(self, run: RunContextWrapper[Any]) -> list[Any]:
+        return [Message("system", self.instructions), *run.turn_input, *self.items]
+
+
+class _Watcher:
+    def __init__(self, adapter: "GatedTools") -> None:
+        self._adapter = adapter
+
+    async def on_llm_start(
+        self, context: Any, agent: Any, system_prompt: str | None, input_items: Any
+    ) -> None:
+        if isinstance(context, ToolContext):
+            return
+        seen = self._adapter._watch(context)
+        seen.instructions = system_prompt or ""
+        spoke = _user_places(input_items)
+        # Where the provider keeps the conversation, a request holds only what is new.
+        seen.items = input_items[spoke[-1] + 1 :] if spoke else [*seen.items, *input_items]
+
+    async def on_llm_end(self, context: Any, agent: Any, response: Any) -> None:
+        seen = self._adapter._watch(context)
+        requests = {item.call_id: item for item in response.output if item.type == "function_call"}
+        if isinstance(context, ToolContext):
+            seen.nested.update(requests)
+            return
+        seen.items, seen.requests, seen.nested = [*seen.items, *response.output], requests, set()
+        seen.guarded = {tool.name for tool in agent.tools if getattr(tool, "tool_input_guardrails", None)}
+        for request in seen.requests.values():
+            if self._adapter._may_wait(request.name) and not is_object(request.arguments):
+                # The framework would pause over these without asking. Let the gate refuse them.
+                context.approve_tool(ToolApprovalItem(agent=agent, raw_item=request, tool_name=request.name))
+
+
+class _AgentHooks(_Watcher, AgentHooks[Any]):
+    pass
+
+
+class _RunHooks(_Watcher, RunHooks[Any]):
+    pass
+
+
+class GatedTools(Adapter):
+    """Give an agent its `tools` and `hooks`, or, if the agent has hooks already, give the run `run_hooks`.
+
+    The run's `context` gives `conversation` and `scope`.
+    """
+
+    def __init__(self, gate: Gate, *, pause: bool = True) -> None:
+        super().__init__(gate, pause=pause)
+        self.tools: list[Tool] = [self._tool(schema) for schema in self._schemas("responses")]
+        self.hooks: AgentHooks[Any] = _AgentHooks(self)
+        self.run_hooks: RunHooks[Any] = _RunHooks(self)
+        self._order = WriteOrder()
+        self._runs: dict[int, _Seen] = {}
+
+    async def aresume(self, state: RunState[Any, Any], context: Any) -> RunState[Any, Any]:
+        """The paused run, set to go on if staff have decided its calls. It approves nothing in the ledger."""
+        waiting = {call.tool for call in (await self.gate.averdict(**caller_in(context))).pending}
+        for item in state.get_interruptions():
+            tool = self.gate.find(item.name or "")
+            if tool and tool.name not in waiting:
+                state.approve(item)
+        return state
+
+    async def averdict(self, result: Any, context: Any, *, wording: Wording | None = None) -> Run:
+        """How the run ended, by the ledger. Show its `text` in place of the model's."""
+        history = [*result.context_wrapper.turn_input, *result.new_items]
+        return await self._verdict([item for item in history if not _is_pause(item)], context, wording)
+
+    resume = blocking(aresume)
+    verdict = blocking(averdict)
+
+    def _tool(self, schema: JsonObject) -> FunctionTool:
+        name = schema["name"]
+        tool = FunctionTool(
+            name,
+            schema["description"],
+            schema["parameters"],
+            self._invoke,
+            strict_json_schema=False,
+            needs_approval=self.pause and self._may_wait(name) and functools.partial(self._ask, name),
+        )
+        # Set afterwards, as the constructor would rewrite a schema that is strict already.
+        tool.strict_json_schema = schema["strict"]
+        return tool
+
+    async def _ask(self, name: str, run: RunContextWrapper[Any], arguments: Any, call_id: str) -> bool:
+        """The framework can pause only here, and only the whole gate knows whether a call has to wait."""
+        seen = self._runs.get(_key(run))
+        if seen is None or call_id not in seen.requests or name in seen.guarded:
+            return False
+        call = await self._take_in_order(name, seen.requests[call_id].arguments, run, call_id)
+        if not self._pauses(call):
+            seen.taken[call_id] = call
+        return self._pauses(call)
+
+    async def _invoke(self, run: ToolContext[Any], arguments: str) -> str:
+        seen = self._runs.get(_key(run))
+        call = seen.taken.pop(run.tool_call_id, None) if seen else None
+        return (call or await self._take_in_order(run.tool_name, arguments, run, run.tool_call_id)).reply
+
+    async def _take_in_order(self, name: str, arguments: str, run: RunContextWrapper[Any], own: str) -> Call:
+        seen, writes = self._watch(run), None
+        if own in seen.nested:
+            return await self._take(name, arguments, run.context, None, "responses", own)
+        if own in seen.requests:
+            writes = [id for id, request in seen.requests.items() if self._is_write(request.name)]
+        elif not run.is_tool_approved(name, own):
+            raise UsageError(
+                "The gate cannot see the conversation. Give this agent hooks=gated.hooks as well."
+            )
+        spoke = _user_places(run.turn_input)
+        origin = [len(spoke), str(run.turn_input[spoke[-1]].get("content")) if spoke else "", own]
+        async with self._order.place((_key(run), *seen.requests), own, writes):
+            return await self._take(name, arguments, run.context, seen.history(run), "responses", origin)
+
+    def _watch(self, run: RunContextWrapper[Any]) -> _Seen:
+        if _key(run) not in self._runs:
+            self._runs[_key(run)] = _Seen()
+            weakref.finalize(run.usage, self._runs.pop, _key(run))
+        return self._runs[_key(run)]
+
+
+def _key(run: RunContextWrapper[Any]) -> int:
+    """Each tool gets its own copy of the context. The usage is what they share with their run."""
+    return id(run.usage)
+
+
+def _user_places(items: Sequence[Any]) -> list[int]:
+    return [at for at, item in enumerate(items) if item.get("role") == "user"]
+
+
+def _is_pause(item: object) -> bool:
+    return isinstance(item, ToolApprovalItem)

@@ -1,0 +1,92 @@
+"""The gate as a pydantic-ai toolset."""
+
+from typing import Any
+
+from pydantic_core import SchemaValidator, core_schema
+
+from groundcall.core.blocking import blocking
+from groundcall.core.errors import MissingExtraError
+from groundcall.gate.gate import Gate
+from groundcall.gate.verdict import Wording
+from groundcall.integrations.adapter import CUT_OFF, Adapter
+from groundcall.ledger.records import Run
+from groundcall.wire.exchange import FormatName
+
+try:
+    from pydantic_ai import ApprovalRequired, DeferredToolRequests, DeferredToolResults, RunContext
+    from pydantic_ai.messages import ModelResponse
+    from pydantic_ai.tools import ToolDefinition
+    from pydantic_ai.toolsets import AbstractToolset, ToolsetTool
+except ImportError as error:
+    raise MissingExtraError("The pydantic-ai adapter", "pydantic-ai") from error
+
+__all__ = ["GatedTools"]
+
+_ANY_OBJECT = SchemaValidator(core_schema.dict_schema())  # The gate validates, and records what fails.
+_FORMATS: tuple[FormatName, ...] = ("responses", "anthropic")
+
+
+class GatedTools(Adapter, AbstractToolset[Any]):
+    """Pass it in `toolsets=`. The run's `deps` give `conversation` and `scope`."""
+
+    def __init__(self, gate: Gate, *, pause: bool = True) -> None:
+        super().__init__(gate, pause=pause)
+        self._definitions = {
+            format: [
+                ToolDefinition(
+                    name=schema["name"],
+                    description=schema["description"],
+                    parameters_json_schema=schema.get("parameters") or schema["input_schema"],
+                    strict=schema["strict"],
+                    sequential=self._is_write(schema["name"]),
+                )
+                for schema in self._schemas(format)
+            ]
+            for format in _FORMATS
+        }
+
+    @property
+    def id(self) -> str:
+        return "groundcall"
+
+    async def get_tools(self, ctx: RunContext[Any]) -> dict[str, ToolsetTool[Any]]:
+        return {
+            definition.name: ToolsetTool(
+                toolset=self, tool_def=definition, max_retries=ctx.max_retries, args_validator=_ANY_OBJECT
+            )
+            for definition in self._definitions[_format(ctx.model.system)]
+        }
+
+    async def call_tool(
+        self, name: str, tool_args: dict[str, Any], ctx: RunContext[Any], tool: ToolsetTool[Any]
+    ) -> str:
+        asking = next(m for m in reversed(ctx.messages) if isinstance(m, ModelResponse))
+        is_cut_off = (
+            asking.finish_reason == "length" and asking.tool_calls[-1].tool_call_id == ctx.tool_call_id
+        )
+        call = await self._take(
+            name,
+            CUT_OFF if is_cut_off else tool_args,
+            ctx.deps,
+            None if getattr(ctx, "_enclosing_runs", ()) else ctx.messages,
+            _format(ctx.model.system),
+            [asking.timestamp.timestamp(), ctx.tool_call_id],
+        )
+        if self._pauses(call):
+            raise ApprovalRequired({"groundcall": call.id})
+        return call.reply
+
+    def resume(self, requests: DeferredToolRequests) -> DeferredToolResults:
+        """The `deferred_tool_results` that put the paused calls to the ledger again. It approves nothing."""
+        ours = [id for id, metadata in requests.metadata.items() if "groundcall" in metadata]
+        return requests.build_results(approvals=dict.fromkeys(ours, True))
+
+    async def averdict(self, result: Any, context: Any, *, wording: Wording | None = None) -> Run:
+        """How the run ended, by the ledger. Show its `text` in place of the model's."""
+        return await self._verdict(result.all_messages(), context, wording)
+
+    verdict = blocking(averdict)
+
+
+def _format(system: str) -> FormatName:
+    return "anthropic" if system == "anthropic" else "responses"

@@ -1,0 +1,104 @@
+"""What is particular to LangChain: async runs, streams, other middleware and agents in tools."""
+
+import pytest
+
+from groundcall import UsageError
+from tests.adapters.child import CONTEXT
+from tests.support.providers import KEY, call, cut_off
+
+pytestmark = pytest.mark.heavy("LangChain")
+
+SMALL, LARGE = (call("refund_order", {"order": "ord_1001", "amount": amount}) for amount in (10, 150))
+THREAD = {"configurable": {"thread_id": "t1"}}
+
+
+@pytest.fixture
+def gated(shop):
+    from groundcall.integrations.langchain import GatedTools
+
+    return GatedTools(shop.gate)
+
+
+@pytest.fixture
+def make(server, gated):
+    from langchain.agents import create_agent
+    from langchain_openai import ChatOpenAI
+    from langgraph.checkpoint.memory import InMemorySaver
+
+    def make(*before, model=None, **options):
+        model = ChatOpenAI(model="m", base_url=server.base_url("chat"), api_key=KEY, **model or {})
+        return create_agent(
+            model, **{"middleware": [*before, gated], "checkpointer": InMemorySaver()} | options
+        )
+
+    return make
+
+
+def said(text):
+    return {"messages": [("user", text)]}
+
+
+async def test_an_async_run_on_responses_resumes_with_no_input(server, shop, gated, make):
+    agent = make(model={"use_responses_api": True}, system_prompt="This is about ord_1001.")
+    server.script += [LARGE, "Done!"]
+    result = await agent.ainvoke(said("Refund it"), THREAD, context=CONTEXT)
+    (question,) = [each.value for each in result["__interrupt__"]]
+    assert question["action"] == "refund order (order: ord_1001 ($200), amount: 150)"
+    assert "__interrupt__" in await agent.ainvoke(None, THREAD, context=CONTEXT)
+
+    await shop.ledger.aapprove(question["groundcall"], by="sam")
+    run = await gated.averdict(await agent.ainvoke(None, THREAD, context=CONTEXT), CONTEXT)
+    assert (run.status, run.text, shop.refunds) == ("completed", "Done!", [("ord_1001", 150)])
+
+
+def test_arguments_that_a_stream_repaired_are_refused(server, shop, gated, make):
+    server.script += [cut_off(call("refund_order", '{"order": "ord_1001", "amount": 1')), "Done!"]
+    result = make(model={"streaming": True}).invoke(said("Refund 100 of ord_1001"), THREAD, context=CONTEXT)
+
+    assert (gated.verdict(result, CONTEXT).status, shop.refunds) == ("failed", [])
+
+
+def test_a_write_that_other_middleware_refuses_holds_up_no_other(server, shop, gated, make):
+    from langchain.agents.middleware import wrap_tool_call
+    from langchain_core.messages import ToolMessage
+
+    @wrap_tool_call
+    def no_notes(request, handler):
+        if request.tool_call["name"] == "add_note":
+            return ToolMessage("No notes.", tool_call_id=request.tool_call["id"])
+        return handler(request)
+
+    server.script += [call("add_note", {"order_id": "ord_1001", "text": "Hi"}) + SMALL, "Both done!"]
+    run = gated.verdict(make(no_notes).invoke(said("Refund ord_1001"), THREAD, context=CONTEXT), CONTEXT)
+
+    assert (run.status, [each.tool for each in run.receipts]) == ("failed", ["refund_order"])
+    assert "Not done: add note." in run.text
+
+
+def test_a_summary_is_not_the_user_speaking(server, shop, gated, make):
+    from langchain.agents.middleware import SummarizationMiddleware
+    from langchain_core.language_models import FakeListChatModel
+
+    writer = FakeListChatModel(responses=["The user wants ord_1001 refunded."])
+    agent = make(SummarizationMiddleware(writer, trigger=("messages", 3), keep=("messages", 2)))
+    server.script += [SMALL, SMALL, "Done!"]
+    result = agent.invoke(said("Refund it"), THREAD, context=CONTEXT)
+
+    assert "The user wants" in result["messages"][0].text
+    assert (gated.verdict(result, CONTEXT).status, shop.refunds) == ("needs_input", [])
+
+
+def test_an_agent_that_runs_in_a_tool_does_not_write(server, shop, make):
+    def helper(task: str) -> str:
+        """Helps."""
+        return make(checkpointer=None).invoke(said(task))["messages"][-1].text
+
+    server.script += [call("helper", {"task": "Refund ord_1001"}), SMALL]
+    with pytest.raises(UsageError, match="runs inside a tool"):
+        make(middleware=[], tools=[helper]).invoke(said("Refund something"), THREAD, context=CONTEXT)
+    assert shop.refunds == []
+
+
+def test_a_tool_outside_a_graph_is_refused(gated):
+    with pytest.raises(UsageError, match="needs the conversation"):
+        gated.tools[0].invoke({"order": "ord_1001", "amount": 10})
