@@ -41,7 +41,10 @@ orders = Source("order", find=find_order, suggest=own_orders, label=lambda order
 
 
 def over_limit(order: Order, amount: Decimal, ctx: Context) -> bool:
-    return amount + sum(receipt.arguments["amount"] for receipt in ctx.receipts(order)) > 100
+    return (
+        amount + sum(receipt.arguments["amount"] for receipt in ctx.receipts(order, tool="refund_order"))
+        > 100
+    )
 
 
 def within_total(order: Order, amount: Decimal) -> None:

@@ -4,7 +4,7 @@ import os
 from collections.abc import AsyncGenerator, Callable, Generator, Iterable, Mapping, Sequence
 from typing import Any, TypedDict, Unpack
 
-from groundcall.agent import opening, streaming
+from groundcall.agent import history, opening, streaming
 from groundcall.agent.loop import Emit, Event
 from groundcall.agent.offering import Offering
 from groundcall.agent.output import Output, Routes, adapter_for
@@ -86,6 +86,7 @@ class Agent:
         self.input = None if input in (None, str) else adapter_for("input", input)
         self.output = Output(output, routes or {}) if routes or output not in (None, str) else None
         self.success = Success(success, self.gate.steps.tools.values())
+        self.recent = history.Recent()
         self.offering = Offering(self.gate)
         self.max_turns, self.max_tokens, self.timeout = max_turns, max_tokens, timeout
         self.settings = dict(settings or {})

@@ -103,10 +103,16 @@ class Loop:
         return self._stop(f"it reached its limit of {agent.max_turns} turns.")
 
     async def _ask_model(self) -> Completion:
-        agent, messages = self.agent, self.conversation.messages
+        agent, conversation, messages = self.agent, self.conversation, self.conversation.messages
         output = agent.output.definition if agent.output else None
         request = Request(
-            messages, agent.instructions, self._tools, output, agent.settings, self.run.conversation
+            messages,
+            agent.instructions,
+            self._tools,
+            output,
+            agent.settings,
+            conversation.id,
+            conversation.memo,
         )
         self._streamed = ""
         with spans.chat(agent.model.name, self.run.conversation) as span:
@@ -291,6 +297,7 @@ class Loop:
 
         await conversation.acommit(end)
         self._lease.ended()
+        self.agent.recent.keep(conversation)
         if is_shown and run.text != self._streamed:
             self._streamed = ""
             self._say(run.text)

@@ -63,7 +63,7 @@ async def start(
         if not runs.insert(transaction, run, request):
             leases.release(transaction, lease.holder)
             return None
-        _open_turn(transaction, conversation, run)
+        _open_turn(transaction, conversation, run, agent.recent)
         agent.ledger.bound_size(transaction)
         # After the typed input that began it, a conversation goes on in the user's own words.
         if problem and not (conversation.messages and _is_speech(prompt.given)):
@@ -87,7 +87,9 @@ async def start(
     return await resume(agent, begun.id, deps, emit, executes=False)
 
 
-def _open_turn(transaction: Transaction, conversation: Conversation, run: Run) -> None:
+def _open_turn(
+    transaction: Transaction, conversation: Conversation, run: Run, recent: history.Recent
+) -> None:
     previous: list[str | None] = []
 
     def hear(state: ConversationState) -> None:
@@ -96,7 +98,7 @@ def _open_turn(transaction: Transaction, conversation: Conversation, run: Run) -
         state.heard, state.run = (state.turn, "", transaction.now), run.id
 
     conversation.open(transaction, hear)
-    conversation.load_history(transaction)
+    recent.load(transaction, conversation, previous[-1])
     if previous[-1] and history.unanswered(conversation.messages)[1]:
         made = [call for call in runs.get(transaction, previous[-1]).calls if call.run == previous[-1]]
         conversation.append(transaction, history.closing(conversation.messages, made))
@@ -131,7 +133,7 @@ async def resume(agent: "Agent", run_id: str, deps: Any, emit: Emit | None, *, e
         if lock := lease.take(transaction, [lock_name(run.conversation)]):
             return (replace(now, phase="talking", stop=None), False) if lock.is_for(run_id) else None
         conversation.state, _ = conversation.change(transaction, lambda _: None)
-        conversation.load_history(transaction)
+        agent.recent.load(transaction, conversation, conversation.state.run)
         return _reopened(transaction, conversation, runs.get(transaction, run_id))
 
     async with leases.leased(agent.ledger.keeper, run_id) as lease:

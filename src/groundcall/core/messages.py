@@ -38,7 +38,7 @@ class ToolRequest(msgspec.Struct, frozen=True):
 class Message(msgspec.Struct, omit_defaults=True, dict=True):
     """One entry of a history. It never changes once it is appended.
 
-    Instances have a `__dict__`, so a wire format can keep its encoding beside them.
+    Instances have a `__dict__`, so the text that provenance searches can be kept beside them.
     """
 
     role: Role

@@ -11,7 +11,8 @@ from groundcall.grounding.source import Match
 from groundcall.grounding.transcript import Transcript
 from groundcall.ledger import calls
 from groundcall.ledger.conversation import Conversation
-from groundcall.ledger.records import Call, Lookup
+from groundcall.ledger.database import Transaction
+from groundcall.ledger.records import Call, ConversationState, Lookup
 from groundcall.schema import Provider
 from groundcall.tools.context import Context
 from groundcall.tools.identifiers import Site
@@ -35,6 +36,21 @@ class Caller:
     """The caller answers for showing the user what is held. An agent marks it when its run ends."""
     model: str = ""
     prompt_version: str = ""
+
+    async def keep_history(self, call: Call) -> None:
+        """The approver of a waiting call must see the conversation. An agent's is in the ledger already."""
+        conversation, transcript, until = self.conversation, self.transcript, call.expires_at
+        if transcript is None or until is None or conversation.state.run:
+            return
+
+        def extend(state: ConversationState) -> None:
+            state.mirrored_until = max(state.mirrored_until, until.timestamp())
+
+        def keep(transaction: Transaction) -> None:
+            conversation.change(transaction, extend)
+            conversation.mirror(transaction, transcript.messages)
+
+        await conversation.database.awrite(keep)
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,7 +1,7 @@
 """The gate, for those who keep their own loop or framework."""
 
 import os
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import AsyncIterator, Callable, Collection, Iterable, Mapping
 from typing import Any, Literal, TypeVar
 
 from groundcall.core import spans
@@ -117,8 +117,8 @@ class Gate:
         provider = None if format == "plain" else _format(format).provider if format else self._provider
         call = await self.take(Ask(name, arguments, provider, _step(caller), request=request), caller)
         await caller.conversation.save()
-        if call.status is Status.PENDING and caller.transcript:
-            await self._mirror_for(call, caller)
+        if call.status is Status.PENDING:
+            await caller.keep_history(call)
         return call
 
     async def take(self, ask: Ask, caller: Caller) -> Call:
@@ -132,17 +132,35 @@ class Gate:
         """Execute an approved call, or reconcile an unknown one. Safe to call again, from anywhere."""
         return await self.steps.resume(await self.ledger.acall(call_id), deps)
 
-    async def aresume_ready(self, *, deps: Any = None) -> list[Call]:
-        """Resume every unknown and approved call to these tools, oldest first. Returns those that moved."""
+    async def aresume_ready(
+        self,
+        *,
+        deps: Any = None,
+        only: Callable[[Call], bool] | None = None,
+        on_call: Callable[[Call], object] | None = None,
+    ) -> list[Call]:
+        """Resume every unknown and approved call to these tools, oldest first. Returns those that it moved.
+
+        `only` is asked just before each call is resumed, and `on_call` is told of each as soon as it moves.
+        """
         moved = []
+        async for call in self._ready():
+            if call.tool in self.steps.tools and (only is None or only(call)):
+                now = await self.steps.resume(call, deps, as_worker=True)
+                if now.status not in (call.status, Status.RUNNING):
+                    moved.append(now)
+                    if on_call:
+                        on_call(now)
+        return moved
+
+    async def _ready(self) -> AsyncIterator[Call]:
+        # Unknown calls come first, since they block their records.
         for status in (Status.UNKNOWN, Status.APPROVED):
             after = None
             while page := await self.ledger.acalls(status=status.value, after=after, limit=100):
                 after = page[-1].id
-                for call in [call for call in page if call.tool in self.steps.tools]:
-                    now = await self.steps.resume(call, deps, as_worker=True)
-                    moved += [now] if now.status not in (status, Status.RUNNING) else []
-        return moved
+                for call in page:
+                    yield call
 
     async def aconfirm(self, call_id: str) -> None:
         """Say that the user agreed to a held call, as by a button. The same call then goes ahead."""
@@ -231,14 +249,6 @@ class Gate:
             return then(transaction)
 
         return await conversation.database.awrite(open_)
-
-    async def _mirror_for(self, call: Call, caller: Caller) -> None:
-        def extend(state: ConversationState) -> None:
-            if state.run is None and call.expires_at:
-                state.mirrored_until = max(state.mirrored_until, call.expires_at.timestamp())
-
-        await caller.conversation.aupdate(extend)
-        await self._open(caller, lambda _: None)
 
 
 def _hear(state: ConversationState, said: list[str], now: float) -> None:

@@ -84,6 +84,8 @@ class Conversation:
         self.state = ConversationState(scope)
         self.run: str | None = None
         self.messages: list[Message] = []
+        self.memo: dict[object, Any] = {}
+        """See `Request.memo`."""
         self.unsaved: list[calls.Entry] = []
         self._saved_messages = 0
         self._committing = threading.Lock()

@@ -75,7 +75,7 @@ class Anthropic(base.Format):
     def _turns(self, request: Request, model: str, added: dict[int, slice]) -> Iterator[bytes]:
         """Results and the user's text that follow one another must share a message."""
         by_model = False
-        history = self.history(request.messages, model)
+        history = self.history(request, model)
         for by_model, group in groupby(history, lambda entry: entry[0].role == "model"):
             if not by_model:
                 yield b'{"role":"user","content":[%b]}' % b",".join([items for _, items in group])

@@ -6,6 +6,7 @@ import mimetypes
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any, ClassVar, Literal, NamedTuple
 
@@ -45,6 +46,15 @@ PLAIN = Abilities()
 class Outgoing(NamedTuple):
     body: bytes
     headers: Mapping[str, str] = {}
+
+
+@dataclass(slots=True)
+class _Written:
+    """The first `count` messages of a history, on the wire."""
+
+    count: int = 0
+    entries: list[tuple[Message, bytes]] = field(default_factory=list)
+    ids: set[str] = field(default_factory=set)
 
 
 class Assembly(ABC):
@@ -106,19 +116,18 @@ class Format(ABC):
                 added[key], known = slice(known, count), count
         return first, added
 
-    def history(self, messages: Sequence[Message], model: str) -> Iterator[tuple[Message, bytes]]:
+    def history(self, request: Request, model: str) -> list[tuple[Message, bytes]]:
         """Each message that has something to say, with its items as comma-separated JSON."""
-        for message, ids in self._paired(messages):
-            key = (self, model, ids)
-            kept = message.__dict__.get("wire")
-            if kept is None or kept[0] != key:
-                kept = message.__dict__["wire"] = key, encode(self.items(message, ids, model))[1:-1]
-            if kept[1]:
-                yield message, kept[1]
+        written: _Written = request.memo.pop((self, model), None) or _Written()
+        pairs = self._paired(request.messages[written.count :], written.ids)
+        encoded = ((message, encode(self.items(message, ids, model))[1:-1]) for message, ids in pairs)
+        written.entries += [entry for entry in encoded if entry[1]]
+        written.count = len(request.messages)
+        request.memo[self, model] = written
+        return written.entries
 
-    def _paired(self, messages: Sequence[Message]) -> Iterator[tuple[Message, Ids]]:
+    def _paired(self, messages: Sequence[Message], taken: set[str]) -> Iterator[tuple[Message, Ids]]:
         """Give every request an id of its own and exactly one result, as the providers demand."""
-        taken: set[str] = set()
         waiting: list[tuple[ToolRequest, str]] = []
         for message in messages:
             if message.role == "tool":

@@ -93,9 +93,7 @@ class Chat(base.Format):
             schema = base.openai_schema(request.output, "schema", can.strict)
             fields["response_format"] = {"type": "json_schema", "json_schema": schema}
         messages = [base.encode({"role": "system", "content": instructions})] if instructions else []
-        fields["messages"] = base.array(
-            messages + [items for _, items in self.history(request.messages, model)]
-        )
+        fields["messages"] = base.array(messages + [items for _, items in self.history(request, model)])
         if stream:
             fields |= {"stream": True, "stream_options": {"include_usage": True}}
         # Ollama, whose models are named like `qwen3:8b`, silently ignores the newer field.

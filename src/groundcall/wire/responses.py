@@ -91,7 +91,7 @@ class Responses(base.Format):
         return base.Outgoing(base.body_of(fields, request, limit="max_output_tokens", tools=tools))
 
     def _input(self, request: Request, model: str, added: dict[int, slice], strict: bool) -> Iterator[bytes]:
-        for message, items in self.history(request.messages, model):
+        for message, items in self.history(request, model):
             if id(message) in added:
                 yield _ADDITION % base.encoded_tools(self, request.tools[added.pop(id(message))], strict)
             yield items

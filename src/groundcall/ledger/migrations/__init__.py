@@ -15,6 +15,15 @@ def migrate(database: Database) -> None:
         database.write(_upgrade, durable=True)
 
 
+def is_ledger(database: Database) -> bool:
+    """Looks without creating or migrating anything."""
+    prepare, database.prepare = database.prepare, None
+    try:
+        return database.read(_revision) is not None
+    finally:
+        database.prepare = prepare
+
+
 def _revision(transaction: Transaction) -> str | None:
     if not sa.inspect(transaction.connection).has_table(tables.version.name):
         return None
