@@ -2,7 +2,6 @@
 
 from groundcall.cli.targets import open_ledger
 from groundcall.cli.terminal import plain
-from groundcall.console.local import LocalConsole, listen, server
 
 
 def console(*, ledger: str | None = None, port: int = 8642) -> None:
@@ -12,6 +11,9 @@ def console(*, ledger: str | None = None, port: int = 8642) -> None:
         ledger: Its path or URL. GROUNDCALL_LEDGER by default.
         port: The port on loopback. 0 takes any that is free.
     """
+    # Here, as the parser would bury a missing extra under an ImportError of its own.
+    from groundcall.console.local import LocalConsole, listen, server
+
     opened = open_ledger(ledger)
     opened.catch_up()  # A later outage gets a page, but one now is more likely a wrong URL.
     app = LocalConsole(opened)

@@ -6,7 +6,7 @@ from typing import get_args
 from starlette.responses import Response
 
 from groundcall import watch
-from groundcall.console import chart, reading
+from groundcall.console import chart, reading, timeline
 from groundcall.console.visit import Refusal, Visit
 from groundcall.core.states import Status
 from groundcall.ledger import tables
@@ -61,7 +61,8 @@ def unknown(visit: Visit) -> Response:
 
 def _queue(visit: Visit, status: Status) -> Response:
     found = visit.ledger.calls(status=status.value, limit=_CARDS + 1, after=visit.query("after"))
-    return visit.page("queue.html", status=status, calls=found[:_CARDS], after=_next(found, _CARDS))
+    cards = [(call, timeline.last_said(visit.ledger, call.conversation)) for call in found[:_CARDS]]
+    return visit.page("queue.html", status=status, cards=cards, after=_next(found, _CARDS))
 
 
 def calls(visit: Visit) -> Response:
@@ -100,7 +101,7 @@ def call(visit: Visit, id: str, *, refused: str = "") -> Response:
         repeated=reading.by_id(ledger, [found.repeat_of]).get(found.repeat_of or ""),
         related=related[: reading.MOST_RELATED],
         more_related=len(related) > reading.MOST_RELATED,
-        timeline=reading.timeline(ledger, found.conversation, _MESSAGES),
+        timeline=timeline.read(ledger, found.conversation, _MESSAGES),
     )
 
 
@@ -114,11 +115,11 @@ def run(visit: Visit, id: str) -> Response:
     if not reading.exists(visit.ledger, tables.runs, id):
         raise _missing("run", id)
     found = visit.ledger.run(id)
-    steps, earlier = reading.timeline(visit.ledger, found.conversation, _RUN_MESSAGES, run=found.id)
+    steps, earlier = timeline.read(visit.ledger, found.conversation, _RUN_MESSAGES, run=found.id)
     # A crash can leave a call that no message reports.
     reported = {step.call.id for step in steps if step.call}
-    unreported = [reading.Step(None, call) for call in found.calls if call.id not in reported]
-    return visit.page("run.html", run=found, timeline=reading.Timeline([*steps, *unreported], earlier))
+    unreported = [timeline.Step(None, call) for call in found.calls if call.id not in reported]
+    return visit.page("run.html", run=found, timeline=timeline.Timeline([*steps, *unreported], earlier))
 
 
 def conversation(visit: Visit) -> Response:
@@ -131,7 +132,7 @@ def conversation(visit: Visit) -> Response:
     return visit.page(
         "conversation.html",
         id=id,
-        timeline=reading.timeline(ledger, id, _MESSAGES, before=position),
+        timeline=timeline.read(ledger, id, _MESSAGES, before=position),
         runs=ledger.runs(conversation=id, limit=_ROWS, newest_first=True),
         calls=found[:_ROWS],
         after=_next(found, _ROWS),

@@ -1,13 +1,10 @@
 """What the pages ask of the ledger. No query here costs more as finished calls pile up."""
 
-from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from collections.abc import Iterable
 
-import msgspec
 import sqlalchemy as sa
 
 from groundcall.core.jsontext import storable
-from groundcall.core.messages import Message
 from groundcall.core.states import OPEN, Status
 from groundcall.ledger import calls, tables
 from groundcall.ledger.database import Transaction
@@ -18,8 +15,7 @@ MOST_COUNTED = 1000
 MOST_RELATED = 10
 _MOST_RECORDS = 50
 
-_calls, _messages = tables.calls.c, tables.messages.c
-_decode_message = msgspec.json.Decoder(Message).decode
+_calls = tables.calls.c
 
 
 def waiting(ledger: Ledger) -> dict[str, int]:
@@ -69,33 +65,3 @@ def on_same_records(ledger: Ledger, call: Call) -> list[Call]:
     started = ledger.database.read(lambda t: [c for record in records for c in calls.tagged(t, record, most)])
     found = [*_found(ledger, query.limit(most)), *sorted(started, key=lambda other: other.id, reverse=True)]
     return list({other.id: other for other in found if other.id != call.id}.values())
-
-
-class Step(NamedTuple):
-    """A message, a call, or a message that reports a call."""
-
-    message: Message | None
-    call: Call | None = None
-
-
-class Timeline(NamedTuple):
-    steps: Sequence[Step]
-    earlier: int | None
-    """Where older messages end, if there are any."""
-
-
-def timeline(
-    ledger: Ledger, conversation: str, limit: int, *, run: str | None = None, before: int | None = None
-) -> Timeline:
-    """The latest messages, oldest first."""
-    query = sa.select(_messages.position, _messages.body).filter_by(conversation=storable(conversation))
-    if run is not None:
-        query = query.filter_by(run=run)
-    if before is not None:
-        query = query.where(_messages.position < before)
-    query = query.order_by(_messages.position.desc()).limit(limit + 1)
-    rows = ledger.database.read(lambda transaction: transaction.connection.execute(query).all())
-    messages = [_decode_message(body) for _, body in reversed(rows[:limit])]
-    reported = by_id(ledger, (message.call for message in messages))
-    steps = [Step(message, reported.get(message.call or "")) for message in messages]
-    return Timeline(steps, rows[limit - 1].position if len(rows) > limit else None)
