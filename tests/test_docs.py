@@ -1,0 +1,77 @@
+"""The docs' examples run, their links lead somewhere, and their diagram is the table in the code."""
+
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from groundcall.core.states import MOVES
+from tests.support.providers import ProviderServer
+
+ROOT = Path(__file__).parent.parent
+PAGES = [
+    ROOT / "README.md",
+    ROOT / "CHANGELOG.md",
+    *sorted(ROOT.glob("docs/*.md")),
+    *ROOT.glob("examples/*.md"),
+]
+
+
+def text_of(page):
+    return page.read_text(encoding="utf-8")
+
+
+def code_of(page):
+    return "\n\n".join(re.findall(r"^```python\n(.*?)^```", text_of(page), re.S | re.M))
+
+
+def as_param(page):
+    needs = re.match(r"<!-- heavy: (.*?) -->", text_of(page))
+    return pytest.param(page, id=page.name, marks=[pytest.mark.heavy(needs[1])] if needs else [])
+
+
+@pytest.mark.parametrize("page", [as_param(page) for page in PAGES if code_of(page)])
+def test_the_examples_of_a_page_run(page, tmp_path):
+    script = tmp_path / "example.py"
+    script.write_text(code_of(page), encoding="utf-8")
+
+    with ProviderServer(lambda request: "Hello.") as server:
+        ran = subprocess.run(
+            [sys.executable, script],
+            cwd=tmp_path,
+            env=os.environ | server.env,
+            capture_output=True,
+            text=True,
+        )
+
+    assert ran.returncode == 0, ran.stderr
+    assert server.refused == []
+
+
+def anchors_of(page):
+    headings = re.findall(r"^#+ (.*)", text_of(page), re.M)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    prose = re.sub(r"^```.*?^```", "", text_of(page), flags=re.S | re.M)
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        assert not anchor or anchor in anchors_of(target), f"{path}#{anchor}"
+
+
+def test_the_readme_lists_every_page():
+    listed = set(re.findall(r"docs/([\w-]+\.md)", text_of(ROOT / "README.md")))
+
+    assert listed == {page.name for page in ROOT.glob("docs/*.md")}
+
+
+def test_the_diagram_is_the_table_of_moves():
+    drawn = set(re.findall(r"(\w+) --> (\w+)", text_of(ROOT / "docs/architecture.md")))
+
+    assert drawn == {(start, end) for start, ends in MOVES.items() for end in ends}
