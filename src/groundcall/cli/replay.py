@@ -27,7 +27,7 @@ _Many = Annotated[list[str] | None, Parameter(negative=())]
 
 _SECTIONS = {
     "newly_stopped": "Would now be stopped",
-    "already_failed": "Would be stopped, and did not succeed then either",
+    "already_failed": "Had already failed then, and would be stopped",
     "newly_allowed": "Stopped then, and would now go ahead",
     "not_judged": "Could not be judged",
 }
@@ -36,6 +36,7 @@ _SECTIONS = {
 @dataclass(slots=True)
 class _Report:
     conversations: int = 0
+    without_history: int = 0
     calls: int = 0
     bad_lines: list[BadLine] = field(default_factory=list)
     sections: dict[str, list[dict[str, Any]]] = field(default_factory=lambda: {s: [] for s in _SECTIONS})
@@ -118,6 +119,7 @@ def _run(replaying: Replay, logs: list[str], deps: object, scope_from: list[str]
     with err.status("Replaying") as status:
         for conversation in read_logs(logs, on_bad_line=on_bad_line):
             report.conversations += 1
+            report.without_history += not conversation.has_history
             absent -= conversation.fields.keys()
             for call in replaying.calls(conversation, deps=deps):
                 report.calls += 1
@@ -127,6 +129,9 @@ def _run(replaying: Replay, logs: list[str], deps: object, scope_from: list[str]
                 status.update(f"Replaying: {counted(report.calls, 'call')}")
     if len(report.bad_lines) > _EXAMPLES:
         err.print(f"In all, {len(report.bad_lines):,} lines could not be read. --json lists them.")
+    if report.without_history:
+        some = counted(report.without_history, "conversation")
+        err.print(f"Provenance is not replayed for {some}, as the ledger has no messages.", soft_wrap=True)
     if not report.calls:
         raise UsageError("No tool call was found, so there is nothing to replay. Check what is logged.")
     if absent:
@@ -135,13 +140,13 @@ def _run(replaying: Replay, logs: list[str], deps: object, scope_from: list[str]
 
 
 def _section(call: Replayed) -> str | None:
-    if call.error:
-        return "not_judged"
-    if not call.stopped:
+    if call.status is Status.OK:
         return "newly_allowed" if call.then == "stopped" else None
+    if call.then in ("failed", "stopped"):
+        return "already_failed"
     if call.then == "undecided" and call.status is Status.PENDING:
         return None
-    return "already_failed" if call.then in ("failed", "stopped") else "newly_stopped"
+    return "not_judged" if call.error else "newly_stopped"
 
 
 def _entry(call: Replayed) -> dict[str, Any]:
@@ -170,7 +175,7 @@ def _show(report: _Report, most: int | None) -> None:
     stopped = len(report.sections["newly_stopped"])
     out.print(
         f"Replayed {counted(report.calls, 'call')} in {counted(report.conversations, 'conversation')}, "
-        f"and ran none. {stopped:,} that went ahead would now be stopped.",
+        f"and ran none. {stopped:,} would now be stopped.",
         style="bold",
         soft_wrap=True,
     )

@@ -3,6 +3,7 @@
 The steps are the gate's own. They run on a ledger in memory, with a stand-in for each function.
 """
 
+import contextlib
 import copy
 import time
 from collections import Counter
@@ -41,6 +42,7 @@ from groundcall.schema import Provider
 from groundcall.tools.tool import Tool
 
 _DIALECTS: tuple[Provider, ...] = ("openai", "anthropic")
+_HELD = (Status.UNCONFIRMED, Status.DUPLICATE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -129,21 +131,17 @@ class Replay:
                 continue
             new = messages[len(heard) : recorded.place]
             heard += new
-            turn += sum(message.role == "user" for message in new)
+            # With no history, the user may have answered between any two calls.
+            turn += sum(message.role == "user" for message in new) if conversation.has_history else 1
             moment = call.created_at if call else started
             self._time = moment.timestamp() if moment else self._default_time
-            scope = self._scope_of(conversation, recorded, bound)
-            await _advance(
-                caller.conversation, scope, turn if conversation.has_history or not call else call.turn
-            )
+            await _advance(caller.conversation, self._scope_of(conversation, recorded, bound), turn)
 
-            if call and (is_routed or not conversation.has_history):
-                ask = Ask(name, as_supplied(call))
+            if tool is None:
+                judged = no_such_tool(Ask(name, None), caller, list(self._gate.tools))
             else:
-                ask = Ask(
-                    name, recorded.request.arguments, tool and _dialect(tool, recorded.request.arguments)
-                )
-            judged = await self._take(tool, ask, caller, recorded) if tool else self._unknown(ask, caller)
+                is_canonical = is_routed or not conversation.has_history
+                judged = await self._take(tool, _ask(tool, recorded, is_canonical), caller, recorded)
             caller.conversation.unsaved.clear()
             for binding in self._bindings if recorded.then == "ok" else ():
                 if binding.fits(tool.name if tool else name):
@@ -173,8 +171,10 @@ class Replay:
     async def _take(self, tool: Tool[..., Any], ask: Ask, caller: Caller, recorded: Recorded) -> Call:
         conversation, self._recorded = caller.conversation, recorded
         holds = copy.deepcopy(conversation.state.holds)
+        # One that never ran then is only queued now, or a later one would count as its repeat.
+        tool.worker_only = tool.is_write and recorded.then not in ("ok", "failed")
         call = await self._gate.steps.take(tool, ask, caller)
-        if call.status is Status.PENDING:
+        if call.status in (Status.PENDING, Status.APPROVED):
             # Left open, it would be the answer to every identical call after it.
             await self._gate.ledger.acancel(call.id)
         elif not call.started_at and call.status != recorded.status and conversation.state.holds != holds:
@@ -185,9 +185,6 @@ class Replay:
             await self._gate.steps.take(_without_rules(tool), ask, Caller(conversation, caller.deps))
         return call
 
-    def _unknown(self, ask: Ask, caller: Caller) -> Call:
-        return no_such_tool(ask, caller, list(self._gate.tools))
-
     def _stand_in(self, tool: Tool[..., Any]) -> Tool[..., Any]:
         async def as_recorded(*_: Any, **__: Any) -> Any:
             if self._recorded is None or self._recorded.then != "ok":
@@ -197,7 +194,6 @@ class Replay:
         twin = copy.copy(tool)
         twin.function, twin.is_async, twin.is_error = as_recorded, True, lambda _: False
         twin.verify = twin.reconcile = twin.timeout = None
-        twin.worker_only = False
         return twin
 
 
@@ -216,20 +212,23 @@ async def _advance(conversation: stored.Conversation, scope: JsonObject, turn: i
         await conversation.aupdate(advance)
 
 
-def _dialect(tool: Tool[..., Any], arguments: str) -> Provider | None:
+def _ask(tool: Tool[..., Any], recorded: Recorded, is_canonical: bool) -> Ask:
     """A log does not say whose strict form its arguments are in, so it is the first that they fit."""
+    if is_canonical and recorded.call:
+        return Ask(tool.name, as_supplied(recorded.call))
     for provider in _DIALECTS:
-        try:
-            parsing.decode(tool, parsing.read(arguments), provider)
-        except Stop:
-            continue
-        return provider
-    return None
+        with contextlib.suppress(Stop):
+            parsing.decode(tool, parsing.read(recorded.request.arguments), provider)
+            return Ask(tool.name, recorded.request.arguments, provider)
+    return Ask(tool.name, recorded.request.arguments)
 
 
 def _replayed(conversation: Conversation, recorded: Recorded, call: Call) -> Replayed:
     was_approved = call.status is Status.PENDING and recorded.call and recorded.call.approved_by
-    goes_ahead = call.started_at is not None or bool(was_approved)
+    goes_ahead = call.started_at is not None or call.status is Status.APPROVED or bool(was_approved)
+    if goes_ahead and recorded.call and not conversation.has_history and recorded.status in _HELD:
+        # Only the history could say that it would no longer be held.
+        call, goes_ahead = recorded.call, False
     return Replayed(
         conversation=conversation.id,
         message_index=conversation.indexes[recorded.place],

@@ -145,6 +145,10 @@ class _Resolver:
         self.found[site.location] = Found(site, lookup, match, tag)
         self._attempt.ctx._resolved.append((tag, match.record, match.key))
         passed = match.record if site.passes == "record" else _canonical(site, match)
+        if isinstance(site.value, dict) and site.passes != "record":
+            # The tool gets the object and never sees the key, so `ctx.record` must know it by that.
+            given = source.as_declared(passed) if site.passes == "value" else passed
+            self._attempt.ctx._resolved.append((tag, match.record, given))
         self._vetted.setdefault(source, []).append(passed)
         _at(self.working, site.location[:-1])[site.location[-1]] = passed
 
