@@ -44,17 +44,21 @@ class Payments(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.invoices: list[str] = []
         self.keys: set[str] = set()
+        self.paying: set[int] = set()
+        """The processes that have a request open."""
 
 
 class _Handler(BaseHTTPRequestHandler):
     server: Payments
 
     def do_POST(self) -> None:
-        _, key, invoice = self.path.split("/")
+        _, key, invoice, pid = self.path.split("/")
+        self.server.paying.add(int(pid))
         time.sleep(random.uniform(0, 0.01))
         self.server.invoices.append(invoice)
         self.server.keys.add(key)
         time.sleep(random.uniform(0, 0.01))
+        self.server.paying.discard(int(pid))
         self.do_GET()
 
     def do_GET(self) -> None:
@@ -77,7 +81,7 @@ def open_gate(url: str, port: int, reconciles: bool) -> Gate:
     @tool(effect="irreversible", reconcile=was_paid if reconciles else None)
     def pay(invoice: Annotated[str, invoices], ctx: Context) -> bool:
         """Pay an invoice."""
-        return request("POST", f"/{ctx.idempotency_key}/{invoice}")
+        return request("POST", f"/{ctx.idempotency_key}/{invoice}/{os.getpid()}")
 
     return Gate([pay], ledger=Ledger(url, lease=LEASE))
 
@@ -110,6 +114,12 @@ class Workers:
 
     def awake(self) -> list[int]:
         return [n for n in range(WORKERS) if not (n in self._stalls and self._stalls[n].is_alive())]
+
+    def pick(self, rng: random.Random, paying: set[int]) -> int:
+        """Every other fault is aimed at a worker that is in the middle of a payment, if one is."""
+        awake = self.awake()
+        aimed = [n for n in awake if self._processes[n].pid in paying] if rng.random() < 0.5 else []
+        return (aimed or awake)[int(rng.random() * len(aimed or awake))]
 
     def stall(self, number: int) -> None:
         pid = self._processes[number].pid
@@ -167,8 +177,7 @@ def run(name: str, reconciles: bool, options: argparse.Namespace) -> dict[str, o
             wait_until(lambda paid=paid: len(payments.invoices) > paid, 2)
             time.sleep(rng.uniform(0, 0.04))
             if fault != "restart":
-                awake = workers.awake()
-                getattr(workers, fault)(awake[int(rng.random() * len(awake))])
+                getattr(workers, fault)(workers.pick(rng, payments.paying))
             elif server:
                 server.stop()
                 server.start()

@@ -31,7 +31,7 @@ _BLOCKED = "An earlier action on this record has an unknown outcome, which a per
 class Claim:
     attempt: Attempt
     lease: Lease
-    reconcile: Callable[[Call, Any], Awaitable[Call]]
+    reconcile: Callable[[Call, Any, bool], Awaitable[Call]]
     as_worker: bool = False
     """A worker has other calls to get on with, so it does not wait long for this one."""
 
@@ -59,7 +59,8 @@ class Claim:
                 return found
             if self.as_worker and lock.is_for(attempt.id):
                 break  # Another worker has this very call.
-            if blocker and (await self.reconcile(blocker, attempt.caller.deps)).status is Status.UNKNOWN:
+            blocker = blocker and await self.reconcile(blocker, attempt.caller.deps, self.as_worker)
+            if blocker and blocker.status is Status.UNKNOWN:
                 raise Stop(Status.REJECTED, _BLOCKED, blocked_by=blocker.id)
         raise Stop(Status.FAILED, "Another action on this record is still in progress. Try again later.")
 
@@ -88,13 +89,13 @@ class Claim:
         call = await self.attempt.conversation.database.awrite(start, durable=True)
         return await self._unless_given_up(call)
 
-    async def end_approved(self, status: Status, **fields: Any) -> Call:
-        """Move an approved call that is not to be started."""
+    async def end_approved(self, status: Status, **fields: Any) -> Call | None:
+        """Move an approved call that is not to be started, unless it has moved already."""
 
-        def end(transaction: Transaction) -> Call:
+        def end(transaction: Transaction) -> Call | None:
             call = leases.current(transaction, self.attempt.id)
             if call.status is not Status.APPROVED:
-                return call
+                return None
             self._let_go(transaction)
             return calls.move(transaction, call, status, **fields)
 

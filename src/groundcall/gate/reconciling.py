@@ -27,8 +27,8 @@ def attempt_again(tool: Tool[..., Any], call: Call, ledger: Ledger, deps: Any) -
     return attempt
 
 
-async def reconcile(attempt: Attempt, call: Call, max_result: int) -> Call:
-    """The call stays `unknown` unless the answer is certain. It is never run again from here."""
+async def reconcile(attempt: Attempt, call: Call, max_result: int) -> Call | None:
+    """The settled call, or None unless the answer is certain. It is never run again from here."""
     database = attempt.conversation.database
     # Read before asking: "did not happen" is worth nothing if the function could still act afterwards.
     lock = await database.aread(lambda transaction: leases.lock_of(transaction, call))
@@ -44,14 +44,14 @@ async def reconcile(attempt: Attempt, call: Call, max_result: int) -> Call:
         await asyncio.sleep(_SECOND_LOOK)
         answer = await _ask(attempt)
     if answer is None or (answer is False and may_be_running):
-        return call
+        return None
 
-    def settle(transaction: Transaction) -> Call:
+    def settle(transaction: Transaction) -> Call | None:
         now = leases.current(transaction, call.id)
         if now.status is not Status.UNKNOWN or now.holder != call.holder:
-            return now
+            return None
         if answer is False and leases.lock_of(transaction, now) != lock:
-            return now  # Its process has woken up since the question was put.
+            return None  # Its process has woken up since the question was put.
         leases.release(transaction, str(now.holder))
         if answer is False:
             return calls.move(transaction, now, Status.FAILED, by="reconcile", message="It did not happen.")

@@ -80,7 +80,8 @@ class Steps:
                 except NeedsLock as more:
                     attempt.locks.add(more.name)
             if not asks and not attempt.tool.worker_only:
-                return await self._execute(claim, await claim.start())
+                call = await claim.start()
+                return await self._execute(claim, call) if claim.may_run(call) else call
             status = Status.PENDING if asks else Status.APPROVED
             call = attempt.record(
                 status,
@@ -90,11 +91,10 @@ class Steps:
                 lookups=await in_thread(lambda: _with_records(attempt)),
             )
             await claim.queue(call)
+        await attempt.caller.keep_history(call)
         return await self._announce(call)
 
     async def _execute(self, claim: Claim, call: Call) -> Call:
-        if not claim.may_run(call):
-            return call
         claim.attempt.ctx._locked = None
         return await Execution(claim.attempt, self.max_result).write(call, claim.lease)
 
@@ -107,9 +107,12 @@ class Steps:
         return call
 
     async def resume(self, call: Call, deps: Any, *, as_worker: bool = False) -> Call:
-        """Execute an approved call, or reconcile an unknown one. Any other is returned as it is."""
+        """Execute an approved call, or reconcile an unknown one. Any other is returned as it is.
+
+        A worker reports only its own work, so it gets `call` back if another process has moved it.
+        """
         if call.status is not Status.APPROVED:
-            return await self._reconcile(call, deps)
+            return await self._reconcile(call, deps, as_worker)
         tool = self.tools.get(call.tool)
         if tool is None:
             raise UsageError(f"Call {call.id} is to '{call.tool}'. Resume it where that tool is declared.")
@@ -118,9 +121,11 @@ class Steps:
         attempt = attempt_again(tool, call, self.ledger, deps)
         with spans.execute_tool(call.tool) as span:
             async with leases.leased(self.ledger.keeper, call.id) as lease:
-                return span.call(await self._resume(Claim(attempt, lease, self._reconcile, as_worker), call))
+                moved = await self._resume(Claim(attempt, lease, self._reconcile, as_worker), call)
+            return span.call(moved or (call if as_worker else await self.ledger.acall(call.id)))
 
-    async def _resume(self, claim: Claim, call: Call) -> Call:
+    async def _resume(self, claim: Claim, call: Call) -> Call | None:
+        """None unless this process moved it."""
         attempt = claim.attempt
 
         def look(transaction: Transaction) -> Call | bool:
@@ -131,7 +136,7 @@ class Steps:
         try:
             while True:
                 if isinstance(is_approved := await claim.lock(look), Call):
-                    return is_approved
+                    return None
                 try:
                     await _judge_again(attempt, call)
                     # Calls that were queued side by side did not see each other's receipts.
@@ -141,21 +146,24 @@ class Steps:
                     attempt.locks.add(more.name)
         except Stop as stop:
             if stop.status is Status.FAILED or "blocked_by" in stop.fields:
-                # An outage or a busy record is no reason to lose an approval.
-                return await self.ledger.acall(call.id)
+                return None  # An outage or a busy record is no reason to lose an approval.
             return await claim.end_approved(stop.status, **stop.fields)
         if asks:
             pending = await claim.end_approved(Status.PENDING, message=WAITING[Status.PENDING])
-            return await self._announce(pending)
-        return await self._execute(claim, await claim.start_approved())
+            return pending and await self._announce(pending)
+        started = await claim.start_approved()
+        return await self._execute(claim, started) if claim.may_run(started) else None
 
-    async def _reconcile(self, call: Call, deps: Any) -> Call:
+    async def _reconcile(self, call: Call, deps: Any, as_worker: bool) -> Call:
         tool = self.tools.get(call.tool)
         if call.status is not Status.UNKNOWN or tool is None or tool.reconcile is None:
             return call
+        if tool.worker_only and not as_worker:
+            return call
         with spans.execute_tool(call.tool) as span:
             attempt = attempt_again(tool, call, self.ledger, deps)
-            return span.call(await reconcile(attempt, call, self.max_result))
+            moved = await reconcile(attempt, call, self.max_result)
+            return span.call(moved or (call if as_worker else await self.ledger.acall(call.id)))
 
 
 def no_such_tool(ask: Ask, caller: Caller, known: list[str]) -> Call:

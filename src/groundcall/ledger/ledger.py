@@ -65,8 +65,8 @@ class Ledger:
 
         def decide(transaction: Transaction) -> Call:
             call = leases.current(transaction, id)
-            if call.status is status and call.moves and call.moves[-1].by == by:
-                return call  # A second click, or a retried request.
+            if _is_second_click(call, status, by):
+                return call
             if call.status is not Status.PENDING and (
                 call.status is not Status.APPROVED or call.status is status
             ):
@@ -84,7 +84,7 @@ class Ledger:
 
         def settle(transaction: Transaction) -> Call:
             call = leases.current(transaction, id)
-            if call.status is status and any(move.status is Status.UNKNOWN for move in call.moves):
+            if _is_second_click(call, status, by):
                 return call
             if call.status is not Status.UNKNOWN:
                 raise DecisionError(f"Call {id} is {call.status}, and only an unknown call can be settled.")
@@ -234,6 +234,10 @@ class Ledger:
     aresolution_rate = threaded(resolution_rate)
     aresolution_rates = threaded(resolution_rates)
     apurge = threaded(purge)
+
+
+def _is_second_click(call: Call, status: Status, by: str) -> bool:
+    return call.status is status and bool(call.moves) and call.moves[-1].by == by
 
 
 def _name(by: str) -> str:
