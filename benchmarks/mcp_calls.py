@@ -16,7 +16,7 @@ import time
 from pathlib import Path
 from typing import Annotated
 
-from mcp import Client, StdioServerParameters
+from mcp import Client, StdioServerParameters, stdio_client
 
 ROUNDS = 5
 BARE = [sys.executable, "-m", "benchmarks.mcp_calls", "bare"]
@@ -88,7 +88,8 @@ def start(command, transport, stack):
     ledger = Path(stack.enter_context(tempfile.TemporaryDirectory()), "ledger.db")
     env = os.environ | {"GROUNDCALL_LEDGER": str(ledger)}
     if transport == "stdio":
-        return StdioServerParameters(command=command[0], args=command[1:], env=env)
+        log = stack.enter_context(ledger.with_suffix(".log").open("w"))
+        return stdio_client(StdioServerParameters(command=command[0], args=command[1:], env=env), log)
     command = [*command, "--http", "--port", "0"]
     process = stack.enter_context(subprocess.Popen(command, env=env, stderr=subprocess.PIPE, text=True))
     stack.callback(process.terminate)

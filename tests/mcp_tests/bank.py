@@ -43,6 +43,11 @@ def list_cards(account_id: str):
 
 
 @bank.tool()
+def list_documents() -> dict[str, str]:
+    return {"content": "[FILE] may.pdf\r\n[DIR] old"}
+
+
+@bank.tool()
 def block_cards(account_id: str, cards: list[dict[str, int]]) -> str:
     effect(f"blocked {cards}")
     return "blocked"

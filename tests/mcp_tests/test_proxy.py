@@ -7,12 +7,14 @@ import subprocess
 import sys
 
 import pytest
+import sqlalchemy as sa
 
 from groundcall import Ledger, Unchecked, UsageError
 from groundcall.integrations.mcp import Upstream
 from groundcall.integrations.mcp.config import Config
 from groundcall.integrations.mcp.proxy import open_proxy
 from tests.mcp_tests.clients import BANK, NO, YES, User, effects, over_stdio, reply
+from tests.support.postgres import postgres_url  # noqa: F401
 
 GUARD = f"""\
 server:
@@ -195,6 +197,18 @@ def test_other_tools_can_be_hidden_and_a_list_is_a_source(guard, listed_once):
             gate.call("pay", {"account_id": id, "amount": 1}, history=Unchecked) for id in ("acc_100", "b")
         ]
     assert [call.status for call in asked] == ["pending", "unresolved"]
+
+
+@pytest.mark.heavy("PostgreSQL")
+def test_a_value_that_a_column_cannot_hold_matches_nothing(guard, listed_once, postgres_url):  # noqa: F811
+    url = sa.make_url(postgres_url).set(drivername="postgresql+psycopg")
+    with sa.create_engine(url, poolclass=sa.NullPool).begin() as database:
+        database.execute(sa.text("CREATE TABLE accounts AS SELECT 100 AS id, 'ann' AS owner, 'Main' AS name"))
+    guard.write_text(GUARD.replace("bank.db", url.render_as_string(hide_password=False)))
+    with open_proxy(Config(guard)) as gate:
+        values = ("100", "acc_100", "9" * 30, "\0")
+        found = [gate.lookups("pay", {"account_id": v, "amount": 1}, scope={"user": "ann"}) for v in values]
+    assert [lookup.outcome for (lookup,) in found] == ["resolved", *["unresolved"] * 3]
 
 
 @pytest.mark.heavy("the mcp-server-git package, and git")

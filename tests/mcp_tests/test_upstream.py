@@ -99,6 +99,20 @@ def test_a_search_resolves_only_the_very_key_and_only_where_it_may(bank, value, 
     assert ask(gate, "list_cards", account_id=value).status == status
 
 
+@pytest.mark.parametrize(
+    ("reading", "statuses"),
+    [
+        ({"pattern": r"^\[FILE\] (.+)$"}, ["ok", "unresolved"]),
+        ({"records": "content", "pattern": r"\] (?P<name>.+)", "key": "name"}, ["ok", "ok"]),
+        ({"records": "files"}, ["failed", "failed"]),
+    ],
+)
+def test_text_inside_a_structured_result(bank, reading, statuses):
+    files = bank.source("file", "list_documents", **reading)
+    gate = Gate([bank.tool("list_cards", effect="read", ground={"account_id": files})])
+    assert [ask(gate, "list_cards", account_id=name).status for name in ("may.pdf", "old")] == statuses
+
+
 def test_a_fixed_argument_is_hidden_and_cannot_be_overridden(gate):
     assert gate.tools["list_accounts"].parameters["properties"] == {}
     assert len(ask(gate, "list_accounts").result["accounts"]) == 2

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import signal
 import socket
 import sys
 from dataclasses import dataclass
@@ -111,6 +112,8 @@ class _Door:
 
     def open(self, gate: Gate, scope: JsonObject) -> None:
         if self._wire:
+            # The SDK reads stdin in a thread, for which Ctrl-C would otherwise wait.
+            signal.signal(signal.SIGINT, signal.SIG_DFL)
             _announce(gate, "stdio")
             asyncio.run(_serve_stdio(gate, scope, self._wire))
         else:

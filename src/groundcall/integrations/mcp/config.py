@@ -144,7 +144,8 @@ class Config:
             )
             raise UsageError(
                 f"{self.path}, line {error.problem_mark.line + 1}: not valid YAML: {error.problem}{since}. "
-                "Indent with spaces, and put a value that has \\, *, { or ': ' in single quotes."
+                "Use plain spaces, not tabs or no-break spaces. "
+                "Put a value that has \\, *, { or a colon in single quotes."
             ) from None
         except RecursionError:
             raise UsageError(f"{self.path} is nested more than {MAX_DEPTH} deep. Flatten it.") from None

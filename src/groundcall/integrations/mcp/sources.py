@@ -35,13 +35,15 @@ class Reader:
             )
 
     def records(self, result: Any) -> list[JsonObject]:
-        result = _parsed(result)
         for step in self._path if result else ():
-            result = _parsed(self.field(result, step))
+            result = self.field(_parsed(result), step)
+        result = result if self._pattern else _parsed(result)
+        if self._pattern and isinstance(result, dict):  # Text, in whatever field the server wraps it.
+            result = [text for text in result.values() if isinstance(text, str)]
         found: list[Any] = []
-        for item in map(_parsed, result if isinstance(result, list) else [result]):
+        for item in result if isinstance(result, list) else [result]:
             is_text = isinstance(item, str) and (self._pattern or item is result)
-            found += self._in_text(item) if is_text else [item]
+            found += self._in_text(item) if is_text else [_parsed(item)]
         return [
             item if isinstance(item, dict) else {self.key: item}
             for item in found
@@ -79,8 +81,10 @@ def from_tool(
 
     async def fetch(inputs: Mapping[str, Any]) -> list[JsonObject]:
         wanted = where.fill(inputs).items()
+        # An argument that the call left out is left out here too, so that the same default holds.
+        given = {name: value for name, value in arguments.fill(inputs).items() if value is not None}
         try:
-            result = await call(arguments.fill(inputs))
+            result = await call(given)
             if error := error_in(result):
                 raise ServerRefusal(str(error))
         except ServerRefusal:
