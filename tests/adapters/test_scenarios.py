@@ -49,8 +49,8 @@ def child(name, server, tmp_path):
 
     yield child
     for process in started:
-        process.kill()
-        process.communicate()
+        with process:
+            process.kill()
 
 
 def refund(order="ord_1001", amount=10, **options):

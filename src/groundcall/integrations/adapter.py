@@ -68,6 +68,7 @@ class Adapter:
                 f"'{name}' was called by an agent that runs inside a tool, whose prompt a model wrote. "
                 "Give this tool to the agent that talks to the user."
             )
+        began = self.gate.ledger.database.now()
         call = await self.gate.acall(
             name,
             arguments,
@@ -77,10 +78,13 @@ class Adapter:
             request_id=digest([caller["conversation"], origin, name, arguments]) if is_recorded else None,
             format=format,
         )
+        # What has only just run is not reconciled yet: its destination may not show it so soon.
+        if call.status is Status.UNKNOWN and call.started_at and call.started_at >= began:
+            return call
         return await self._follow(call, deps)
 
     async def _follow(self, call: Call, deps: Any) -> Call:
-        """Execute what the ledger has approved, and wait for what another process is executing."""
+        """Execute what is approved, reconcile what is unknown, and wait for what runs elsewhere."""
         if call.status in (Status.APPROVED, Status.RUNNING, Status.UNKNOWN):
             async for _ in attempts(RUNNING_WAIT):
                 call = await self.gate.aresume(call.id, deps=deps)

@@ -21,6 +21,7 @@ from groundcall.wire.history import read_history
 
 __all__ = ["GatedTools"]
 
+_SDK_FIELDS = ("parsed", "parsed_arguments", "parsed_output")
 _CALL_ID = re.compile(r'(?:"call":"| \()(call_\w+)[")]')
 
 
@@ -37,7 +38,11 @@ class GatedTools(Adapter):
 
         If it raises, `messages` is as it was, and the same response can safely be given again.
         """
-        body = response if isinstance(response, Mapping) else response.to_dict(mode="json", exclude_none=True)
+        body = (
+            response.to_dict(mode="json", exclude_none=True, warnings=False)
+            if hasattr(response, "to_dict")
+            else response
+        )
         said, is_cut_off = self._read(body)
         requests = [request for message in read_history(said) for request in message.requests]
         if self.format == "responses":  # The provider has answered its own tools.
@@ -114,7 +119,7 @@ class GatedTools(Adapter):
                 return [{"content": "", **message}], choice.get("finish_reason") == "length"
             said = [{"role": "assistant", "content": body["content"]}] if body["content"] else []
             return said, body.get("stop_reason") not in ("tool_use", "end_turn")
-        except LookupError:
+        except (LookupError, TypeError):
             raise UsageError(
                 f"This is not a whole response of the '{self.format}' API. Give GatedTools the format that "
                 "you call, and give `answer` what the SDK returned: for a stream, its final response."
@@ -137,17 +142,17 @@ class GatedTools(Adapter):
         return [{"role": "user", "content": blocks}] if blocks else []
 
 
-def _replayable(message: JsonObject) -> JsonObject:
-    """Some Chat Completions servers refuse a history with arguments that are not JSON."""
-    if "tool_calls" not in message:
-        return message
-    calls = [
-        call
-        if is_object(call["function"]["arguments"])
-        else call | {"function": call["function"] | {"arguments": "{}"}}
-        for call in message["tool_calls"]
-    ]
-    return message | {"tool_calls": calls}
+def _replayable(fields: JsonObject) -> JsonObject:
+    """Without what an SDK's `parse` and `stream` add, which the API refuses."""
+    kept = {name: value for name, value in fields.items() if name not in _SDK_FIELDS}
+    for name in ("content", "tool_calls"):
+        if isinstance(kept.get(name), list):
+            kept[name] = [_replayable(part) for part in kept[name]]
+    if function := kept.get("function"):
+        # Some Chat Completions servers refuse a history with arguments that are not JSON.
+        arguments = function["arguments"] if is_object(function["arguments"]) else "{}"
+        kept["function"] = _replayable(function) | {"arguments": arguments}
+    return kept
 
 
 def _told(messages: Iterable[Message]) -> dict[str, str]:

@@ -1,5 +1,6 @@
 """The gate as a pydantic-ai toolset."""
 
+import copy
 from typing import Any
 
 from pydantic_core import SchemaValidator, core_schema
@@ -13,7 +14,13 @@ from groundcall.ledger.records import Run
 from groundcall.wire.exchange import FormatName
 
 try:
-    from pydantic_ai import ApprovalRequired, DeferredToolRequests, DeferredToolResults, RunContext
+    from pydantic_ai import (
+        ApprovalRequired,
+        DeferredToolRequests,
+        DeferredToolResults,
+        RunContext,
+        _run_context,
+    )
     from pydantic_ai.messages import ModelResponse
     from pydantic_ai.tools import ToolDefinition
     from pydantic_ai.toolsets import AbstractToolset, ToolsetTool
@@ -31,6 +38,7 @@ class GatedTools(Adapter, AbstractToolset[Any]):
 
     def __init__(self, gate: Gate, *, pause: bool = True) -> None:
         super().__init__(gate, pause=pause)
+        self._is_nested = False
         self._definitions = {
             format: [
                 ToolDefinition(
@@ -48,6 +56,15 @@ class GatedTools(Adapter, AbstractToolset[Any]):
     @property
     def id(self) -> str:
         return "groundcall"
+
+    async def for_run(self, ctx: RunContext[Any]) -> "GatedTools":
+        # No public name says whether another run's tool started this run, and this one may go.
+        marker = getattr(_run_context, "_TOOL_FUNCTION_RUN_CONTEXT", None)
+        if marker is None or marker.get() is None:
+            return self
+        nested = copy.copy(self)
+        nested._is_nested = True
+        return nested
 
     async def get_tools(self, ctx: RunContext[Any]) -> dict[str, ToolsetTool[Any]]:
         return {
@@ -68,7 +85,7 @@ class GatedTools(Adapter, AbstractToolset[Any]):
             name,
             CUT_OFF if is_cut_off else tool_args,
             ctx.deps,
-            None if getattr(ctx, "_enclosing_runs", ()) else ctx.messages,
+            None if self._is_nested else ctx.messages,
             _format(ctx.model.system),
             [asking.timestamp.timestamp(), ctx.tool_call_id],
         )
