@@ -91,6 +91,7 @@ def test_null_means_the_default(arguments):
         ('{"query": "a", "limit": 1', "not valid JSON"),
         ('{"query": "a", "limit": NaN}', "not valid JSON"),
         ('["a"]', "JSON object"),
+        ('{"query": "a", "limit": 1.000000000000000001}', "too many digits"),
         ("", "query"),
         ('{"query": 5}', "query"),
         ('{"query": "a", "limit": 51}', "limit"),

@@ -32,6 +32,7 @@ if TYPE_CHECKING:
 Event = str | Call | Run
 Emit = Callable[[Event], None]
 
+MAX_CALLS_AT_ONCE = 500
 _MOST_REPEATS = 3
 _ROUTING = -1
 """The step of the calls that routes make."""
@@ -88,6 +89,9 @@ class Loop:
                     "the model refused" if completion.stop == "refusal" else "the model's reply was cut off"
                 )
                 return self._stop(f"{cause} ({completion.detail})." if completion.detail else f"{cause}.")
+            if len(completion.message.requests) > MAX_CALLS_AT_ONCE:
+                messages += history.closing(messages, ())
+                return self._stop(f"the model asked for over {MAX_CALLS_AT_ONCE} calls at once.")
             if completion.message.requests:
                 await self._answer()
             elif not (problem := self._read_output(completion.message.text)):

@@ -1,6 +1,7 @@
 """How a run ended, and what the user must be told. The calls decide, not the model's words."""
 
 from collections.abc import Callable, Iterable, Sequence
+from decimal import Decimal
 from typing import Any
 
 import msgspec
@@ -156,7 +157,7 @@ def _shown(value: Any, labels: dict[str, str]) -> str:
         return f"{{{_pairs(value.items(), labels)}}}"
     if isinstance(value, list):
         return f"[{', '.join(_shown(member, labels) for member in value)}]"
-    text = str(value)
+    text = f"{value:f}" if isinstance(value, Decimal) and abs(value.adjusted()) < 100 else str(value)
     if text in labels:
         return f"{text} ({labels[text]})"
     # Quoted, so that what a model wrote cannot pass for our own words.

@@ -24,7 +24,7 @@ DEFAULT_RETRIES = 2
 
 
 class HostedModel(ABC):
-    """A model behind an HTTP API. Nothing is opened, and no variable read, until the first request.
+    """A model behind an HTTP API. Nothing is opened until the first request.
 
     Args:
         name: The provider's name for the model.
@@ -70,6 +70,9 @@ class HostedModel(ABC):
         self._timeout: float = timeout
         self._max_retries: int = max_retries
         self._strict, self._defer_tools = strict, defer_tools
+        # As an SDK would, unless the key is yet to come, as from a `.env` that is loaded after the import.
+        given = {name: value for name, value in os.environ.items() if name.startswith(self._variables)}
+        self._environment = given if given.get(f"{self._variables}_API_KEY") else os.environ
 
     def _check_client(self, client: Any, *, also_addressed: bool) -> None:
         if not hasattr(client, "chat" if self.provider == "openai" else "messages"):
@@ -164,7 +167,7 @@ class HostedModel(ABC):
         return headers
 
     def _setting(self, name: str) -> str:
-        return os.environ.get(f"{self._variables}_{name}", "").strip()
+        return self._environment.get(f"{self._variables}_{name}", "").strip()
 
     @abstractmethod
     def _credentials(self, key: str) -> tuple[str, dict[str, str]]:
