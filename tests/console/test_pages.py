@@ -33,7 +33,7 @@ def test_the_overview_marks_the_change_and_the_alert(ledger_url, visit, period):
     assert "Lookups of get_order.order are failing" in text
     assert "the prompt version changed from v1 to v2" in text
     assert links(page, "ord_&lt;9&gt;")
-    change, alert = map(float, re.findall(r'<circle cx="([\d.]+)%"', page.text))
+    alert, change = map(float, re.findall(r'<circle cx="([\d.]+)%"', page.text))
     assert 85 < change <= alert <= 100
 
 

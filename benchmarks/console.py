@@ -1,0 +1,81 @@
+"""What each page of the console costs on a small ledger and on a big one, in CPU time.
+
+python -m benchmarks.console [--calls N] [--keep FOLDER]
+"""
+
+import argparse
+import asyncio
+import tempfile
+import time
+from pathlib import Path
+
+import httpx
+
+from benchmarks.ledgers import build
+from groundcall import Ledger
+from groundcall.console import Console
+from groundcall.testing import call
+from tests.support.shop import ANN, Shop
+
+SMALL = 10_000
+ROUNDS = 15
+
+
+def pages(ledger: Ledger, count: int) -> dict[str, str]:
+    """The built calls have no messages or records, so a real agent adds a receipt and a pending refund."""
+    if not ledger.runs(conversation="real"):
+        shop = Shop(ledger)
+        refunds = [call(shop.refund, order="ord_1001", amount=amount) for amount in (60, 70)]
+        shop.agent(*refunds, "Done.").run("Refund ord_1001", conversation="real", scope=ANN)
+    run, middle = ledger.run(ledger.runs(conversation="real")[0].id), f"call_{count // 2:028x}"
+    return {
+        **{f"overview, {period}": f"/?period={period}" for period in ("day", "week", "month", "quarter")},
+        "overview, one argument": "/?period=quarter&tool=get_order&argument=order",
+        "approvals": "/approvals",
+        "unknown outcomes": "/unknown",
+        "runs": "/runs",
+        "runs, a status that none has": "/runs?status=stopped",
+        "calls": "/calls",
+        "calls, unresolved, halfway back": f"/calls?status=unresolved&after={middle}",
+        "a pending call": f"/calls/{run.calls[-1].id}",
+        "a run": f"/runs/{run.id}",
+        "a conversation": "/conversation?id=real",
+        "find by id": f"/find?id={middle}",
+    }
+
+
+async def cost(client: httpx.AsyncClient, address: str) -> float:
+    started = time.process_time()
+    (await client.get(address, follow_redirects=True)).raise_for_status()
+    return time.process_time() - started
+
+
+async def compare(folder: Path, big: int) -> None:
+    sites = []
+    for count, days in ((SMALL, 365 * SMALL / big), (SMALL, 365), (big, 365)):
+        path = folder / f"{count}-calls-{days:g}-days.db"
+        ledger = Ledger(path) if path.exists() else build(path, count, days=days)
+        transport = httpx.ASGITransport(Console(ledger, authenticate=lambda _: "benchmark"))
+        client = httpx.AsyncClient(transport=transport, base_url="http://localhost")
+        sites.append((path.stem, client, pages(ledger, count)))
+    print(f"Milliseconds on {', '.join(name for name, *_ in sites)}; the last over each of the others")
+    for title in sites[0][2]:
+        rounds = [[await cost(client, found[title]) for _, client, found in sites] for _ in range(ROUNDS)]
+        costs = [min(column) for column in zip(*rounds, strict=True)]
+        ratios = "".join(f"{costs[-1] / small:7.1f}x" for small in costs[:-1])
+        print(f"{title:<34}{''.join(f'{one * 1000:8.1f}' for one in costs)}{ratios}")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--calls", type=int, default=1_000_000)
+    parser.add_argument("--keep", type=Path, help="keep the ledgers in this folder, and use them again")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as temporary:
+        folder = options.keep or Path(temporary)
+        folder.mkdir(parents=True, exist_ok=True)
+        asyncio.run(compare(folder, options.calls))
+
+
+if __name__ == "__main__":
+    main()
