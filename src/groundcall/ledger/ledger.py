@@ -165,7 +165,11 @@ class Ledger:
         if not isinstance(limit, int) or limit < 0:
             raise UsageError(f"limit is a whole number from zero up, not {limit!r}.")
         given = {name: storable(value) for name, value in where.items() if value is not None}
-        query = sa.select(table.c[column]).filter_by(**given).limit(limit)
+        query = sa.select(table.c[column]).limit(limit)
+        if given.keys() == {"status", "conversation"}:
+            # The sum keeps SQLite off the index on status, which would lead it through every conversation.
+            query = query.where(table.c.status + "" == given.pop("status"))
+        query = query.filter_by(**given)
         query = query.order_by(table.c.id.desc() if newest_first else table.c.id)
         if after is not None:
             query = query.where(
