@@ -227,10 +227,10 @@ class Keeper:
 
     def keep(self, holder: str, last_job: Job[Any] | None = None) -> None:
         with self._guard:
-            self._holders[holder] = last_job
             if not self._beating:
-                self._beating = True
                 threading.Thread(target=self._beat, name="groundcall-leases", daemon=True).start()
+                self._beating = True
+            self._holders[holder] = last_job
 
     def drop(self, holder: str) -> None:
         with self._guard:
