@@ -8,30 +8,18 @@ from contextlib import suppress
 from rich.cells import cell_len
 from rich.console import Console
 from rich.status import Status as Spinner
-from rich.table import Table
-from rich.text import Text
 
 from groundcall.agent.agent import Agent
+from groundcall.cli.showing import INDENT, found, label, short
+from groundcall.cli.showing import row as row
 from groundcall.cli.terminal import err, out, plain
 from groundcall.core.errors import UsageError
 from groundcall.core.jsontext import dumps
 from groundcall.core.states import Status
-from groundcall.ledger.records import Call, Lookup, Run
+from groundcall.ledger.records import Call, Run
 from groundcall.models import Model, resolve_model
 
-_INDENT = 13
-_SHOWN = 400
-"""Characters of arguments or of a result. The ledger has the rest."""
-
 _WAITING = {Status.APPROVED, Status.RUNNING, Status.UNCONFIRMED}
-_LOOKUPS = {
-    "unresolved": "was not found",
-    "ambiguous": "matches more than one",
-    "outage": "could not be looked up",
-    "mentioned": "came from the conversation",
-    "unmentioned": "is nowhere in the conversation",
-    "unverified": "was not checked",
-}
 
 
 def at_terminal() -> bool:
@@ -99,7 +87,7 @@ class _Speech:
     """Streamed text. A speaker's lines are indented, so that none can pass for a line about a call."""
 
     def __init__(self, speaker: str) -> None:
-        self._speaker, self._indent = speaker, _INDENT if speaker else 0
+        self._speaker, self._indent = speaker, INDENT if speaker else 0
         self._column: int | None = None
         self._word = ""
         """Held back until it is whole, to know whether it fits the line."""
@@ -118,7 +106,7 @@ class _Speech:
 
     def _write(self, word: str) -> None:
         if self._column is None:
-            out.print(_label(self._speaker) if self._speaker else "", end="")
+            out.print(label(self._speaker) if self._speaker else "", end="")
             self._column = self._indent
         if out.is_terminal and self._indent < self._column > out.width - cell_len(word):
             self._break()
@@ -154,13 +142,13 @@ def _show_call(call: Call, console: Console) -> None:
     """What the model asked for, what each lookup found, and what ran."""
     row("asked", f"{call.tool}({_arguments(call)})", console=console)
     for lookup in call.lookups:
-        row("lookup", _found(lookup), "green" if lookup.outcome == "resolved" else "yellow", console)
+        row("lookup", found(lookup), "green" if lookup.outcome == "resolved" else "yellow", console)
     _show_outcome(call, console)
 
 
 def _show_outcome(call: Call, console: Console) -> None:
     if call.status is Status.OK:
-        row("ran", f"{call.tool} -> {_short(call.result_json or 'null')}", "green", console)
+        row("ran", f"{call.tool} -> {short(call.result_json or 'null')}", "green", console)
     elif call.status in (Status.UNRESOLVED, Status.AMBIGUOUS):
         row("stopped", f"{call.status}: the function did not run", "red", console)
     elif call.status is Status.PENDING:
@@ -170,24 +158,8 @@ def _show_outcome(call: Call, console: Console) -> None:
         row(str(call.status), call.message, colour, console)
 
 
-def row(label: str, text: str, style: str = "", console: Console = out) -> None:
-    """One labelled line. At a terminal, a long one wraps under its own beginning."""
-    if not console.is_terminal:
-        console.print(_label(label) + plain(text).replace("\n", "\n" + " " * _INDENT), soft_wrap=True)
-        return
-    grid = Table.grid()
-    grid.add_column(no_wrap=True)
-    grid.add_column(overflow="fold")
-    grid.add_row(_label(label), Text(plain(text), style))
-    console.print(grid)
-
-
-def prompt(label: str) -> str:
-    return _label(label).plain
-
-
-def _label(label: str) -> Text:
-    return Text.assemble((f"{label:>{_INDENT - 2}}  ", "dim"))
+def prompt(name: str) -> str:
+    return label(name).plain
 
 
 def _arguments(call: Call) -> str:
@@ -197,17 +169,4 @@ def _arguments(call: Call) -> str:
         for lookup in call.lookups
         if lookup.argument in call.arguments and lookup.key not in (None, lookup.value)
     }
-    return _short(", ".join(f"{name}={dumps(value)}" for name, value in supplied.items()))
-
-
-def _found(lookup: Lookup) -> str:
-    value = f"{lookup.source or lookup.argument} {_short(dumps(lookup.value))}"
-    if lookup.outcome == "resolved":
-        key = "was found" if lookup.key == lookup.value else f"is {lookup.key}"
-        return f"{value} {key}" + (f" ({lookup.label})" if lookup.label else "")
-    keys = ", ".join(candidate.key for candidate in lookup.candidates)
-    return f"{value} {_LOOKUPS[lookup.outcome]}" + (f"; candidates: {keys}" if keys else "")
-
-
-def _short(text: str) -> str:
-    return text if len(text) <= _SHOWN else f"{text[:_SHOWN]}..."
+    return short(", ".join(f"{name}={dumps(value)}" for name, value in supplied.items()))
