@@ -18,7 +18,8 @@ from benchmarks.tau.common import load
 from groundcall.audit import read_logs
 from groundcall.evals import Replay
 
-GROUNDING = ("unresolved", "ambiguous", "unconfirmed")
+# Steps 1 to 3. A lookup before any login is `failed`.
+GROUNDING = ("invalid", "unresolved", "ambiguous", "failed", "unconfirmed")
 GROUPS = {
     "bad identifier": "with a missing or misplaced identifier",
     "error": "that the backend refused",
@@ -28,9 +29,8 @@ GROUPS = {
 }
 
 
-def replay(domain, name, data):
+def replay(domain, name, tables, data):
     """Each recorded call with its label, against the database as that conversation had left it."""
-    tables = load(data / "db" / f"tau-{name}", *domain.TABLES)
     replaying = Replay(domain.gate, separately=True, **domain.REPLAY)
     for path in sorted((data / "conversations").glob(f"tau*-{name}.jsonl*")):
         labels = read_labels(data / "labels" / path.name)
@@ -60,8 +60,10 @@ def share(calls, statuses=None):
 
 def report(name, domain, data, listed):
     started, count, writes = time.process_time(), 0, defaultdict(list)
-    for call, label in replay(domain, name, data):
+    tables, logins = load(data / "db" / f"tau-{name}", *domain.TABLES), []
+    for call, label in replay(domain, name, tables, data):
         count += 1
+        logins += [call] if call.tool.startswith("find_user_id") else []
         for group in groups_of(domain, call, label) if label["write"] else ():
             writes[group].append(call)
     print(f"\n{name}: {count:,} calls, {1000 * (time.process_time() - started) / count:.1f} ms of CPU each")
@@ -75,7 +77,19 @@ def report(name, domain, data, listed):
     explain("Ground-truth writes that were stopped", [c for c in writes["correct"] if c.stopped], listed)
     explain("Wrong writes that were stopped", [c for c in writes["wrong"] if c.stopped], listed)
     explain("Refusals that were not foreseen", [c for c in writes["error"] if not c.stopped], listed)
+    if logins:
+        same = sum(logs_in_alike(domain, domain.Backend(**tables), call) for call in logins)
+        print(f"Logins that end as recorded when they are really run: {same} of {len(logins)}")
     return writes
+
+
+def logs_in_alike(domain, backend, recorded):
+    """A replay takes the scope from a login's result. This shows that `ctx.bind` gives the same."""
+    options = {"conversation": recorded.conversation, "deps": backend, "format": "plain"}
+    call = domain.gate.call(recorded.tool, recorded.arguments, **options)
+    if recorded.then != "ok":
+        return call.status != "ok"
+    return domain.gate.call("get_user_details", {"user_id": recorded.result}, **options).status == "ok"
 
 
 def explain(title, calls, listed):

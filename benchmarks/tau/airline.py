@@ -40,7 +40,7 @@ class Backend:
             return
         key, user = call.result["reservation_id"], self.users.edit(call.result["user_id"])
         known = len(self.reservations[key]["payment_history"]) if key in self.reservations else 0
-        self.reservations[key] = call.result
+        self.reservations[key] = {**call.result, "cabin": self._cabin(key, call)}
         if key not in user["reservations"]:
             user["reservations"].append(key)
         # The refund of a cancellation takes days to arrive.
@@ -50,6 +50,10 @@ class Backend:
                 method["amount"] = 0
             elif "amount" in method:
                 method["amount"] -= entry["amount"]
+
+    def _cabin(self, key, call):
+        """In the older runs the backend charges for a new cabin, but goes on reporting the old one."""
+        return call.arguments.get("cabin") or self.reservations[key]["cabin"]
 
 
 # Sources
@@ -115,6 +119,11 @@ def is_active(reservation: Record):
     require(reservation.get("status") != "cancelled", "The reservation is cancelled.")
 
 
+def moment(flight: Record, event: str):
+    clock, _, days_later = flight[f"scheduled_{event}_time_est"].partition("+")
+    return datetime.fromisoformat(f"{flight['date']}T{clock}") + timedelta(days=int(days_later or 0))
+
+
 def follows_route(flights: list[Record], origin: str, destination: str, flight_type: str):
     stops = [flight["destination"] for flight in flights]
     end = origin if flight_type == "round_trip" else destination
@@ -124,6 +133,9 @@ def follows_route(flights: list[Record], origin: str, destination: str, flight_t
     )
     for first, second in pairwise(flights):
         require(first["destination"] == second["origin"], "The flights do not connect.")
+        require(
+            moment(first, "arrival") <= moment(second, "departure"), "A flight leaves before the last lands."
+        )
 
 
 def fare(flight: Record, cabin: str, seats: int):
@@ -214,11 +226,7 @@ def may_cancel(reservation_id, ctx):
 
 
 def may_compensate(user_id, amount, ctx):
-    altered = {
-        receipt.arguments["reservation_id"]
-        for changing in (cancel_reservation, update_reservation_flights)
-        for receipt in ctx.receipts(tool=changing)
-    }
+    changed = {each.arguments["reservation_id"] for each in ctx.receipts(tool=update_reservation_flights)}
     owed = set()
     for booked in own_reservations(ctx):
         found, seats = statuses(booked, ctx), len(booked["passengers"])
@@ -228,8 +236,9 @@ def may_compensate(user_id, amount, ctx):
             or booked["cabin"] == "business"
         ):
             owed |= {100 * seats} if "cancelled" in found else set()
-            # A change may have replaced the delayed flight, so it is the change that is asked for.
-            owed |= {50 * seats} if booked["reservation_id"] in altered else set()
+            gave_up = "delayed" in found and booked.get("status") == "cancelled"
+            # A change may have replaced the delayed flight, which can then no longer be seen.
+            owed |= {50 * seats} if gave_up or booked["reservation_id"] in changed else set()
     require(amount in owed, "No cancelled flight, or delayed trip since changed, earns that amount.")
 
 
