@@ -17,6 +17,7 @@ from groundcall.schema import resolve_ref
 
 _FORMATS = {"date": date, "date-time": datetime, "time": time, "uuid": UUID}
 _ANY_NUMBER = re.compile(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]{1,3})?")
+_MEANT_AS_NUMBER = re.compile(r"\W{0,3}[0-9][0-9.,'\s]*([eE][-+]?[0-9]+|\W)?")
 _WORDS = {
     "string": "text",
     "number": "a number such as 1200.50",
@@ -63,7 +64,10 @@ class Fitting:
             raise self._file.fault(key, "This has no value. Quote one that starts with #, or write null.")
         if value is None:
             return None
-        fitted = None if isinstance(value, dict | list) else _typed(value, self._file.written(key), kinds)
+        text = None if isinstance(value, dict | list) else self._file.written(key)
+        if kinds - {"null"} == {"number", "string"} and _MEANT_AS_NUMBER.fullmatch(text or ""):
+            kinds.remove("string")  # That is a Decimal's schema, and no call's Decimal equals "$1,50".
+        fitted = None if text is None else _typed(value, text, kinds)
         if fitted is None:
             wanted = " or ".join(words for kind, words in _WORDS.items() if kind in kinds)
             raise self._file.fault(key, f"The tool takes {wanted or 'null'} here.")
