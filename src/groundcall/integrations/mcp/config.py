@@ -1,27 +1,17 @@
-"""The proxy's file: its shape, and where in it each value stands."""
+"""The proxy's file: its settings, and what to say about a wrong one."""
 
 import contextlib
 import os
 import re
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import pydantic
-from ruamel.yaml import YAML
-from ruamel.yaml.error import MarkedYAMLError
-from ruamel.yaml.nodes import MappingNode, SequenceNode
-from ruamel.yaml.reader import ReaderError
 
 from groundcall.core.errors import GroundcallError, UsageError
-from groundcall.integrations.mcp.upstream import choices
+from groundcall.core.yamlfile import Key, YamlFile, choices
 from groundcall.ledger.records import Effect
 
-MAX_BYTES = 1_000_000
-MAX_VALUES = 100_000
-MAX_DEPTH = 30
-
-Key = tuple[str | int, ...]
 Seconds = Annotated[float, pydantic.Field(gt=0, allow_inf_nan=False)]
 
 
@@ -95,27 +85,21 @@ _EXPECTED = {
 }
 
 
-class Config:
+class Config(YamlFile):
     def __init__(self, path: str | os.PathLike[str]) -> None:
-        self.path = Path(path)
+        super().__init__(path)
         self.folder = self.path.absolute().parent
-        self._lines: dict[Key, int] = {}
-        self._count = 0
-        root = self._compose()
-        if not isinstance(root, MappingNode):
+        if not isinstance(self.root, dict):
             raise UsageError(
                 f"{path} has no settings. It starts with `server:`, and `command:` or `url:` below."
             )
+        # A heading whose entries are all commented out is as good as absent.
+        given = {k: v for k, v in self.root.items() if v is not None or k not in Settings.model_fields}
         try:
-            self.settings = Settings.model_validate(self._value(root, ()))
+            self.settings = Settings.model_validate(given)
         except pydantic.ValidationError as error:
             # A mistyped key also leaves the right one missing.
             raise self._explain(min(error.errors(), key=lambda e: e["type"] == "missing")) from None
-
-    def fault(self, key: Key, cause: object) -> UsageError:
-        line = next((self._lines[key[:n]] for n in range(len(key), 0, -1) if key[:n] in self._lines), None)
-        place = f"{self.path}, line {line}" if line else self.path
-        return UsageError(f"{place} ({'.'.join(map(str, key))}): {cause}")
 
     @contextlib.contextmanager
     def at(self, *key: str) -> Iterator[None]:
@@ -125,61 +109,10 @@ class Config:
         except GroundcallError as error:
             raise self.fault(key, error) from None
 
-    def _compose(self) -> Any:
-        try:
-            with self.path.open("rb") as file:
-                data = file.read(MAX_BYTES + 1)
-            if len(data) > MAX_BYTES:
-                raise UsageError(f"{self.path} is over {MAX_BYTES:,} bytes. Is it the proxy's file?")
-            return YAML(typ="safe", pure=True).compose(data)
-        except OSError as error:
-            raise UsageError(f"{self.path} cannot be read: {error.strerror}. Check the path.") from None
-        except ReaderError:
-            raise UsageError(
-                f"{self.path} is not UTF-8 text, or has a control character. Save it as UTF-8."
-            ) from None
-        except MarkedYAMLError as error:
-            since = (
-                f" ({error.context}, from line {error.context_mark.line + 1})" if error.context_mark else ""
-            )
-            raise UsageError(
-                f"{self.path}, line {error.problem_mark.line + 1}: not valid YAML: {error.problem}{since}. "
-                "Use plain spaces, not tabs or no-break spaces. "
-                "Put a value that has \\, *, { or a colon in single quotes."
-            ) from None
-        except RecursionError:
-            raise UsageError(f"{self.path} is nested more than {MAX_DEPTH} deep. Flatten it.") from None
-
-    def _value(self, node: Any, key: Key) -> Any:
-        self._count += 1
-        if len(key) > MAX_DEPTH or self._count > MAX_VALUES:
-            raise self.fault(key[:2], f"More than {MAX_DEPTH} levels or {MAX_VALUES:,} values. Simplify it.")
-        self._lines.setdefault(key, node.start_mark.line + 1)
-        if isinstance(node, SequenceNode):
-            return [self._value(item, (*key, n)) for n, item in enumerate(node.value)]
-        if not isinstance(node, MappingNode):
-            return self._scalar(node.value, str(node.tag).rpartition(":")[2], key)
-        values = {}
-        for name, member in node.value:
-            first, inner = self._lines.get((*key, str(name.value))), (*key, str(name.value))
-            self._lines[inner] = name.start_mark.line + 1
-            if first:
-                raise self.fault(inner, f"This is already set on line {first}. Keep one of the two.")
-            values[str(name.value)] = self._value(member, inner)
-        # A heading whose entries are all commented out.
-        return {
-            name: v for name, v in values.items() if v is not None or key or name not in Settings.model_fields
-        }
-
-    def _scalar(self, text: str, kind: str, key: Key) -> Any:
-        if kind == "null":
-            return None
-        if key[0] in ("server", "ledger", "database"):
+    def scalar(self, text: str, kind: str, key: Key) -> Any:
+        if kind != "null" and key[:1] in [("server",), ("ledger",), ("database",)]:
             return re.sub(r"\$\{(\w+)\}", lambda match: self._variable(match[1], key), text)
-        # Any other spelling stays text: the customer 007 is not the customer 7.
-        if kind in ("int", "float") and re.fullmatch(r"-?(0|[1-9]\d{0,30})(\.\d+)?", text):
-            return float(text) if "." in text else int(text)
-        return text.lower() == "true" if kind == "bool" else text
+        return super().scalar(text, kind, key)
 
     def _variable(self, name: str, key: Key) -> str:
         if not os.environ.get(name):

@@ -9,13 +9,14 @@ from typing import Any
 import sqlalchemy as sa
 
 from groundcall.core.errors import UsageError
+from groundcall.core.yamlfile import choices
 from groundcall.gate.gate import Gate
 from groundcall.grounding.annotation import Grounding
 from groundcall.grounding.source import Source, Unchecked
 from groundcall.integrations.mcp import sources
 from groundcall.integrations.mcp.config import Config, SourceSection, ToolSection
 from groundcall.integrations.mcp.templates import Template
-from groundcall.integrations.mcp.upstream import Upstream, choices
+from groundcall.integrations.mcp.upstream import Upstream
 from groundcall.ledger.ledger import Ledger
 from groundcall.tools.tool import Tool
 

@@ -1,7 +1,6 @@
 """The tools of another MCP server, declared for a gate."""
 
 import asyncio
-import difflib
 import os
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any, Self, Unpack
@@ -11,6 +10,7 @@ from mcp import StdioServerParameters, types
 from groundcall.core.blocking import threaded
 from groundcall.core.errors import DeclarationError
 from groundcall.core.jsontext import JsonObject, digest, dumps
+from groundcall.core.yamlfile import choices
 from groundcall.gate.attempt import log
 from groundcall.grounding.source import Mentioned, Source
 from groundcall.integrations.mcp import sources
@@ -201,11 +201,6 @@ class Upstream:
         for name in arguments:
             if name not in known:
                 raise DeclarationError(f"Tool '{tool}' has no argument '{name}'. {choices(name, known)}")
-
-
-def choices(name: str, known: Collection[str]) -> str:
-    close = difflib.get_close_matches(name, list(known), n=1)
-    return f"Did you mean '{close[0]}'?" if close else f"There are: {', '.join(list(known)[:30]) or 'none'}."
 
 
 def _closed(schema: JsonObject, hidden: Collection[str]) -> JsonObject:
