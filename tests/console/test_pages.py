@@ -109,8 +109,9 @@ def test_a_runs_timeline_shows_each_step_and_what_the_user_was_really_told(ledge
     earlier = agent.run("Good morning", scope=ANN)
     run = agent.run("Refund ord_1001", conversation=earlier.conversation, scope=ANN)
     shop.ledger.approve(run.pending[0].id, by="tom")
-    agent.resume(run.id)
     maria = visit(shop.ledger)
+    assert "has since been decided" in maria.read(f"/runs/{run.id}")
+    agent.resume(run.id)
 
     text = maria.read(links(maria.get("/runs"), "Now it is.")[0])
 
@@ -125,6 +126,7 @@ def test_a_runs_timeline_shows_each_step_and_what_the_user_was_really_told(ledge
     ]
     assert re.search(".*".join(steps), text)
     assert "Good morning" not in text
+    assert "has since been decided" not in text
 
 
 def test_a_user_cannot_speak_as_the_ledger(shop, maria):
