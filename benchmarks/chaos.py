@@ -185,12 +185,23 @@ def run(name: str, reconciles: bool, options: argparse.Namespace) -> dict[str, o
                 # SQLite has no server. It recovers from its log when every process that had it open died.
                 ledger.close()
                 workers.kill(*range(WORKERS))
-        unfinished = ["approved", "running", *["unknown"] * reconciles]
-        wait_until(lambda: not any(ledger.calls(status=s, limit=1) for s in unfinished), 120, pause=0.2)
+        drain(ledger, ["approved", "running", *["unknown"] * reconciles])
         time.sleep(2 * STALL)  # For a stalled worker to wake, and do the harm that it can.
         workers.kill(*range(WORKERS), replace=False)
         payments.shutdown()
         return tally(ledger.calls(limit=options.calls), Counter(payments.invoices), options.calls)
+
+
+def drain(ledger: Ledger, statuses: list[str]) -> None:
+    """Wait until no call has these statuses, or none has moved for a minute."""
+
+    def waiting() -> list[str]:
+        return [call.id for status in statuses for call in ledger.calls(status=status, limit=10)]
+
+    while before := waiting():
+        wait_until(lambda: waiting() != before, 60, pause=0.5)
+        if waiting() == before:
+            return
 
 
 def tally(calls: list, paid: Counter[str], approved: int) -> dict[str, object]:

@@ -3,12 +3,12 @@
 python -m benchmarks.paused [--database sqlite|postgresql] [--runs N]
 
 The runs that are measured are made by an agent. The rest are copies of the rows of one such run, under
-new ids, which takes seconds where making them would take minutes. Both ledgers are measured in turns.
+new ids, which takes seconds where making them would take minutes. Both ledgers are measured in turns,
+and the fastest of 40 counts, because waiting for a busy machine would hide a difference.
 """
 
 import argparse
 import contextlib
-import statistics
 import threading
 import time
 from collections import defaultdict
@@ -106,7 +106,7 @@ def measure(name: str, many: int) -> None:
                     assert step(), label
                     taken[label, size].append(1000 * (time.perf_counter() - started))
         for label in dict.fromkeys(label for label, _ in taken):
-            few, lots = (statistics.median(taken[label, size]) for size in (0, 1))
+            few, lots = (min(taken[label, size]) for size in (0, 1))
             print(f"  {label:24} {few:6.2f} ms among {FEW:,}, {lots:6.2f} among {many:,}: x{lots / few:.2f}")
 
 
