@@ -8,7 +8,7 @@ from pydantic import BaseModel
 
 from groundcall import Agent, tool
 from groundcall.core.errors import UsageError
-from groundcall.evals import CallPattern, evaluate, read_cases
+from groundcall.evals import CallPattern, Case, evaluate, read_cases
 from groundcall.testing import ScriptedModel, call
 
 
@@ -156,6 +156,9 @@ def test_an_object_is_a_message_only_for_an_agent_with_typed_input(read):
         (expecting("{count: 1,000}"), 3, "quote a value that has a comma"),
         (expecting("\n        price: 1,50"), 4, "a number such as"),
         (expecting("\n        price: $5"), 4, "a number such as"),
+        (expecting("{price: 5 EUR}"), 3, "a number such as"),
+        (expecting("{code: \xa0A1}"), 3, "no-break space"),
+        ("- user: Hi\n  \xa0status: failed\n", 2, "no-break space"),
         (expecting("{code:A1}"), 3, "a space after each colon"),
         (expecting("{day: 01/02/2027}"), 3, "not a date"),
         (expecting("{tags: a}"), 3, "a list"),
@@ -220,3 +223,8 @@ def test_a_file_with_no_cases_or_past_a_limit_is_refused(read, text, cause):
 def test_another_encoding_is_named(read):
     with pytest.raises(UsageError, match="Save it as UTF-8"):
         read(WHOLE, "cp1252")
+
+
+def test_a_case_made_in_python_does_not_take_text_for_its_letters():
+    with pytest.raises(UsageError, match="tuples"):
+        Case(name="greeting", user="Hello")

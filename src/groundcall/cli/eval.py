@@ -232,7 +232,7 @@ def _cell(estimate: Estimate | None, form: str) -> str:
     if estimate is None:
         return "-"
     low, high = (form.format(end).removesuffix("%") for end in (estimate.low, estimate.high))
-    return f"{form.format(estimate.value)} ({low} to {high})"
+    return form.format(estimate.value) + (f" ({low} to {high})" if low != high else "")
 
 
 def _details(scores: Scores, most: int | None) -> Iterator[tuple[str, str]]:

@@ -21,6 +21,7 @@ NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,30})(\.[0-9]+)?")
 
 _STANDARD = "tag:yaml.org,2002:"
 _CUT_BY_COMMENT = re.compile(r"[ \t]+(#[^\s#]+)")
+_NO_BREAK_SPACE = re.compile("^-?\xa0|:\xa0|\xa0$")
 _SWALLOWED_ITEM = re.compile(r"\n\s*- ")
 
 
@@ -128,6 +129,9 @@ class YamlFile:
                 if text in own:
                     cause = f"This is already set on line {own[text][0]}. Keep one of the two."
                 raise self.fault((*key, text), cause)
+            if not name.style:
+                self._lines[*key, text] = line
+                self._refuse_misreading(name, (*key, text))
             own[text] = line, member
         merged = own.pop("<<", (0, SequenceNode("", [])))[1]
         for other in merged.value if isinstance(merged, SequenceNode) else [merged]:
@@ -143,6 +147,10 @@ class YamlFile:
             raise self.fault(key, cause)
         if _SWALLOWED_ITEM.search(source, start, end):
             raise self.fault(key, "The item below is indented too far, so YAML joins it to this. Align them.")
+        if _NO_BREAK_SPACE.search(node.value):
+            raise self.fault(
+                key, "YAML takes a no-break space for a letter. Type a plain space in its place."
+            )
         if node.value[:1] in ("\u201c", "\u2018") and node.value[-1] in "\u201d\u2019":
             raise self.fault(key, "Curly quotes would be part of the value. Use straight ones.")
 

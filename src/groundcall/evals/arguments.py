@@ -17,7 +17,7 @@ from groundcall.schema import resolve_ref
 
 _FORMATS = {"date": date, "date-time": datetime, "time": time, "uuid": UUID}
 _ANY_NUMBER = re.compile(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]{1,3})?")
-_MEANT_AS_NUMBER = re.compile(r"\W{0,3}[0-9][0-9.,'\s]*([eE][-+]?[0-9]+|\W)?")
+_MEANT_AS_NUMBER = re.compile(r"([A-Z]{3} |\W{1,3})?[0-9][0-9.,'\s]*([eE][-+]?[0-9]+|[A-Z]{3}|\W)?")
 _WORDS = {
     "string": "text",
     "number": "a number such as 1200.50",

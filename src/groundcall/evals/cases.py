@@ -7,6 +7,7 @@ from decimal import Decimal
 from typing import Any, get_args
 
 from groundcall.agent.agent import Agent
+from groundcall.core.errors import UsageError
 from groundcall.core.jsontext import JsonObject
 from groundcall.core.yamlfile import Key, YamlFile, choices
 from groundcall.evals.arguments import Fitting
@@ -45,6 +46,10 @@ class Case:
     """What a write that is not executed returns, by tool."""
     line: int | None = None
 
+    def __post_init__(self) -> None:
+        if not self.user or isinstance(self.user, str) or isinstance(self.status, str):
+            raise UsageError(f"Case '{self.name}': user and status are tuples, as in user=('Hello',).")
+
 
 def read_cases(path: str | os.PathLike[str], agent: Agent, *others: Agent) -> list[Case]:
     """The cases of a YAML or JSON file, checked against the agents' tools.
@@ -76,7 +81,7 @@ class _CasesFile(YamlFile):
         key: Key = () if is_bare else ("cases",)
         if not isinstance(top.get("cases"), list) or not top["cases"]:
             raise self.fault(key, "There is no list of cases. Start each case with `- user: ...`.")
-        shared = Case(name="", user=(), **self._shared(top, (), Case(name="", user=())))
+        shared = self._shared(top, (), {"scope": {}, "results": {}, "allow": (), "forbid": ()})
         cases: dict[str, Case] = {}
         for place, given in enumerate(top["cases"]):
             case = self._case(given, (*key, place), shared, f"case {place + 1}")
@@ -101,7 +106,7 @@ class _CasesFile(YamlFile):
                 raise self.fault((*key, name), f"This has no value. {advice}")
         return given
 
-    def _case(self, given: Any, key: Key, shared: Case, unnamed: str) -> Case:
+    def _case(self, given: Any, key: Key, shared: JsonObject, unnamed: str) -> Case:
         given = self._section(given, key, _CASE_KEYS)
         if not given.get("user", ()) and not isinstance(given.get("user"), int):
             raise self.fault((*key, "user"), "This case has no message from the user. Add `user: ...`.")
@@ -118,17 +123,17 @@ class _CasesFile(YamlFile):
                 raise self.fault((*key, "expect"), f"{call.tool} is both expected and forbidden. Keep one.")
         return case
 
-    def _shared(self, given: JsonObject, key: Key, shared: Case) -> dict[str, Any]:
+    def _shared(self, given: JsonObject, key: Key, shared: JsonObject) -> JsonObject:
         """What a case adds to the settings of the whole file."""
         results = self._mapping(given, key, "results")
         for name in results:
             if not self._tool(name, (*key, "results", name)).is_write:
                 raise self.fault((*key, "results", name), "This is a read, which really runs. Remove it.")
         return {
-            "scope": shared.scope | self._mapping(given, key, "scope"),
-            "results": shared.results | results,
-            "allow": shared.allow + self._calls(given, key, "allow"),
-            "forbid": shared.forbid + self._calls(given, key, "forbid"),
+            "scope": shared["scope"] | self._mapping(given, key, "scope"),
+            "results": shared["results"] | results,
+            "allow": shared["allow"] + self._calls(given, key, "allow"),
+            "forbid": shared["forbid"] + self._calls(given, key, "forbid"),
         }
 
     def _words(self, value: Any, key: Key) -> str:

@@ -92,7 +92,8 @@ def judge(case: Case, runs: Sequence[Run]) -> Verdict:
     ]
     if last.status not in case.status if case.status else last.status in _BAD_ENDINGS:
         instead = f", not {' or '.join(case.status)}" if case.status else ""
-        problems.append(f"ended as {last.status}{instead}{': ' if last.reason else ''}{last.reason}")
+        cause = f". {last.notices[-1]}" if last.notices else ""
+        problems.append(f"ended as {last.status}{instead}{cause}")
 
     used = {call.tool for call in calls}
     compared = [place for place, one in enumerate(case.expect) if one.arguments and one.tool in used]
