@@ -8,6 +8,8 @@ from groundcall.core.errors import UsageError
 
 Role = Literal["system", "user", "model", "tool", "note"]
 
+MAX_ATTACHMENT = 50_000_000
+
 NOTE_PREFIX = "[groundcall] "
 """Starts a note on the wire. Notes travel as user messages, but are not the user speaking."""
 
@@ -23,6 +25,8 @@ class Attachment(msgspec.Struct, frozen=True, omit_defaults=True):
     def __post_init__(self) -> None:
         if not (isinstance(self.data, bytes) if self.url is None else self.data is None):
             raise UsageError("An attachment takes either data=, as bytes, or url=.")
+        if len(self.data or b"") > MAX_ATTACHMENT:
+            raise UsageError(f"An attachment is over {MAX_ATTACHMENT:,} bytes. Send a part of it, or a url=.")
 
 
 class ToolRequest(msgspec.Struct, frozen=True):
