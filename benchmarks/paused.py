@@ -3,16 +3,18 @@
 python -m benchmarks.paused [--database sqlite|postgresql] [--runs N]
 
 The runs that are measured are made by an agent. The rest are copies of the rows of one such run, under
-new ids, which takes seconds where making them would take minutes. Both ledgers are measured in turns,
-and the fastest of 40 counts, because waiting for a busy machine would hide a difference.
+new ids, which takes seconds where making them would take minutes. Both ledgers are measured in turns.
+The cost is the median CPU time of 40, with that of PostgreSQL's processes, which needs Linux.
 """
 
 import argparse
 import contextlib
+import statistics
 import threading
 import time
 from collections import defaultdict
 from collections.abc import Callable
+from pathlib import Path
 from typing import Annotated
 
 import sqlalchemy as sa
@@ -93,6 +95,15 @@ def steps(agent: Agent, run: Run) -> dict[str, Callable[[], bool]]:
     }
 
 
+def cpu_clock(ledger: Ledger) -> Callable[[], float]:
+    """Seconds of CPU in this process and in those that serve its connections."""
+    query = sa.text("SELECT pid FROM pg_stat_activity WHERE backend_type = 'client backend'")
+    database = ledger.database
+    pids = [] if database.is_sqlite else database.read(lambda t: t.connection.scalars(query).all())
+    files = [Path(f"/proc/{pid}/schedstat") for pid in pids]
+    return lambda: time.process_time() + sum(int(file.read_text().split()[0]) for file in files) / 1e9
+
+
 def measure(name: str, many: int) -> None:
     with contextlib.ExitStack() as stack:
         ledgers = [fill(stack.enter_context(database(name))[0], count) for count in (FEW, many)]
@@ -101,12 +112,13 @@ def measure(name: str, many: int) -> None:
         taken = defaultdict(list)
         for sample in range(SAMPLES):
             for size, (agent, runs) in enumerate(ledgers):
+                clock = cpu_clock(agent.ledger)
                 for label, step in steps(agent, runs[sample]).items():
-                    started = time.perf_counter()
+                    started = clock()
                     assert step(), label
-                    taken[label, size].append(1000 * (time.perf_counter() - started))
+                    taken[label, size].append(1000 * (clock() - started))
         for label in dict.fromkeys(label for label, _ in taken):
-            few, lots = (min(taken[label, size]) for size in (0, 1))
+            few, lots = (statistics.median(taken[label, size]) for size in (0, 1))
             print(f"  {label:24} {few:6.2f} ms among {FEW:,}, {lots:6.2f} among {many:,}: x{lots / few:.2f}")
 
 
