@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import sys
 import time
@@ -161,6 +162,30 @@ def test_a_denial_gives_the_model_its_reason_and_is_final(shop, approvals):
     assert (code, "is denied" in err) == (2, True)
 
 
+def test_options_may_come_before_the_subcommand(shop, ledger_path):
+    waiting = shop.ask(amount=150)
+
+    shown = groundcall("approvals", "--json", "--ledger", ledger_path, "show", waiting.id)
+    assert json.loads(shown.out)["id"] == waiting.id
+    assert "has no run 'run_9'" in groundcall("runs", f"--ledger={ledger_path}", "show", "run_9").err
+
+    groundcall("approvals", "--reason", "approve", "--ledger", ledger_path, "deny", waiting.id)
+    move = shop.ledger.call(waiting.id).moves[-1]
+    assert (move.status, move.reason) == ("denied", "approve")
+
+
+def test_a_reader_that_leaves_is_not_taken_for_a_failed_check(shop, ledger_path):
+    shop.ask(amount=150)
+    reader, writer = os.pipe()
+    os.close(reader)
+
+    command = [sys.executable, "-c", "from groundcall.cli import main; main()", "audit", ledger_path]
+    ended = subprocess.run(command, stdout=writer, stderr=subprocess.PIPE, check=False)
+    os.close(writer)
+
+    assert (ended.returncode, ended.stderr) == (141, b"")
+
+
 def test_an_expired_call_is_neither_listed_nor_approved(ledger_path, approvals):
     old = Shop(Ledger(ledger_path, clock=lambda: time.time() - 8 * 86_400)).ask(amount=150)
 
@@ -186,7 +211,7 @@ def test_what_others_wrote_stays_text(shop, approvals):
     [
         (["show", "call_9"], "has no call 'call_9'"),
         (["approve", "call_9", "--by", " "], "pass --by"),
-        (["--json", "approve", "call_9"], "The subcommand comes first"),
+        (["--json", "aprove", "call_9"], "'aprove' does not belong there"),
         (["--limit", "0"], "--limit is from 1"),
         (["--ledger", "missing.db"], "There is no ledger at"),
         (["--ledger", __file__], "not a database"),

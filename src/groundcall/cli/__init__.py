@@ -35,7 +35,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
         app.command(f"groundcall.cli.{target}", name=name, help=summary, sort_key=order)
     try:
         _load_env()
-        app(arguments)
+        app(_subcommand_first(list(sys.argv[1:] if arguments is None else arguments)))
     except GroundcallError as error:
         from groundcall.cli.terminal import plain
 
@@ -47,6 +47,17 @@ def main(arguments: Sequence[str] | None = None) -> None:
         sys.exit(141)
     except KeyboardInterrupt:
         sys.exit(130)
+
+
+def _subcommand_first(words: list[str]) -> list[str]:
+    """The parser looks for a subcommand only before the options, but `--ledger X show ID` is natural too."""
+    if words[:1] not in (["approvals"], ["runs"]):
+        return words
+    at = 1
+    while at < len(words) and words[at].startswith("-"):
+        # An option's value is passed over, as in `--reason approve deny ID`.
+        at += 1 if words[at] in ("--json", "--full", "--help", "-h") or "=" in words[at] else 2
+    return [words[0], *words[at : at + 1], *words[1:at], *words[at + 1 :]]
 
 
 def _load_env() -> None:

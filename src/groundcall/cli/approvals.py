@@ -1,17 +1,14 @@
 """`groundcall approvals`."""
 
 import getpass
-from typing import Annotated, Literal
+from typing import Literal
 
-from cyclopts import App, Parameter
+from cyclopts import App
 
 from groundcall.cli import showing
+from groundcall.cli.options import Flag, Json, Stray, refuse_stray
 from groundcall.cli.targets import open_ledger
 from groundcall.core.errors import UsageError
-
-Json = Annotated[bool, Parameter(name="--json", negative=())]
-Flag = Annotated[bool, Parameter(negative=())]
-Stray = Annotated[str, Parameter(show=False)]
 
 approvals = App(name="approvals", help="List, show, approve and deny waiting calls.")
 
@@ -105,11 +102,3 @@ def decider(by: str | None) -> str:
     if not by.strip():
         raise UsageError("Say who decides: pass --by with a name or an email address.")
     return by
-
-
-def refuse_stray(command: str, words: tuple[str, ...]) -> None:
-    if words:
-        raise UsageError(
-            f"'{words[0]}' does not belong there. The subcommand comes first, as in: "
-            f"groundcall {command} show ID --ledger PATH"
-        )

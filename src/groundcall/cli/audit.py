@@ -1,10 +1,9 @@
 """`groundcall audit`."""
 
 import json
-import logging
 import os
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -16,30 +15,33 @@ from rich.table import Table
 import groundcall.audit as library
 from groundcall.audit import BadLine, Finding, Report, formats, summary
 from groundcall.audit.report import Spool
-from groundcall.cli.targets import load_target
-from groundcall.cli.terminal import err, out, plain
+from groundcall.cli import terminal
+from groundcall.cli.options import Flag, Json, Many
+from groundcall.cli.targets import load_gate, parse_scope, read_text
+from groundcall.cli.terminal import brief_failures, err, one_line, out, plain
 from groundcall.core.errors import UsageError
+
+# For cli/eval.py, until it imports from cli/terminal.py.
+_first_failure, _line = terminal._first_failure, one_line
 
 _EXAMPLES = 5
 _BAD_LINES_SHOWN = 20
-_Flag = Annotated[bool, Parameter(negative=())]
-_Many = Annotated[list[str] | None, Parameter(negative=())]
 
 
 def audit(
     *files: str,
     last: int | None = None,
-    all_calls: Annotated[_Flag, Parameter(name="--all")] = False,
+    all_calls: Annotated[Flag, Parameter(name="--all")] = False,
     gate: str | None = None,
-    scope: str = "{}",
-    scope_from: _Many = None,
+    scope: Many = None,
+    scope_from: Many = None,
     instructions: Path | None = None,
-    identifier: _Many = None,
-    ignore: _Many = None,
-    write: _Many = None,
-    read: _Many = None,
-    html: _Flag = False,
-    as_json: Annotated[_Flag, Parameter(name="--json")] = False,
+    identifier: Many = None,
+    ignore: Many = None,
+    write: Many = None,
+    read: Many = None,
+    html: Flag = False,
+    as_json: Json = False,
     max_unmentioned: float | None = None,
     max_findings: int | None = None,
 ) -> int:
@@ -50,7 +52,7 @@ def audit(
         last: How many of the newest calls to report on: 100 unless given.
         all_calls: Report on every call.
         gate: Run the lookups of this Gate or Agent, such as app:gate. No tool is run.
-        scope: The scope of every conversation, as a JSON object.
+        scope: The scope of every conversation, as KEY=TEXT or a JSON object.
         scope_from: A field of each record that belongs in its scope, such as customer_id.
         instructions: A text file with the system prompt, where the log leaves it out.
         identifier: An argument that is an identifier: ARGUMENT or TOOL.ARGUMENT, with * for any text.
@@ -79,10 +81,10 @@ def audit(
     report, bad_lines = _run(
         logs,
         last=None if all_calls else 100 if last is None else last,
-        gate=_load_gate(gate) if gate else None,
-        scope=_parse_scope(scope),
+        gate=load_gate(gate) if gate else None,
+        scope=parse_scope(scope or ()),
         scope_from=scope_from or (),
-        instructions=_read_text(instructions) if instructions else "",
+        instructions=read_text(instructions) if instructions else "",
         identifiers=identifier or (),
         ignore=ignore or (),
         writes=write or (),
@@ -108,7 +110,8 @@ def _run(logs: list[str], **options: Any) -> tuple[Report, Iterable[BadLine]]:
             err.print(plain(line), soft_wrap=True)
 
     size = sum(map(os.path.getsize, logs)) if all(map(os.path.isfile, logs)) else None
-    with Progress(console=err, transient=True, disable=not err.is_terminal, refresh_per_second=4) as bar:
+    bar = Progress(console=err, transient=True, disable=not err.is_terminal, refresh_per_second=4)
+    with bar, brief_failures():
         task = bar.add_task("Reading", total=size)
         report = library.audit(
             library.read_logs(logs, on_bad_line=on_bad_line, on_bytes=lambda count: bar.advance(task, count)),
@@ -122,42 +125,6 @@ def _run(logs: list[str], **options: Any) -> tuple[Report, Iterable[BadLine]]:
     if not report.conversations_in_log:
         raise UsageError("No conversation was found. Give a log with one list of messages to a line.")
     return report, bad_lines
-
-
-def _load_gate(target: str) -> Any:
-    found = load_target(target)
-    gate = getattr(found, "gate", found)
-    if not callable(getattr(gate, "lookups", None)):
-        raise UsageError(f"{target} is a {type(found).__name__}. Name a Gate or an Agent.")
-    logging.getLogger("groundcall").addFilter(_first_failure())
-    return gate
-
-
-def _first_failure() -> Callable[[logging.LogRecord], bool]:
-    """A lookup that raises does so for most calls. One line says why, in place of each traceback."""
-    seen = set()
-
-    def show(record: logging.LogRecord) -> bool:
-        if record.exc_info and (what := record.getMessage()) not in seen:
-            seen.add(what)
-            err.print(_line(f"{what}: {record.exc_info[1]!r}"), soft_wrap=True)
-        return not record.exc_info
-
-    return show
-
-
-def _parse_scope(text: str) -> dict[str, Any]:
-    try:
-        return {**json.loads(text)}
-    except (ValueError, TypeError, RecursionError):
-        raise UsageError("""--scope takes a JSON object, such as '{"customer_id": "c_17"}'.""") from None
-
-
-def _read_text(path: Path) -> str:
-    try:
-        return path.read_text(encoding="utf-8-sig")
-    except (OSError, UnicodeError) as error:
-        raise UsageError(f"Cannot read {path}: {error}. Name a UTF-8 text file.") from None
 
 
 def _ascii(markup: str) -> str:
@@ -189,16 +156,16 @@ def _show(report: Report) -> None:
         caveat = " (based on wording)" * section.from_wording
         out.print(f"\n{section.title}: {section.total:,}{caveat}", style="bold")
         for finding in section.examples:
-            out.print(f"  {_line(_describe(finding))}", soft_wrap=True)
+            out.print(f"  {one_line(_describe(finding))}", soft_wrap=True)
             place = f"{finding.conversation}, message {finding.message_index}"
-            out.print(f"    in {_line(place)}", style="dim", soft_wrap=True)
+            out.print(f"    in {one_line(place)}", style="dim", soft_wrap=True)
         if more := section.total - len(section.examples):
             out.print(f"  and {more:,} more: see --html or --json", style="dim")
     if not report.kinds:
         out.print("\nNo findings.")
     out.print("\nWhat to do next", style="bold")
     for number, step in enumerate(summary.next_steps(report), 1):
-        out.print(f"  {number}. {_line(step)}", soft_wrap=True)
+        out.print(f"  {number}. {one_line(step)}", soft_wrap=True)
 
 
 def _describe(finding: Finding) -> str:
@@ -207,10 +174,6 @@ def _describe(finding: Finding) -> str:
     return (" = " if finding.argument else ": ").join(filter(None, (name, value))) + (
         "  (the write ran)" * finding.executed
     )
-
-
-def _line(text: str) -> str:
-    return plain(text[:500]).replace("\n", "\\n")
 
 
 def _exit_status(report: Report, max_unmentioned: float | None, max_findings: int | None) -> int:

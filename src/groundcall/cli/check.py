@@ -6,11 +6,11 @@ import sys
 from collections import Counter
 from contextlib import redirect_stdout
 from dataclasses import asdict
-from typing import Annotated, Any
+from typing import Any
 
-from cyclopts import Parameter
 from rich.text import Text
 
+from groundcall.cli.options import Json, Many
 from groundcall.cli.targets import load_gate, load_target
 from groundcall.cli.terminal import out, plain
 from groundcall.core.errors import UsageError
@@ -29,9 +29,9 @@ def check(
     /,
     *,
     provider: Provider | None = None,
-    ignore: Annotated[list[str] | None, Parameter(negative=())] = None,
+    ignore: Many = None,
     fail_on: Level = "warning",
-    as_json: Annotated[bool, Parameter(name="--json", negative=())] = False,
+    as_json: Json = False,
 ) -> int:
     """Lint tool definitions. No tool, source or model is called.
 

@@ -1,6 +1,5 @@
 """`groundcall replay`."""
 
-import logging
 import sys
 from collections import Counter
 from collections.abc import Iterator
@@ -13,17 +12,16 @@ from cyclopts import Parameter
 
 from groundcall.audit import BadLine, read_logs
 from groundcall.audit.summary import counted
-from groundcall.cli.audit import _first_failure, _line, _read_text
-from groundcall.cli.targets import load_gate, load_target, parse_scope
-from groundcall.cli.terminal import err, out, plain, print_json
+from groundcall.cli.options import Flag, Json, Many
+from groundcall.cli.targets import load_gate, load_target, parse_scope, read_text
+from groundcall.cli.terminal import brief_failures, err, one_line, out, plain, print_json
 from groundcall.core.errors import UsageError
 from groundcall.core.jsontext import dumps
 from groundcall.core.states import Status
 from groundcall.evals import Replay, Replayed
 
 _EXAMPLES = 20
-_Flag = Annotated[bool, Parameter(negative=())]
-_Many = Annotated[list[str] | None, Parameter(negative=())]
+
 
 _SECTIONS = {
     "newly_stopped": "Would now be stopped",
@@ -46,15 +44,15 @@ def replay(
     target: str,
     /,
     *files: str,
-    scope: _Many = None,
-    scope_from: _Many = None,
-    bind: _Many = None,
+    scope: Many = None,
+    scope_from: Many = None,
+    bind: Many = None,
     deps: str | None = None,
     instructions: Path | None = None,
     now: str | None = None,
-    separately: _Flag = False,
-    all_calls: Annotated[_Flag, Parameter(name="--all")] = False,
-    as_json: Annotated[_Flag, Parameter(name="--json")] = False,
+    separately: Flag = False,
+    all_calls: Annotated[Flag, Parameter(name="--all")] = False,
+    as_json: Json = False,
     max_stopped: int = 0,
 ) -> int:
     """List the recorded calls that today's sources and checks would stop. No tool is run.
@@ -85,16 +83,12 @@ def replay(
         scope=parse_scope(scope or ()),
         scope_from=scope_from or (),
         bind=bind or (),
-        instructions=_read_text(instructions) if instructions else getattr(agent, "instructions", ""),
+        instructions=read_text(instructions) if instructions else getattr(agent, "instructions", ""),
         now=_moment(now) if now else None,
         separately=separately,
     )
-    log, failures = logging.getLogger("groundcall"), _first_failure()
-    log.addFilter(failures)
-    try:
+    with brief_failures():
         report = _run(replaying, logs, load_target(deps) if deps else None, scope_from or [])
-    finally:
-        log.removeFilter(failures)
     if as_json:
         totals = {"conversations": report.conversations, "calls": report.calls}
         print_json({**totals, **report.sections, "bad_lines": report.bad_lines})
@@ -183,7 +177,7 @@ def _show(report: _Report, most: int | None) -> None:
         if entries:
             out.print(f"\n{_SECTIONS[section]}: {len(entries):,}", style="bold")
             for line, style in _lines(entries, most):
-                out.print(f"  {_line(line)}", style=style, soft_wrap=True)
+                out.print(f"  {one_line(line)}", style=style, soft_wrap=True)
 
 
 def _lines(entries: list[dict[str, Any]], most: int | None) -> Iterator[tuple[str, str]]:

@@ -3,7 +3,7 @@
 from cyclopts import App
 
 from groundcall.cli import showing
-from groundcall.cli.approvals import Flag, Json, Stray, refuse_stray
+from groundcall.cli.options import Flag, Json, Stray, refuse_stray
 from groundcall.cli.showing import pick, row, short, when
 from groundcall.cli.targets import open_ledger
 from groundcall.cli.terminal import out, print_json

@@ -5,7 +5,8 @@ from typing import Annotated, Any
 from cyclopts import Parameter
 
 from groundcall.cli import showing
-from groundcall.cli.approvals import Flag, Json, decider
+from groundcall.cli.approvals import decider
+from groundcall.cli.options import Flag, Json
 from groundcall.cli.targets import open_ledger
 from groundcall.core.errors import UsageError
 from groundcall.core.jsontext import loads

@@ -8,6 +8,7 @@ from typing import Annotated, Any
 from cyclopts import Parameter
 from rich.table import Table
 
+from groundcall.cli.options import Json
 from groundcall.cli.targets import open_ledger
 from groundcall.cli.terminal import out, plain, print_json
 from groundcall.core.errors import UsageError
@@ -32,7 +33,7 @@ def stats(
     source: str | None = None,
     model: str | None = None,
     prompt_version: str | None = None,
-    as_json: Annotated[bool, Parameter(name="--json", negative=())] = False,
+    as_json: Json = False,
 ) -> None:
     """Show the resolution failure rate and the unverified share.
 

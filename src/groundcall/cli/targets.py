@@ -1,4 +1,4 @@
-"""Finding what a command line names: a ledger, or the user's own object as `module:name`."""
+"""Finding what a command line names: a ledger, a file, or the user's own object as `module:name`."""
 
 import importlib
 import sys
@@ -30,6 +30,13 @@ def open_ledger(url: str | None) -> "Ledger":
     if not migrations.is_ledger(database):
         raise UsageError(f"{database} holds no ledger yet. Check its name, or run your application first.")
     return ledger
+
+
+def read_text(path: Path) -> str:
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except (OSError, UnicodeError) as error:
+        raise UsageError(f"Cannot read {path}: {error}. Name a UTF-8 text file.") from None
 
 
 def parse_scope(entries: Sequence[str]) -> dict[str, Any]:

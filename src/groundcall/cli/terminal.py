@@ -1,6 +1,9 @@
 """Output for a terminal, where text from users, models and tools must stay text."""
 
+import logging
 import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from rich.console import Console
@@ -14,8 +17,16 @@ _CONTROLS = re.compile(
     "\U000e0000-\U000e007f]"
 )
 
-out = Console(markup=False, highlight=False, emoji=False)
-err = Console(markup=False, highlight=False, emoji=False, stderr=True)
+
+class _Console(Console):
+    def on_broken_pipe(self) -> None:
+        """Rich would exit with 1, which from `audit` or `check` means that the check failed."""
+        self.quiet = True
+        raise BrokenPipeError
+
+
+out = _Console(markup=False, highlight=False, emoji=False)
+err = _Console(markup=False, highlight=False, emoji=False, stderr=True)
 
 
 def plain(value: object) -> str:
@@ -25,6 +36,34 @@ def plain(value: object) -> str:
 
 def _spelled_out(match: re.Match[str]) -> str:
     return "\\u" + match[0].encode("utf-16-be", "surrogatepass").hex(" ", 2).replace(" ", "\\u")
+
+
+def one_line(text: str) -> str:
+    """The start of a text, which cannot pose as further lines of a report."""
+    return plain(text[:500]).replace("\n", "\\n")
+
+
+@contextmanager
+def brief_failures() -> Iterator[None]:
+    """A lookup that raises does so for most calls. One line says why, in place of each traceback."""
+    log, show = logging.getLogger("groundcall"), _first_failure()
+    log.addFilter(show)
+    try:
+        yield
+    finally:
+        log.removeFilter(show)
+
+
+def _first_failure() -> Callable[[logging.LogRecord], bool]:
+    seen = set()
+
+    def show(record: logging.LogRecord) -> bool:
+        if record.exc_info and (what := record.getMessage()) not in seen:
+            seen.add(what)
+            err.print(one_line(f"{what}: {record.exc_info[1]!r}"), soft_wrap=True)
+        return not record.exc_info
+
+    return show
 
 
 def print_json(value: Any) -> None:

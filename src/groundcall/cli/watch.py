@@ -7,6 +7,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
+from groundcall.cli.options import Flag, Json
 from groundcall.cli.targets import open_ledger
 from groundcall.cli.terminal import err, plain, print_json
 from groundcall.core.errors import UsageError
@@ -18,12 +19,12 @@ from groundcall.watch.watcher import log
 def watch(
     *,
     ledger: str | None = None,
-    once: Annotated[bool, Parameter(negative=())] = False,
+    once: Flag = False,
     every: float = 10,
     webhook: Annotated[str | None, Parameter(env_var="GROUNDCALL_WEBHOOK")] = None,
     metrics: str | None = None,
     values: bool = True,
-    as_json: Annotated[bool, Parameter(name="--json", negative=())] = False,
+    as_json: Json = False,
 ) -> None:
     """Alert when an argument's lookups start failing more often than they used to.
 

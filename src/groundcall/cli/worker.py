@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from groundcall.cli import showing
-from groundcall.cli.approvals import Flag, Json
+from groundcall.cli.options import Flag, Json
 from groundcall.cli.targets import load_gate, load_target
 from groundcall.cli.terminal import plain, print_json
 from groundcall.core.errors import LedgerError, UsageError
