@@ -63,9 +63,9 @@ def test_the_readme_lists_every_example():
     assert [path.name for path in EXAMPLES.glob("*.py") if f"({path.name})" not in readme] == []
 
 
-@pytest.mark.heavy("mypy and temporalio")
+@pytest.mark.heavy("mypy, temporalio and fastapi")
 def test_the_examples_pass_strict_mypy():
-    assert "no issues found in 4 source files" in python("-m", "mypy", "--strict", *EXAMPLES.glob("*.py"))
+    assert "no issues found in 5 source files" in python("-m", "mypy", "--strict", *EXAMPLES.glob("*.py"))
 
 
 @pytest.mark.heavy("pyright and node")

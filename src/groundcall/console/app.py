@@ -105,7 +105,8 @@ class Console:
         if person is not None and not isinstance(person, str):
             raise UsageError(f"authenticate must return a name or None, not a {type(person).__name__}.")
         if not person or not person.strip():
-            raise Refusal(401, "You are not signed in", "Sign in to your application, then reload this page.")
+            advice = "Sign in to your application as someone who may use the console, then reload this page."
+            raise Refusal(401, "You have no access", advice)
         visit.person = person
         for route in _ROUTES:
             match, found = route.matches(visit.request.scope)
