@@ -165,6 +165,8 @@ def test_only_its_owner_can_read_a_new_file(tmp_path):
         (lambda: Ledger().purge(timedelta(days=-1)), "timedelta"),
         (lambda: Ledger().pending(limit=-1), "whole number"),
         (lambda: Ledger().call("call_1"), "right ledger"),
+        (lambda: Ledger(sa.create_engine("sqlite://")), "render_as_string"),
+        (lambda: Ledger(sa.make_url("sqlite://")), "render_as_string"),
         (lambda: Ledger("mysql://127.0.0.1/shop"), "SQLite or PostgreSQL"),
         (lambda: Ledger("no/such/folder/ledger.db"), "does not exist"),
     ],

@@ -253,6 +253,11 @@ class Database:
 
 
 def _parse(url: str | os.PathLike[str] | None) -> sa.URL:
+    if not isinstance(url, str | os.PathLike | None):
+        raise LedgerError(
+            f"A ledger is named by a URL or a path, and {type(url).__name__} is neither. "
+            "For a SQLAlchemy engine, pass engine.url.render_as_string(hide_password=False)."
+        )
     text = os.fspath(url or ":memory:")
     try:
         parsed = sa.make_url(text) if "://" in text else sa.URL.create("sqlite", database=text)
