@@ -6,7 +6,7 @@ from typing import Literal
 from cyclopts import App
 
 from groundcall.cli import showing
-from groundcall.cli.options import Flag, Json, Stray, refuse_stray
+from groundcall.cli.options import Flag, Json, Reason, Stray, refuse_stray
 from groundcall.cli.targets import open_ledger
 from groundcall.core.errors import UsageError
 
@@ -60,7 +60,13 @@ def show(id: str, /, *, ledger: str | None = None, full: Flag = False, as_json: 
 
 @approvals.command(sort_key=2)
 def approve(
-    id: str, /, *, ledger: str | None = None, by: str | None = None, reason: str = "", as_json: Json = False
+    id: str,
+    /,
+    *,
+    ledger: str | None = None,
+    by: str | None = None,
+    reason: Reason = "",
+    as_json: Json = False,
 ) -> None:
     """Approve a call. A worker or the application's `resume` then executes it.
 
@@ -79,7 +85,13 @@ def approve(
 
 @approvals.command(sort_key=3)
 def deny(
-    id: str, /, *, ledger: str | None = None, by: str | None = None, reason: str = "", as_json: Json = False
+    id: str,
+    /,
+    *,
+    ledger: str | None = None,
+    by: str | None = None,
+    reason: Reason = "",
+    as_json: Json = False,
 ) -> None:
     """Deny a call that is pending, or approved and not yet started.
 

@@ -1,4 +1,4 @@
-"""Kinds of option that several commands take. None has the `--no-` form that the parser would add."""
+"""Kinds of option that several commands take, without the parser's `--no-` forms and empty defaults."""
 
 from typing import Annotated
 
@@ -9,6 +9,7 @@ from groundcall.core.errors import UsageError
 Flag = Annotated[bool, Parameter(negative=(), show_default=False)]
 Json = Annotated[Flag, Parameter(name="--json")]
 Many = Annotated[list[str] | None, Parameter(negative=())]
+Reason = Annotated[str, Parameter(show_default=False)]
 Stray = Annotated[str, Parameter(show=False)]
 
 

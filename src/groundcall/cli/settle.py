@@ -6,7 +6,7 @@ from cyclopts import Parameter
 
 from groundcall.cli import showing
 from groundcall.cli.approvals import decider
-from groundcall.cli.options import Flag, Json
+from groundcall.cli.options import Flag, Json, Reason
 from groundcall.cli.targets import open_ledger
 from groundcall.core.errors import UsageError
 from groundcall.core.jsontext import loads
@@ -21,7 +21,7 @@ def settle(
     result: str | None = None,
     ledger: str | None = None,
     by: str | None = None,
-    reason: str = "",
+    reason: Reason = "",
     limit: int = 50,
     after: str | None = None,
     full: Flag = False,
@@ -30,7 +30,8 @@ def settle(
     """Say whether a call with an unknown outcome happened. With no id, list such calls.
 
     Args:
-        id: The call. With no answer, it is only shown.
+        id: The call. It is only shown unless --happened or --not-happened is given. Leave it out to
+            list the unknown calls.
         happened: Whether it had its effect. Look in the system that it acts on first.
         result: With --happened, what the function would have returned, as JSON.
         ledger: Its path or URL. GROUNDCALL_LEDGER by default.
