@@ -1,8 +1,11 @@
 """A user's function, sync or async, that asks for its inputs by parameter name."""
 
 import difflib
+import functools
 import inspect
+import sys
 from collections.abc import Callable, Collection, Mapping
+from types import FrameType
 from typing import Any
 
 from groundcall.core.blocking import in_thread
@@ -13,6 +16,39 @@ _Parameter = inspect.Parameter
 
 def is_async(function: Callable[..., Any]) -> bool:
     return inspect.iscoroutinefunction(function) or inspect.iscoroutinefunction(type(function).__call__)
+
+
+def parameters_of(function: Callable[..., Any]) -> dict[str, inspect.Parameter]:
+    """Without those that `functools.partial` has fixed, which a model must neither see nor replace."""
+    try:
+        parameters = inspect.signature(function).parameters
+    except ValueError:
+        raise DeclarationError(f"The parameters of {function!r} cannot be read. Wrap it in a def.") from None
+    fixed = function.keywords if isinstance(function, functools.partial) else {}
+    return {name: parameter for name, parameter in parameters.items() if name not in fixed}
+
+
+def names_around(function: Callable[..., Any]) -> dict[str, Any]:
+    """What its postponed annotations can name: its module, under the block that is defining it."""
+    defined = inspect.unwrap(getattr(function, "func", function))
+    module = getattr(defined, "__globals__", None) or vars(inspect.getmodule(defined) or inspect)
+    code = getattr(defined, "__code__", object())
+    frame: FrameType | None = sys._getframe()
+    while frame and not (frame.f_globals is module and code in frame.f_code.co_consts):
+        frame = frame.f_back
+    return {**module, **(frame.f_locals if frame else {})}
+
+
+def require_plain(role: str, function: Any) -> None:
+    """Refuse what is not a sync function of one argument. A coroutine would be taken for its answer."""
+    try:
+        is_plain = callable(function) and not is_async(function) and bool(inspect.signature(function).bind(0))
+    except TypeError:
+        is_plain = False
+    except ValueError:  # A builtin such as `str` has no signature.
+        is_plain = True
+    if not is_plain:
+        raise DeclarationError(f"{role} must be a sync function of one argument, not {function!r}.")
 
 
 async def call_with(function: Callable[..., Any], argument: object) -> Any:
@@ -29,7 +65,7 @@ class Hook:
         self.role = role
         self.function = function
         self._is_async = is_async(function)
-        parameters = list(inspect.signature(function).parameters.values())
+        parameters = list(parameters_of(function).values())
         named = [
             p for p in parameters if p.kind in (_Parameter.POSITIONAL_OR_KEYWORD, _Parameter.KEYWORD_ONLY)
         ]

@@ -6,7 +6,9 @@ from collections.abc import Mapping
 from decimal import Decimal
 from typing import Any
 
-from groundcall.core.jsontext import JsonObject, dumps, loads
+import pydantic_core
+
+from groundcall.core.jsontext import JsonObject, loads
 from groundcall.core.states import Status
 from groundcall.gate.attempt import Stop
 from groundcall.schema import Provider
@@ -19,7 +21,10 @@ _LONG_NUMBER = re.compile(r"[0-9.]{17}")
 def read(arguments: Any) -> JsonObject:
     """Never repairs: JSON that was cut off may have lost a digit or a whole item."""
     try:
-        text = dumps(dict(arguments)) if isinstance(arguments, Mapping) else arguments or "{}"
+        text = "{}" if arguments is None else arguments
+        if isinstance(text, Mapping):
+            # NaN stays NaN, to be refused: as null it would turn into the parameter's default.
+            text = pydantic_core.to_json(dict(text), inf_nan_mode="constants").decode()
         if not isinstance(text, str | bytes):
             raise ValueError(f"they are a {type(text).__name__}")
         if len(text) > MAX_ARGUMENTS:
@@ -48,11 +53,12 @@ def decode(tool: Tool[..., Any], written: JsonObject, provider: Provider | None)
         problems = tool.validator.problems(decoded)
     except ValueError as error:
         problems = [str(error)]
-    if not problems:
-        return dict(decoded)
-    if provider and tool.validator.accepts(written):
-        return written
-    raise invalid("; ".join(problems))
+    if problems and not (provider and tool.validator.accepts(written)):
+        raise invalid("; ".join(problems))
+    supplied = written if problems else dict(decoded)
+    if undeclared := tool.signature.undeclared(supplied):
+        raise invalid(f"there is no parameter {undeclared[0][:100]!r}")
+    return supplied
 
 
 def invalid(problems: str) -> Stop:

@@ -8,12 +8,12 @@ import dataclasses
 import datetime
 import enum
 import functools
-import inspect
 import operator
 import types
 import typing
 import weakref
 from collections.abc import Callable
+from decimal import Decimal
 from typing import Annotated, Any, Literal
 from uuid import UUID
 
@@ -21,11 +21,16 @@ from pydantic import BaseModel, EmailStr, GetCoreSchemaHandler, GetJsonSchemaHan
 from pydantic_core import core_schema
 from typing_extensions import is_typeddict
 
+from groundcall.core.errors import DeclarationError
+from groundcall.core.hooks import names_around, parameters_of
+
 MARK = "x-groundcall"
 
 Passes = Literal["record", "key", "value"]
 """What the function gets: the record, its canonical key, or what the model supplied."""
 
+_UNIONS = (typing.Union, types.UnionType)
+_SCALARS = (str, int, float, Decimal, UUID, EmailStr, enum.Enum, datetime.date)
 _COLLECTIONS = (list, set, frozenset, tuple, collections.abc.Sequence, collections.abc.Set)
 _marked: "weakref.WeakValueDictionary[int, Grounding]" = weakref.WeakValueDictionary()
 
@@ -52,10 +57,16 @@ class Grounding:
 
     def _at_leaves(self, hint: Any) -> Any:
         """`Annotated[list[str] | None, orders]` means each string."""
+        while _is_alias(hint) or isinstance(hint, typing.NewType):
+            hint = hint.__supertype__ if isinstance(hint, typing.NewType) else hint.__value__
         origin, members = typing.get_origin(hint), typing.get_args(hint)
         if hint in (type(None), ...):
             return hint
-        if origin in (typing.Union, types.UnionType):
+        if origin is Annotated and typing.get_origin(_bare(hint)) in (*_UNIONS, *_COLLECTIONS):
+            return Annotated[self._at_leaves(members[0]), *members[1:]]
+        if self._looks_up and hint in (list, set):
+            raise DeclarationError(f"Say what the {hint.__name__} beside {self!r} holds, as in list[str].")
+        if origin in _UNIONS:
             return functools.reduce(operator.or_, map(self._at_leaves, members))
         if origin in _COLLECTIONS and members:
             return origin[tuple(map(self._at_leaves, members))]
@@ -92,7 +103,11 @@ class _Leaf:
         return core_schema.with_info_before_validator_function(self._vet, handler(hint))
 
     def __get_pydantic_json_schema__(self, schema: Any, handler: GetJsonSchemaHandler) -> dict[str, Any]:
-        return {**handler(schema), MARK: f"{id(self.grounding)}:{self.passes}"}
+        inner, mark = handler(schema), f"{id(self.grounding)}:{self.passes}"
+        if inner.get(MARK, mark) != mark:
+            other, _ = read_mark(inner[MARK])
+            raise DeclarationError(f"One value has both {other!r} and {self.grounding!r}. Keep one.")
+        return {**inner, MARK: mark}
 
     def _vet(self, value: Any, info: core_schema.ValidationInfo) -> Any:
         # A union or a validator could carry a value here that the gate never saw in this place.
@@ -112,22 +127,33 @@ def read_mark(mark: str) -> tuple[Grounding, Passes]:
 
 def value_type_of(find: Callable[..., Any]) -> Any:
     """The annotation of `value`, which is what a model is asked for in place of a record."""
-    parameter = inspect.signature(find).parameters.get("value")
+    parameter = parameters_of(find).get("value")
     hint = parameter.annotation if parameter else None
     if isinstance(hint, str):
         try:
-            hint = eval(hint, getattr(inspect.unwrap(find), "__globals__", {}))
+            hint = eval(hint, names_around(find))
         except NameError:
             return None
+    hint = _bare(hint)
     is_object = dataclasses.is_dataclass(hint) or is_typeddict(hint) or _is_subclass(hint, BaseModel)
-    return hint if is_object or hint in (str, int, UUID) else None
+    return hint if is_object or hint in (str, int, UUID, datetime.date) else None
+
+
+def _bare(hint: Any) -> Any:
+    """The type under any aliases, `NewType`s and annotations."""
+    if isinstance(hint, typing.NewType):
+        return _bare(hint.__supertype__)
+    if _is_alias(hint):
+        return _bare(hint.__value__)
+    return _bare(hint.__origin__) if typing.get_origin(hint) is Annotated else hint
+
+
+def _is_alias(hint: Any) -> bool:
+    return type(hint).__name__ == "TypeAliasType"  # `typing` and `typing_extensions` each have one.
 
 
 def _is_key_type(hint: Any) -> bool:
-    while isinstance(hint, typing.NewType) or typing.get_origin(hint) is Annotated:
-        hint = hint.__supertype__ if isinstance(hint, typing.NewType) else hint.__origin__
-    scalars = (str, int, float, UUID, EmailStr, enum.Enum, datetime.date)
-    return typing.get_origin(hint) is Literal or _is_subclass(hint, scalars)
+    return typing.get_origin(_bare(hint)) is Literal or _is_subclass(_bare(hint), _SCALARS)
 
 
 def _is_subclass(hint: Any, kinds: type | tuple[type, ...]) -> bool:

@@ -5,13 +5,16 @@ from __future__ import annotations
 import itertools
 from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from datetime import date
+from decimal import Decimal
+from enum import Enum
 from typing import TYPE_CHECKING, Any, Generic, TypeVar, overload
 from uuid import UUID
 
 from pydantic import BaseModel
 
 from groundcall.core.errors import DeclarationError
-from groundcall.core.hooks import Hook
+from groundcall.core.hooks import Hook, require_plain
 from groundcall.grounding.annotation import Grounding, value_type_of
 
 if TYPE_CHECKING:
@@ -24,6 +27,7 @@ _Suggest = Callable[..., Iterable[R] | Awaitable[Iterable[R]]]
 
 MAX_CANDIDATES = 10
 _MAX_MATCHES = 1000
+_SCALARS = (str, int, float, Decimal, date, UUID)
 
 Mentioned = Grounding("Mentioned")
 """For a value with no table behind it: a write takes it only if it came from the conversation."""
@@ -106,12 +110,20 @@ class Source(Grounding, Generic[R]):
     ) -> None:
         if not isinstance(name, str) or not name or ":" in name:
             raise DeclarationError(f"A source's name is a word such as 'order', with no colon, not {name!r}.")
+        for role, function in {"key": key, "label": label}.items():
+            if function is not None:
+                require_plain(f"{role} of source '{name}'", function)
         self.find = Hook(f"find of source '{name}'", find)
         super().__init__(name, looks_up=True, value_type=value_type_of(find))
         self.suggest = Hook(f"suggest of source '{name}'", suggest) if suggest else None
         self.provenance = provenance
         self._key = key or self._default_key
         self._label = label
+
+    @property
+    def needs_history(self) -> bool:
+        """Only a history can tell when the user has answered to a candidate."""
+        return self.provenance or (self.suggest is not None and not self.is_vocabulary)
 
     @staticmethod
     def of(
@@ -174,7 +186,9 @@ class Source(Grounding, Generic[R]):
     async def candidates(self, inputs: Mapping[str, Any]) -> list[Match]:
         if self.suggest is None:
             return []
-        found: list[Match] = await self.suggest(inputs, lambda records: self._describe(records, None))
+        found: list[Match] = await self.suggest(
+            inputs, lambda records: self._describe(list(records) if type(records) is tuple else records, None)
+        )
         return found
 
     def _describe(self, found: Any, value: Any) -> list[Match]:
@@ -190,7 +204,9 @@ class Source(Grounding, Generic[R]):
         return list(distinct.values())
 
     def _default_key(self, record: Any) -> object:
-        if isinstance(record, str | int | UUID):
+        if isinstance(record, Enum):
+            return record.value
+        if isinstance(record, _SCALARS):
             return record
         key = record.get("id") if isinstance(record, Mapping) else getattr(record, "id", None)
         if key is None:
@@ -202,10 +218,12 @@ class Source(Grounding, Generic[R]):
 
 
 def _records(found: Any) -> Iterable[Any]:
-    if found is None or found is False or (isinstance(found, tuple | Mapping) and not found):
+    if found is None or found is False or (isinstance(found, str | tuple | Mapping) and not found):
         return ()
     if isinstance(found, list | Iterator):
         return (record for record in found if record is not None)
+    if type(found) is tuple and len(set(map(type, found))) == 1 and not isinstance(found[0], _SCALARS):
+        return found
     # A database row or a model can be iterated too, but is one record. A query set is many.
     is_one = (
         isinstance(found, Sequence | BaseModel) or hasattr(found, "keys") or not isinstance(found, Iterable)

@@ -7,15 +7,18 @@ from typing import Annotated, Any
 
 import pydantic
 from pydantic.fields import FieldInfo
+from pydantic.json_schema import GenerateJsonSchema
 from typing_extensions import TypedDict
 
 from groundcall.core.errors import DeclarationError
+from groundcall.core.hooks import names_around, parameters_of
 from groundcall.core.jsontext import JsonObject
 from groundcall.grounding.annotation import MARK, Grounding
 from groundcall.tools.context import Context
 
 _Parameter = inspect.Parameter
 _CONFIG = pydantic.ConfigDict(allow_inf_nan=False)
+_OPENERS = ("additionalProperties", "patternProperties", "allOf", "anyOf", "oneOf", "if", "$ref")
 
 Vetted = Mapping[Grounding, list[Any]]
 
@@ -28,7 +31,7 @@ class Parameters:
     def __init__(self, owner: str, function: Callable[..., Any], schema: JsonObject) -> None:
         self.schema = schema
         self.names = tuple(schema.get("properties", ()))
-        taken = inspect.signature(function).parameters
+        taken = parameters_of(function)
         self.context = "ctx" if "ctx" in taken and "ctx" not in self.names else None
         self.positional: tuple[str, ...] = ()
         self._required = [
@@ -42,6 +45,13 @@ class Parameters:
                 raise DeclarationError(
                     f"{owner}: its schema and its function disagree on '{name}'. Give it to both."
                 )
+        is_open = "properties" not in schema or any(schema.get(word, False) is not False for word in _OPENERS)
+        self._takes_any = is_open and takes_any
+        self._known = {*self.names, *(taken if is_open else schema.get("required", ()) if takes_any else ())}
+
+    def undeclared(self, supplied: JsonObject) -> list[str]:
+        """JSON Schema allows any other name by default, but none of those would be grounded."""
+        return [] if self._takes_any else [name for name in supplied if name not in self._known]
 
     def convert(self, supplied: JsonObject, names: Collection[str], vetted: Vetted) -> dict[str, Any]:
         """The arguments called `names`, with defaults. Raises `pydantic.ValidationError`."""
@@ -71,20 +81,26 @@ class TypedParameters(Parameters):
         namespace: Mapping[str, Any],
     ) -> None:
         self.context = None
-        taken = inspect.signature(function).parameters
+        taken, namespace = parameters_of(function), {**namespace, **names_around(function)}
         hints, self._fields = {}, {}
+        if "self" in taken and taken["self"].annotation is _Parameter.empty:
+            raise DeclarationError(
+                f"{owner}: a model cannot supply 'self'. Declare the method of an instance, "
+                "as in tool(shop.refund, effect=...)."
+            )
         for name, parameter in taken.items():
             if _is_variadic(parameter):
                 raise DeclarationError(
                     f"{owner}: a model cannot fill '{parameter}'. Take a list or a dict instead."
                 )
-            hint = _hint(owner, function, parameter, namespace)
+            hint = _hint(owner, parameter, namespace)
             if hint is Context or Context in typing.get_args(hint) or (name == "ctx" and hint is Any):
                 self.context = name
                 continue
             hints[name] = _with_default(hint, parameter.default)
             self._fields[name] = FieldInfo.from_annotation(hints[name])
         self.names = tuple(hints)
+        self._takes_any, self._known = False, set(hints)
         self.positional = tuple(name for name in taken if taken[name].kind is _Parameter.POSITIONAL_ONLY)
         try:
             self._adapter, schema = _adapt(hints)
@@ -112,7 +128,8 @@ class TypedParameters(Parameters):
         return {name: values[name] for name in names}
 
     def is_default(self, name: str, value: Any) -> bool:
-        return False  # Defaults are always filled in.
+        # Other defaults are always filled in.
+        return self._fields[name].default_factory in (list, dict, set) and not value
 
     def is_generated(self, name: str) -> bool:
         return self._fields[name].default_factory is not None
@@ -122,20 +139,16 @@ def _is_variadic(parameter: inspect.Parameter) -> bool:
     return parameter.kind in (_Parameter.VAR_POSITIONAL, _Parameter.VAR_KEYWORD)
 
 
-def _hint(
-    owner: str, function: Callable[..., Any], parameter: inspect.Parameter, local: Mapping[str, Any]
-) -> Any:
+def _hint(owner: str, parameter: inspect.Parameter, namespace: dict[str, Any]) -> Any:
     if isinstance(parameter.annotation, Grounding) or isinstance(parameter.default, Grounding):
         raise DeclarationError(
             f"{owner}: a source goes beside the type, as in `{parameter.name}: Annotated[str, source]`."
         )
     if parameter.annotation is _Parameter.empty:
         return Any
-    defined = inspect.unwrap(getattr(function, "func", function))
-    module = getattr(defined, "__globals__", None) or vars(inspect.getmodule(defined) or inspect)
     holder = type("Holder", (), {"__annotations__": {"hint": parameter.annotation}})
     try:
-        return typing.get_type_hints(holder, dict(module), {**local, **module}, include_extras=True)["hint"]
+        return typing.get_type_hints(holder, namespace, namespace, include_extras=True)["hint"]
     except NameError as error:
         raise DeclarationError(
             f"{owner}: the type of '{parameter.name}' cannot be read ({error}). "
@@ -149,11 +162,17 @@ def _with_default(hint: Any, default: Any) -> Any:
     return Annotated[hint, default if isinstance(default, FieldInfo) else pydantic.Field(default=default)]
 
 
+class _Schemas(GenerateJsonSchema):
+    def generator_schema(self, schema: Any) -> JsonObject:
+        # pydantic makes it an iterator, which recording the call would use up.
+        raise pydantic.PydanticUserError("An Iterable can be read only once. Take a list.", code=None)
+
+
 def _adapt(hints: Mapping[str, Any]) -> tuple[pydantic.TypeAdapter[Any], JsonObject]:
     # Not total, so that arguments can be converted as their lookups finish.
     arguments: Any = typing.cast(Any, TypedDict)("Arguments", dict(hints), total=False)
     adapter = pydantic.TypeAdapter(pydantic.with_config(_CONFIG)(arguments))
-    return adapter, adapter.json_schema()
+    return adapter, adapter.json_schema(schema_generator=_Schemas)
 
 
 def _unusable(owner: str, hints: Mapping[str, Any], error: Exception) -> str:

@@ -1,5 +1,6 @@
 """What a function returned, and what a record holds, as JSON."""
 
+import contextlib
 import dataclasses
 import re
 from collections.abc import Mapping
@@ -8,6 +9,7 @@ from typing import Any
 import pydantic_core
 from pydantic import BaseModel
 
+from groundcall.core.errors import ToolError
 from groundcall.core.jsontext import JsonObject, dumps, loads, storable
 
 MAX_RESULT = 32_000_000
@@ -17,19 +19,25 @@ _SECRET = re.compile(r"(?i)passw|secret|token|credential|(?:api|private|access)_
 
 def as_json(result: Any) -> str:
     """Never raises: a write that happened must not be put in doubt by what it returned."""
-    try:
-        text = pydantic_core.to_json(result, inf_nan_mode="null", fallback=_unfamiliar).decode()
-    except Exception:
-        text = dumps(storable(result) if isinstance(result, str) else f"<{type(result).__name__}>")
-    return text if len(text) <= MAX_RESULT else dumps(text[:MAX_RESULT])
+    for mode in ("utf8", "base64"):
+        with contextlib.suppress(Exception):
+            text = pydantic_core.to_json(
+                result, inf_nan_mode="null", bytes_mode=mode, fallback=_unfamiliar
+            ).decode()
+            return text if len(text) <= MAX_RESULT else dumps(text[:MAX_RESULT])
+    return dumps(storable(result[:MAX_RESULT]) if isinstance(result, str) else f"<{type(result).__name__}>")
 
 
 def _unfamiliar(value: Any) -> Any:
+    if isinstance(value, BaseException) and not isinstance(value, ToolError):
+        return type(value).__name__  # Its text and its fields can hold anything.
     return _fields(value) or str(value)
 
 
 def error_in(result: Any) -> Any:
-    """The top-level `error` of a dict, a model or JSON text."""
+    """The top-level `error` of a dict, a model or JSON text; or a `ToolError` that was not raised."""
+    if isinstance(result, ToolError):
+        return str(result) or True
     if isinstance(result, str) and result.lstrip().startswith("{") and '"error"' in result:
         try:
             result = loads(result)

@@ -2,6 +2,7 @@
 
 import functools
 import graphlib
+import inspect
 import re
 import sys
 from collections.abc import Callable, Mapping
@@ -9,7 +10,7 @@ from datetime import timedelta
 from typing import Any, Generic, ParamSpec, TypedDict, TypeVar, Unpack, get_args, overload
 
 from groundcall.core.errors import DeclarationError
-from groundcall.core.hooks import Hook, is_async
+from groundcall.core.hooks import Hook, is_async, require_plain
 from groundcall.core.jsontext import JsonObject, digest
 from groundcall.grounding.annotation import Grounding
 from groundcall.grounding.source import Mentioned, Source
@@ -69,6 +70,8 @@ class Tool(Generic[P, R]):
     ) -> None:
         owner = f"Tool '{name}'"
         _refuse_bad_options(owner, name, effect, options)
+        if inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function):
+            raise DeclarationError(f"{owner}: calling a generator would not run it. Return the result.")
         functools.update_wrapper(self, function, updated=())
         self.function = function
         self.name = name
@@ -138,7 +141,7 @@ class Tool(Generic[P, R]):
     def needs_history(self) -> bool:
         sources = [identifier.source for identifier in self.identifiers] if self.is_write else []
         return bool(self.confirm) or any(
-            s is Mentioned or (isinstance(s, Source) and s.provenance) for s in sources
+            s is Mentioned or (isinstance(s, Source) and s.needs_history) for s in sources
         )
 
     @functools.cached_property
@@ -242,6 +245,10 @@ def _refuse_bad_options(owner: str, name: str, effect: object, options: Options)
         raise DeclarationError(
             f"{owner}: there is no option '{unknown}'. Use: {', '.join(Options.__annotations__)}."
         )
+    if options.get("is_error") is not None:
+        require_plain(f"{owner}: is_error", options["is_error"])
+    if not isinstance(options.get("ground", {}), Mapping):
+        raise DeclarationError(f"{owner}: ground maps paths to sources, as in ground={{'order_id': orders}}.")
     timeout = options.get("timeout")
     if timeout is not None and not (isinstance(timeout, int | float) and timeout > 0):
         raise DeclarationError(f"{owner}: timeout is a number of seconds above zero, not {timeout!r}.")

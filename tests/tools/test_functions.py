@@ -1,0 +1,114 @@
+"""The kinds of function that people declare, and what they return."""
+
+import functools
+from collections.abc import Iterable
+
+import pytest
+from pydantic import Field
+
+from groundcall import DeclarationError, Gate, Source, Tool, ToolError, Unchecked, tool
+
+ORDER = {"type": "object", "properties": {"order_id": {"type": "string"}}}
+
+
+def test_a_model_neither_sees_nor_replaces_what_a_partial_fixed():
+    def invoices(year: int, customer: str, api_key: str):
+        return customer
+
+    gate = Gate([tool(functools.partial(invoices, customer="ann", api_key="sk-1"), effect="read")])
+
+    assert "sk-1" not in str(gate.schemas())
+    assert gate.call("invoices", {"year": 1, "customer": "bob"}).status == "invalid"
+    assert gate.call("invoices", {"year": 1}).result == "ann"
+
+
+def raw(function, schema=ORDER):
+    declared = Tool.from_schema("f", "", schema, function, effect="write", ground={"*": Unchecked})
+    return Gate([declared]).call("f", {"order_id": "a", "customer_id": "bob"})
+
+
+@pytest.mark.parametrize(
+    "function", [lambda order_id: 1, lambda order_id, customer_id="ann": 1, lambda **_: 1]
+)
+def test_a_raw_tool_takes_no_argument_that_its_schema_does_not_name(function):
+    call = raw(function)
+
+    assert (call.status, "customer_id" in call.message) == ("invalid", True)
+
+
+@pytest.mark.parametrize("schema", [{**ORDER, "additionalProperties": True}, {"type": "object"}])
+def test_a_raw_schema_can_allow_other_arguments(schema):
+    assert raw(lambda **given: sorted(given), schema).result == ["customer_id", "order_id"]
+
+
+def yields():
+    yield
+
+
+async def yields_async():
+    yield
+
+
+def takes_iterable(names: Iterable[str]): ...
+
+
+class Billing:
+    def refund(self, amount: int): ...
+
+
+async def judges(result):
+    return False
+
+
+@pytest.mark.parametrize(
+    ("function", "options", "advice"),
+    [
+        (yields, {}, "generator"),
+        (yields_async, {}, "generator"),
+        (takes_iterable, {}, "Take a list"),
+        (Billing.refund, {}, "of an instance"),
+        (Billing().refund, {"is_error": judges}, "sync function"),
+        (Billing().refund, {"is_error": False}, "sync function"),
+        (Billing().refund, {"is_error": lambda result, ctx: False}, "one argument"),
+        (Billing().refund, {"ground": Unchecked}, "maps paths"),
+    ],
+)
+def test_what_would_be_misreported_is_refused_at_declaration(function, options, advice):
+    with pytest.raises(DeclarationError, match=advice):
+        tool(function, effect="write", **options)
+
+
+@pytest.mark.parametrize("options", [{"label": "name"}, {"key": judges}, {"find": frozenset().__contains__}])
+def test_a_source_refuses_functions_that_it_cannot_call(options):
+    with pytest.raises(DeclarationError):
+        Source("order", **{"find": lambda value: value} | options)
+
+
+@pytest.mark.parametrize("arguments", [{"amount": float("nan")}, {"amount": float("inf")}, [], 0])
+def test_bad_arguments_do_not_turn_into_the_default(arguments):
+    def refund(amount: float | None = None): ...
+
+    assert Gate([tool(refund, effect="write")]).call("refund", arguments).status == "invalid"
+
+
+def test_an_empty_list_is_the_same_as_none_given():
+    def send(text: str, copies: list[str] = Field(default_factory=list)): ...  # noqa: B008
+
+    gate = Gate([tool(send, effect="write")])
+    gate.call("send", {"text": "Hi"})
+
+    assert gate.call("send", {"text": "Hi", "copies": []}).status == "duplicate"
+
+
+@pytest.mark.parametrize(
+    ("result", "status", "shown"),
+    [
+        ({"id": "a7", "scan": b"\xff"}, "ok", '{"id":"a7","scan":"_w=="}'),
+        ({"error": OSError("postgres://admin:hunter2@db")}, "failed", '{"error":"OSError"}'),
+        (ToolError("Closed."), "failed", '"Closed."'),
+    ],
+)
+def test_awkward_results(result, status, shown):
+    call = Gate([tool(lambda: result, name="f", effect="write")]).call("f")
+
+    assert (call.status, call.result_json) == (status, shown)
