@@ -100,7 +100,13 @@ def in_background(work: Coroutine[Any, Any, T]) -> Iterator[Future[T]]:
 
 
 def start_thread(work: Callable[[], T]) -> Future[T]:
-    return _background.pool.submit(contextvars.copy_context().run, work)
+    def guarded() -> T:
+        try:
+            return work()
+        except StopIteration as error:  # A future cannot carry this one, so its caller would wait for ever.
+            raise RuntimeError("the function raised StopIteration") from error
+
+    return _background.pool.submit(contextvars.copy_context().run, guarded)
 
 
 async def in_thread(work: Callable[[], T]) -> T:

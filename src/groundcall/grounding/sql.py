@@ -27,6 +27,11 @@ class ScopedTable:
     ) -> None:
         if not isinstance(getattr(engine, "sync_engine", engine), sa.Engine):
             raise DeclarationError("Source.sql takes a SQLAlchemy engine. Make one with create_engine(url).")
+        if isinstance(engine.pool, sa.SingletonThreadPool):
+            raise DeclarationError(
+                "Source.sql reads in other threads, where this in-memory database is empty. Use a file, "
+                "or create_engine(url, poolclass=StaticPool, connect_args={'check_same_thread': False})."
+            )
         self._engine, self._table, self._key, self._newest = engine, table, key, newest or key
         columns = [scope] if isinstance(scope, str) else scope or ()
         self._scope = dict(scope) if isinstance(scope, Mapping) else {column: column for column in columns}
