@@ -1,5 +1,6 @@
 """One call on its way through the steps."""
 
+import copy
 import logging
 from dataclasses import dataclass
 from typing import Any
@@ -105,7 +106,7 @@ class Attempt:
         self.conversation = caller.conversation
         self.id = call_id
         self.ask = ask
-        self.ctx = Context(caller.conversation, call_id, caller.deps)
+        self.ctx = Context(caller.conversation, call_id, caller.deps, caller.transcript)
         self.scope = caller.conversation.scope
         self.created_at = self.ctx.now
         self.supplied: JsonObject = {}
@@ -119,8 +120,10 @@ class Attempt:
         self.locks: set[str] = set()
 
     def inputs(self, **more: Any) -> dict[str, Any]:
-        """What a hook may ask for."""
-        return {**dict.fromkeys(self.tool.signature.names), **self.values, "ctx": self.ctx, **more}
+        """What a hook may ask for. It gets copies, so what runs is what was recorded and approved."""
+        records = {id(found.match.record): found.match.record for found in self.found if found.match}
+        values = copy.deepcopy(self.values, records)
+        return {**dict.fromkeys(self.tool.signature.names), **values, "ctx": self.ctx, **more}
 
     def record(self, status: Status, **fields: Any) -> Call:
         conversation, caller = self.conversation, self.caller

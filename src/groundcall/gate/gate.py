@@ -33,6 +33,7 @@ from groundcall.wire.history import read_history
 T = TypeVar("T")
 
 MAX_RESULT = 50_000
+_HISTORIES_KEPT = 50
 
 History = Iterable[object] | Grounding | None
 
@@ -110,6 +111,9 @@ class Gate:
 
         def redelivered(transaction: Transaction) -> Call | None:
             first = repeats.redelivered(transaction, request)
+            # Before `ctx.bind`, everyone's scope is the same, and their request ids can be too.
+            if first and not first.scope.items() <= caller.conversation.scope.items():
+                raise repeats.reused_request()
             return repeats.join(transaction, caller.conversation, first) if first else None
 
         if first := await self._open(caller, redelivered):
@@ -254,9 +258,14 @@ class Gate:
 def _hear(state: ConversationState, said: list[str], now: float) -> None:
     """A history may be trimmed, so a new last message counts as a turn, as does a longer list."""
     count, last, _ = state.heard
-    if said and (digest(said[-1]) != last or len(said) > count):
+    if not said or (digest(said[-1]) == last and len(said) <= count):
+        return
+    whole = digest(said)[:12]
+    # A framework that resumes a paused run brings back an old history. The user has not spoken.
+    if len(said) >= count or whole not in state.heard_before:
         state.turn += 1
         state.heard = (len(said), digest(said[-1]), now)
+        state.heard_before = (*state.heard_before[1 - _HISTORIES_KEPT :], whole)
 
 
 def _step(caller: Caller) -> int:
@@ -289,7 +298,7 @@ def _format(name: str) -> Format:
 
 
 def _by_name(tools: Iterable[Tool[..., Any]]) -> dict[str, Tool[..., Any]]:
-    if callable(tools):
+    if callable(tools) or not isinstance(tools, Iterable):
         raise DeclarationError("tools is a list. Write tools=[your_tool].")
     on_wire: dict[str, Tool[..., Any]] = {}
     for tool in tools:

@@ -209,6 +209,8 @@ class ConversationState(msgspec.Struct, omit_defaults=True, tag_field="format", 
     turn: int = 0
     heard: tuple[int, str, float] = (0, "", 0.0)
     """The number of user messages last seen, a digest of the newest, and when it was first seen."""
+    heard_before: tuple[str, ...] = ()
+    """Digests of the latest lists of user messages, by which a stale history is known."""
     holds: dict[str, Hold] = {}
     run: str | None = None
     """The newest run, where an agent keeps the history."""
