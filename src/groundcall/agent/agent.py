@@ -68,8 +68,13 @@ class Agent:
     ) -> None:
         if not isinstance(instructions, str):
             raise DeclarationError(f"instructions is text, not a {type(instructions).__name__}.")
-        if min(max_turns, max_result, max_tokens or 1, timeout or 1) <= 0:
-            raise DeclarationError("max_turns, max_tokens, max_result and timeout must be above zero.")
+        limits = [max_turns, max_result, *(limit for limit in (max_tokens, timeout) if limit is not None)]
+        if not all(isinstance(limit, int | float) and limit > 0 for limit in limits):
+            raise DeclarationError(
+                "max_turns, max_tokens, max_result and timeout must be numbers above zero."
+            )
+        if not isinstance(routes or {}, Mapping):
+            raise DeclarationError("routes maps types to tools, as in routes={Recommendation: purchase}.")
         self.model = resolve_model(model)
         self.instructions = instructions
         self.prompt_version = prompt_version or digest(instructions)[:8]
@@ -122,5 +127,7 @@ class Agent:
         name = options.get("conversation")
         scope = as_scope(options.get("scope"))
         conversation = Conversation(self.ledger.database, new_id("conv") if name is None else name, scope)
-        prompt = opening.Prompt(given, options.get("attachments", ()), options.get("request_id"))
+        prompt = opening.Prompt(
+            given, options.get("attachments") or (), options.get("request_id"), name is not None
+        )
         return await opening.start(self, prompt, conversation, options.get("deps"), emit)

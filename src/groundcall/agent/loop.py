@@ -235,7 +235,9 @@ class Loop:
         run, success, routed = self._so_far(), self.agent.success, self.agent.gate.routed
         reason = ""
         if success:
-            reason = await success.unmet(run, Context(self.conversation, run.id, self._caller.deps))
+            reason = await success.unmet(
+                run, Context(self.conversation, run.id, self._caller.deps, self._caller.transcript)
+            )
             reason = reason or success.missing_receipt(run, except_from=routed)
         if reason:
             self.run = replace(self.run, phase="ended", stop="unmet", reason=reason)
@@ -273,9 +275,20 @@ class Loop:
             stored = await self.conversation.acommit(lambda transaction: runs.get(transaction, self.run.id))
             self._calls = {call.id: call for call in stored.calls}
             own = [call for call in stored.calls if call.run == self.run.id]
-            self.conversation.messages += history.closing(self.conversation.messages, own)
+            # An answer of "interrupted" would leave no trace of a write, and let the model claim it.
+            if not self._owes_write(own):
+                self.conversation.messages += history.closing(self.conversation.messages, own)
             return await self._end(is_shown=is_shown)
         return verdict.conclude(self._so_far())
+
+    def _owes_write(self, made: list[Call]) -> bool:
+        """Whether a write was asked for and has no call yet. `resume` takes it; a new message closes it."""
+        step, requests = history.unanswered(self.conversation.messages)
+        taken = {call.position for call in made if call.step == step}
+        tools = (
+            self.agent.gate.find(request.name) for place, request in requests.items() if place not in taken
+        )
+        return any(tool and tool.is_write for tool in tools)
 
     async def _end(self, *, is_shown: bool) -> Run:
         conversation = self.conversation
@@ -284,7 +297,7 @@ class Loop:
         ended = replace(self._so_far(), ended_at=conversation.database.now())
         run = verdict.conclude(ended, self.agent.wording)
         shown = verdict.shown_holds(run) if is_shown else []
-        if run.notices and is_shown:
+        if run.notices and is_shown and not history.unanswered(conversation.messages)[1]:
             text = f"The user was shown this, in place of your last message: {dumps(run.text)}"
             conversation.messages.append(Message("note", text, failed=True))
 

@@ -20,6 +20,7 @@ from groundcall.ledger import leases, runs
 from groundcall.ledger.conversation import Conversation, lock_name
 from groundcall.ledger.database import Transaction
 from groundcall.ledger.records import ConversationState, Run
+from groundcall.tools.context import Context
 
 if TYPE_CHECKING:
     from groundcall.agent.agent import Agent
@@ -33,6 +34,7 @@ class Prompt:
     given: Any
     attachments: Sequence[Attachment]
     request_id: str | None
+    names_conversation: bool
 
 
 async def start(
@@ -81,10 +83,18 @@ async def start(
             raise _busy(conversation)
         if begun.id == run.id:
             return await Loop(agent, conversation, begun, lease, deps, emit).go()
-    if begun.input_digest != content:
+    if begun.input_digest != content or await _is_of_other_login(begun, prompt, conversation):
         raise repeats.reused_request()
     # A redelivery usually means that the first process died. If it lives, this only reports.
     return await resume(agent, begun.id, deps, emit, executes=False)
+
+
+async def _is_of_other_login(first: Run, prompt: Prompt, conversation: Conversation) -> bool:
+    """Before `ctx.bind`, everyone's scope is the same, and their request ids can be too."""
+    if not prompt.names_conversation or first.conversation == conversation.id:
+        return False
+    other = Conversation(conversation.database, first.conversation, conversation.scope)
+    return await other.aupdate(lambda state: bool(state.bound))
 
 
 def _open_turn(
@@ -118,7 +128,7 @@ async def resume(agent: "Agent", run_id: str, deps: Any, emit: Emit | None, *, e
     database = agent.ledger.database
     run = await agent.ledger.arun(run_id)
     if not executes and run.phase == "ended":
-        return _as_it_stands(agent, run)
+        return _as_it_stands(agent, await _judged_again(agent, run, deps))
     # Each call has its own locks, so this needs no hold on the conversation.
     for call in run.calls if executes else ():
         await agent.gate.steps.resume(call, deps)
@@ -143,6 +153,7 @@ async def resume(agent: "Agent", run_id: str, deps: Any, emit: Emit | None, *, e
         else:
             raise _busy(conversation)
         run, goes_on = taken
+        run = await _judged_again(agent, run, deps)
         if goes_on:
             return await Loop(agent, conversation, _typed(agent, run), lease, deps, emit).go()
     return _as_it_stands(agent, run)
@@ -164,13 +175,29 @@ def _reopened(transaction: Transaction, conversation: Conversation, run: Run) ->
         return replace(run, stop=None, reason=""), True
     if any(call.step < 0 for call in run.calls):
         # Routes have the last word, so the model is not asked again.
-        changed = moved or verdict.conclude(run).status != run.status
+        changed = moved or _has_moved(run)
         return (replace(run, phase="routing", stop=None, reason=""), True) if changed else (run, False)
     if moved:
         return replace(run, phase="talking", stop=None, reason="", model_text=""), True
     # Its calls moved, and a later run has told the model. Only the verdict is out of date.
-    changed = verdict.conclude(run).status != run.status
-    return (replace(run, model_text=""), True) if changed else (run, False)
+    return run, _has_moved(run)
+
+
+def _has_moved(run: Run) -> bool:
+    return run.phase == "ended" and verdict.conclude(run).status != run.status
+
+
+async def _judged_again(agent: "Agent", run: Run, deps: Any) -> Run:
+    """What the model said, and what `success` found, is out of date once a run's calls have moved."""
+    if not _has_moved(run):
+        return run
+    # A run that missed a criterion took no route, and must not pass for one that did.
+    if run.stop == "unmet" and (not agent.gate.routed or any(call.step < 0 for call in run.calls)):
+        scope = run.calls[-1].scope if run.calls else {}
+        ctx = Context(Conversation(agent.ledger.database, run.conversation, scope), run.id, deps)
+        reason = await agent.success.unmet(_typed(agent, run), ctx) or agent.success.missing_receipt(run)
+        run = replace(run, stop="unmet" if reason else None, reason=reason)
+    return replace(run, model_text="")
 
 
 def _as_it_stands(agent: "Agent", run: Run) -> Run:

@@ -68,8 +68,13 @@ class Output:
         """The output itself, or those in its lists and fields."""
         tool = next((self._routes[kind] for kind in type(value).__mro__ if kind in self._routes), None)
         if tool:
-            fields = pydantic_core.to_jsonable_python(value, by_alias=False)
-            named = {name: fields[name] for name in tool.signature.names if name in fields}
+            # Field by field, so that a serializer or an `exclude` meant for display changes no argument.
+            fields = {
+                name: getattr(value, name)
+                for name in _field_names(type(value))
+                if name in tool.signature.names
+            }
+            named = pydantic_core.to_jsonable_python(fields, by_alias=True)
             required = tool.parameters.get("required", ())
             yield (
                 tool,

@@ -31,7 +31,7 @@ class Success:
     def __init__(
         self, given: Criterion | Sequence[Criterion] | None, tools: Iterable[Tool[..., Any]]
     ) -> None:
-        criteria = [given] if callable(given) else list(given or ())
+        criteria = list(given) if isinstance(given, Iterable) else [] if given is None else [given]
         self.receipts = [criterion for criterion in criteria if isinstance(criterion, wrote)]
         self._hooks = [Hook("success", c, first="run") for c in criteria if not isinstance(c, wrote)]
         for hook in self._hooks:

@@ -31,7 +31,9 @@ def locks(attempt: Attempt) -> set[str]:
 
 
 def of_resolved(attempt: Attempt) -> tuple[str, ...]:
-    return tuple(sorted({token(found.lookup.key or found.lookup.value) for found in _principal(attempt)}))
+    """A payment to one given IBAN is no new attempt at one to another, even from the same account."""
+    given = [found for found in attempt.found if found.lookup.outcome == "mentioned"]
+    return tuple(sorted({token(f.lookup.key or f.lookup.value) for f in (*_principal(attempt), *given)}))
 
 
 def of_stopped(attempt: Attempt, status: Status) -> tuple[str, ...]:
@@ -42,4 +44,6 @@ def of_stopped(attempt: Attempt, status: Status) -> tuple[str, ...]:
     values = [site.value for site in attempt.tool.plan.sites(attempt.supplied)[:100] if site.source]
     # "My blue jacket" is the user's too, but a model may go on to find the order that it describes.
     named = [value for value in values if status is Status.AMBIGUOUS or _CODE.search(str(value))]
-    return tuple(sorted({token(value) for value in named if transcript.typed(value)}))
+    # Where nothing was found wrong with its identifiers, one that a result gave is meant as well.
+    is_meant = transcript.typed if status in (Status.UNRESOLVED, Status.AMBIGUOUS) else transcript.mentions
+    return tuple(sorted({token(value) for value in named if is_meant(value)}))

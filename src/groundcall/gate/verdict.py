@@ -15,6 +15,7 @@ from groundcall.ledger.records import Call, Lookup, Notice, Run, RunStatus
 Wording = Callable[[Run], str]
 
 _FAILED = {Status.INVALID, Status.FAILED, Status.REJECTED, Status.DENIED, Status.EXPIRED}
+_READ_FAILED = {Status.INVALID, Status.FAILED, Status.REJECTED}
 _NOT_FOUND = {Status.UNRESOLVED, Status.AMBIGUOUS}
 _HELD = {Status.UNCONFIRMED, Status.DUPLICATE}
 
@@ -85,35 +86,34 @@ def _status(run: Run, problems: Sequence[Call]) -> RunStatus:
 def standing(calls: Sequence[Call]) -> list[Call]:
     """The calls that did not succeed, and that no later attempt has taken the place of."""
     any_success = any(call.status is Status.OK for call in calls)
-    return [
-        call
-        for place, call in enumerate(calls)
-        if call.status is not Status.OK
-        and not (
-            call.effect == "read"
-            and call.status in (Status.INVALID, Status.FAILED, Status.REJECTED)
-            and any_success
-        )
-        and (call.status in OPEN or not any(_supersedes(later, call) for later in calls[place + 1 :]))
-    ]
+    # Newest first, since an attempt that was itself given up takes the place of nothing.
+    kept: list[Call] = []
+    for call in reversed(calls):
+        if call.status is Status.OK or call.status in OPEN:
+            kept.append(call)
+        elif any_success and call.effect == "read" and call.status in _READ_FAILED:
+            continue
+        elif not any(_supersedes(later, call) for later in kept):
+            kept.append(call)
+    return [call for call in reversed(kept) if call.status is not Status.OK]
 
 
 def _supersedes(later: Call, call: Call) -> bool:
     # Calls that were asked for together cannot be corrections of each other.
     is_retry = not call.step or later.step != call.step
-    if call.effect is None:
+    if call.fingerprint and later.fingerprint == call.fingerprint:
+        return True
+    if call.effect is None or not is_retry:
         return is_retry
     if call.status in _NOT_FOUND:
         if later.status in _NOT_FOUND:
-            return later.tool == call.tool and is_retry and set(call.subjects) <= set(later.subjects)
+            return later.tool == call.tool and set(call.subjects) <= set(later.subjects)
         if later.status in (Status.INVALID, Status.UNCONFIRMED):
             return False
     sources = {lookup.source for lookup in call.lookups if lookup.key is None}
     found_elsewhere = not call.is_write and any(l.key and l.source in sources for l in later.lookups)  # noqa: E741
     if later.tool != call.tool and not found_elsewhere:
         return False
-    if not call.subjects:
-        return is_retry or (bool(call.fingerprint) and later.fingerprint == call.fingerprint)
     named = {token(text) for lookup in later.lookups for text in (lookup.value, lookup.key)}
     return named.union(later.subjects).issuperset(call.subjects)
 
