@@ -1,6 +1,5 @@
 """`groundcall eval`."""
 
-import logging
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
@@ -14,9 +13,9 @@ from rich.table import Table
 from groundcall import evals
 from groundcall.agent.agent import Agent
 from groundcall.audit.summary import counted
-from groundcall.cli.audit import _first_failure, _line
+from groundcall.cli.options import Flag, Json, Many
 from groundcall.cli.targets import load_target, open_ledger
-from groundcall.cli.terminal import err, out, print_json
+from groundcall.cli.terminal import brief_failures, err, one_line, out, print_json
 from groundcall.core.errors import UsageError
 from groundcall.evals import Estimate, Scores, Trial
 from groundcall.ledger.records import RunStatus
@@ -24,8 +23,6 @@ from groundcall.models import resolve_model
 from groundcall.models.local import LocalModel
 
 _EXAMPLES = 10
-_Flag = Annotated[bool, Parameter(negative=())]
-_Many = Annotated[list[str] | None, Parameter(negative=())]
 
 _FIGURES = {
     "success": ("Success", "{:.0%}"),
@@ -48,15 +45,15 @@ def compare(
     cases: Path,
     /,
     *,
-    model: _Many = None,
-    against: _Many = None,
+    model: Many = None,
+    against: Many = None,
     repeats: int = 1,
     concurrency: int = 4,
     deps: str | None = None,
-    execute_writes: _Flag = False,
+    execute_writes: Flag = False,
     min_success: float = 100,
-    all_failures: Annotated[_Flag, Parameter(name="--all")] = False,
-    as_json: Annotated[_Flag, Parameter(name="--json")] = False,
+    all_failures: Annotated[Flag, Parameter(name="--all")] = False,
+    as_json: Json = False,
 ) -> int:
     """Run your cases, and show the figures side by side. Reads really run, and writes do not.
 
@@ -139,7 +136,6 @@ def _load_agent(target: str) -> Agent:
 def _watching(total: int, run: Callable[[Any], list[Scores]]) -> tuple[list[Scores], bool]:
     """The scores, and whether they are whole. Trials that were paid for outlive Ctrl-C."""
     so_far: dict[int, Scores] = {}
-    log, failures = logging.getLogger("groundcall"), _first_failure()
     columns = *Progress.get_default_columns(), MofNCompleteColumn()
     with Progress(*columns, console=err, transient=True, disable=not err.is_terminal) as progress:
         task = progress.add_task("Trials", total=total)
@@ -148,14 +144,12 @@ def _watching(total: int, run: Callable[[Any], list[Scores]]) -> tuple[list[Scor
             so_far[id(scores)] = scores
             progress.advance(task)
 
-        log.addFilter(failures)
         try:
-            return run(on_trial), True
+            with brief_failures():
+                return run(on_trial), True
         except KeyboardInterrupt:
             if not so_far:
                 raise
-        finally:
-            log.removeFilter(failures)
     ended = sum(len(scores.trials) for scores in so_far.values())
     err.print(f"Interrupted. The figures are those of {ended:,} of {total:,} trials.", soft_wrap=True)
     return list(so_far.values()), False
@@ -164,7 +158,7 @@ def _watching(total: int, run: Callable[[Any], list[Scores]]) -> tuple[list[Scor
 def _exit_status(columns: Sequence[Scores], total: int, min_success: float) -> int:
     if unjudged := sum(scores.errors.total() for scores in columns):
         first = next(error for scores in columns for error in scores.errors)
-        raise UsageError(f"{unjudged:,} of {total:,} trials could not be judged. {_line(first)}")
+        raise UsageError(f"{unjudged:,} of {total:,} trials could not be judged. {one_line(first)}")
     # In whole trials, as 29 of 100 is not 29% in floating point.
     return int(any(100 * sum(t.passed for t in s.trials) < min_success * len(s.trials) for s in columns))
 
@@ -203,7 +197,7 @@ def _trial_as_json(trial: Trial) -> dict[str, Any]:
 
 def _show(columns: Sequence[Scores], most: int | None) -> None:
     several_agents = len({scores.agent for scores in columns}) > 1
-    names = [_line(f"{s.agent} on {s.model}" if several_agents else s.model) for s in columns]
+    names = [one_line(f"{s.agent} on {s.model}" if several_agents else s.model) for s in columns]
     labels = [f"#{number}" for number in range(1, len(columns) + 1)]
     table = Table("", *labels, box=None, pad_edge=False)
     for figure, (title, form) in _FIGURES.items():
@@ -225,7 +219,7 @@ def _show(columns: Sequence[Scores], most: int | None) -> None:
         if details := list(_details(scores, most)):
             out.print(f"\n{label}  {name}", style="bold", soft_wrap=True)
         for line, style in details:
-            out.print(f"  {_line(line)}", style=style, soft_wrap=True)
+            out.print(f"  {one_line(line)}", style=style, soft_wrap=True)
 
 
 def _cell(estimate: Estimate | None, form: str) -> str:
