@@ -116,7 +116,9 @@ def test_a_request_delivered_to_many_processes_has_one_answer(ledger_url, bank):
     assert bank.paid == ["ord_1001 10"]
 
 
-def test_one_request_id_cannot_race_to_two_different_writes(shop, bank):
+def test_one_request_id_cannot_race_to_two_different_writes(ledger_url, bank):
+    shop = Shop(ledger_url, pay=bank.pay, check=lambda: time.sleep(0.5))
+
     def ask(order):
         try:
             return shop.ask(order, conversation=order, request_id="r1").status
