@@ -170,8 +170,18 @@ def test_each_message_is_encoded_once(format, monkeypatch):
     monkeypatch.setattr(
         wire, "items", lambda message, *rest: encoded.append(message) or items(message, *rest)
     )
-    messages = [Message("user", "Hello")]
+    messages, memo = [Message("user", "Hello")], {}
     for _ in range(20):
         messages += stored(FOREIGN)
-        wire.write("model", Request(messages, tools=TOOLS), stream=False)
+        wire.write("model", Request(messages, tools=TOOLS, memo=memo), stream=False)
     assert len(encoded) == len(messages)
+
+
+@pytest.mark.parametrize("format", FORMATS)
+@pytest.mark.parametrize("length", [1, 2, 3])
+def test_a_copied_request_sends_its_own_history(format, length):
+    first = Request([Message("user", "My PIN is 1234"), Message("user", "Hello")])
+    WIRES[format].write("model", first, stream=False)
+    redacted = replace(first, messages=[Message("user", "Redacted")] * length)
+    body = WIRES[format].write("model", redacted, stream=False).body
+    assert (body.count(b"Redacted"), b"1234" in body) == (length, False)

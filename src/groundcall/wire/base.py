@@ -3,6 +3,7 @@
 import base64
 import io
 import mimetypes
+import operator
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -50,11 +51,14 @@ class Outgoing(NamedTuple):
 
 @dataclass(slots=True)
 class _Written:
-    """The first `count` messages of a history, on the wire."""
+    """The start of a history, on the wire."""
 
-    count: int = 0
+    messages: list[Message] = field(default_factory=list)
     entries: list[tuple[Message, bytes]] = field(default_factory=list)
     ids: set[str] = field(default_factory=set)
+
+    def is_start_of(self, history: Sequence[Message]) -> bool:
+        return len(self.messages) <= len(history) and all(map(operator.is_, self.messages, history))
 
 
 class Assembly(ABC):
@@ -118,11 +122,15 @@ class Format(ABC):
 
     def history(self, request: Request, model: str) -> list[tuple[Message, bytes]]:
         """Each message that has something to say, with its items as comma-separated JSON."""
-        written: _Written = request.memo.pop((self, model), None) or _Written()
-        pairs = self._paired(request.messages[written.count :], written.ids)
+        written: _Written | None = request.memo.pop((self, model), None)
+        # A model that wraps another may have trimmed or edited the history, in a copy with the same memo.
+        if written is None or not written.is_start_of(request.messages):
+            written = _Written()
+        new = request.messages[len(written.messages) :]
+        pairs = self._paired(new, written.ids)
         encoded = ((message, encode(self.items(message, ids, model))[1:-1]) for message, ids in pairs)
         written.entries += [entry for entry in encoded if entry[1]]
-        written.count = len(request.messages)
+        written.messages += new
         request.memo[self, model] = written
         return written.entries
 
@@ -225,6 +233,10 @@ def asking_for(output: Definition, provider: Provider, instructions: str) -> str
 
 def base64_of(attachment: Attachment) -> str:
     return base64.b64encode(attachment.data or b"").decode()
+
+
+def text_of(attachment: Attachment) -> str:
+    return (attachment.data or b"").decode("utf-8-sig", "replace")
 
 
 def name_of(attachment: Attachment) -> str:

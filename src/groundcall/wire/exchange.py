@@ -46,7 +46,7 @@ class Request:
     """Fields for the request body, such as `temperature`. `max_tokens` is renamed for each format."""
     cache_key: str | None = None
     memo: dict[object, Any] = field(default_factory=dict, compare=False, repr=False)
-    """The same dict for as long as `messages` only grows, so that a format can keep what it has written."""
+    """The same dict from turn to turn, so that a format can keep what it has written."""
 
 
 @dataclass(frozen=True, slots=True)
