@@ -1,34 +1,41 @@
 """Anthropic's Messages API."""
 
 import hashlib
+import logging
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import lru_cache
 from itertools import groupby
 from typing import NamedTuple
+from weakref import WeakSet
 
 from groundcall.core.jsontext import JsonObject
 from groundcall.core.messages import NOTE_PREFIX, Attachment, Message, ToolRequest
+from groundcall.schema.dialects import DIALECTS, OPTIONAL, UNIONS
 from groundcall.wire import anthropic_replies as replies
 from groundcall.wire import base
 from groundcall.wire.exchange import Completion, Definition, Request
 
 VERSION = "2026-10-21"
 DEFAULT_MAX_TOKENS = 8192
-STRICT_TOOLS, OPTIONAL_PARAMETERS, UNION_PARAMETERS = 20, 24, 16
-"""What strict mode allows across all the schemas of one request."""
 
+_TOOLS = "strict tools"
+_ALLOWANCE = {_TOOLS: 20, **DIALECTS["anthropic"].limits}
+"""What strict mode takes across all the schemas of one request."""
 _SAMPLING, _SAMPLING_VERSION = {"temperature", "top_p", "top_k"}, "2023-06-01"
 _BINDING_BETA = "thinking-binding-controls-2026-08-01"
 _ADDITION_BETA = "mid-conversation-tool-changes-2026-07-01"
 _CHOICES = {"auto": "auto", "none": "none", "required": "any"}
 _CONTINUE = base.encode({"role": "user", "content": NOTE_PREFIX + "Continue."})
 
+_warned_of: WeakSet[Definition] = WeakSet()
+
 
 class _Offer(NamedTuple):
     tools: bytes
     digest: bytes
     enforces_output: bool
+    crowded_out: list[Definition]
 
 
 class Anthropic(base.Format):
@@ -37,13 +44,17 @@ class Anthropic(base.Format):
     path = "/v1/messages"
 
     def tool_schemas(self, definitions: Iterable[Definition], *, strict: bool = True) -> list[JsonObject]:
-        return list(_tools(definitions, _Budget(strict)))
+        budget = _Budget(strict)
+        entries = _tools(definitions, budget)
+        _warn_once(budget.crowded_out)
+        return entries
 
     def write(
         self, model: str, request: Request, *, stream: bool, can: base.Abilities = base.PLAIN
     ) -> base.Outgoing:
         first, added = self.additions(request, can)
         offer = _offer(request.tools, request.output, first, can.strict)
+        _warn_once(offer.crowded_out)
         betas = [_ADDITION_BETA] if added else []
         fields: JsonObject = {"model": model, "max_tokens": DEFAULT_MAX_TOKENS}
         fields["messages"] = base.array(self._turns(request, model, added))
@@ -141,33 +152,54 @@ def _with_own_choice(request: Request) -> Request:
 class _Budget:
     def __init__(self, strict: bool) -> None:
         self._strict = strict
-        self._left = [STRICT_TOOLS, OPTIONAL_PARAMETERS, UNION_PARAMETERS]
+        self._left = _ALLOWANCE
+        self.crowded_out: list[Definition] = []
+        """Those that could have been strict alone."""
 
     def spend(self, definition: Definition, *, tools: int) -> bool:
         compiled = definition.compiled("anthropic")
-        cost = (tools, compiled.optional_count, compiled.union_count)
-        left = [have - need for have, need in zip(self._left, cost, strict=True)]
-        fits = self._strict and compiled.strict and min(left) >= 0
-        if fits:
-            self._left = left
-        return fits
+        if not (self._strict and compiled.strict):
+            return False
+        cost = {_TOOLS: tools, OPTIONAL: compiled.optional_count, UNIONS: compiled.union_count}
+        left = {what: have - cost[what] for what, have in self._left.items()}
+        if min(left.values()) < 0:
+            self.crowded_out.append(definition)
+            return False
+        self._left = left
+        return True
 
 
-def _tools(definitions: Iterable[Definition], budget: _Budget) -> Iterator[JsonObject]:
+def _warn_once(crowded_out: list[Definition]) -> None:
+    if new := [tool for tool in crowded_out if tool not in _warned_of]:
+        _warned_of.update(new)
+        logging.getLogger("groundcall").warning(
+            "Anthropic's strict mode takes, in one request, %s. So these tools are sent as not strict: %s. "
+            "Their arguments are still validated. List the tools that matter most first.",
+            ", ".join(f"{most} {what}" for what, most in _ALLOWANCE.items()),
+            ", ".join(tool.name for tool in new[:10]) + (f" and {len(new) - 10:,} more" if new[10:] else ""),
+        )
+
+
+def _tools(definitions: Iterable[Definition], budget: _Budget) -> list[JsonObject]:
     """The budget is spent in order, so that appending a tool never changes an earlier one."""
-    for tool in definitions:
-        schema = tool.compiled("anthropic").schema
-        entry: JsonObject = {"name": tool.name, "description": tool.description, "input_schema": schema}
-        yield entry | {"strict": budget.spend(tool, tools=1)}
+    return [
+        {
+            "name": tool.name,
+            "description": tool.description,
+            "input_schema": tool.compiled("anthropic").schema,
+            "strict": budget.spend(tool, tools=1),
+        }
+        for tool in definitions
+    ]
 
 
 @lru_cache(maxsize=256)
 def _offer(tools: tuple[Definition, ...], output: Definition | None, loaded: int, strict: bool) -> _Offer:
     budget = _Budget(strict)
     enforces_output = output is not None and budget.spend(output, tools=0)
-    entries = list(_tools(tools, budget))
+    entries = _tools(tools, budget)
     encoded = base.encode(entries[:loaded] + [entry | {"defer_loading": True} for entry in entries[loaded:]])
-    return _Offer(encoded, hashlib.blake2b(encoded).digest(), enforces_output)
+    return _Offer(encoded, hashlib.blake2b(encoded).digest(), enforces_output, budget.crowded_out)
 
 
 def _system(request: Request, offer: _Offer) -> str:
@@ -190,8 +222,7 @@ def _part(attachment: Attachment) -> JsonObject:
     if attachment.url:
         source = {"type": "url", "url": attachment.url}
     elif attachment.media_type.startswith("text/"):
-        text = (attachment.data or b"").decode("utf-8-sig", "replace")
-        source = {"type": "text", "media_type": "text/plain", "data": text}
+        source = {"type": "text", "media_type": "text/plain", "data": base.text_of(attachment)}
     else:
         source = {"type": "base64", "media_type": attachment.media_type, "data": base.base64_of(attachment)}
     return {"type": "image" if attachment.media_type.startswith("image/") else "document", "source": source}

@@ -153,7 +153,7 @@ def _part(attachment: Attachment) -> JsonObject:
     if attachment.url:
         return {"type": "text", "text": "(A file was linked here, and cannot be shown to you.)"}
     if attachment.media_type.startswith("text/"):  # As a file, only PDF is accepted.
-        return {"type": "text", "text": (attachment.data or b"").decode("utf-8-sig", "replace")}
+        return {"type": "text", "text": base.text_of(attachment)}
     return {
         "type": "file",
         "file": {"filename": base.name_of(attachment), "file_data": base.url_of(attachment)},
