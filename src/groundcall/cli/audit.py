@@ -15,14 +15,10 @@ from rich.table import Table
 import groundcall.audit as library
 from groundcall.audit import BadLine, Finding, Report, formats, summary
 from groundcall.audit.report import Spool
-from groundcall.cli import terminal
 from groundcall.cli.options import Flag, Json, Many
 from groundcall.cli.targets import load_gate, parse_scope, read_text
 from groundcall.cli.terminal import brief_failures, err, one_line, out, plain
 from groundcall.core.errors import UsageError
-
-# For cli/eval.py, until it imports from cli/terminal.py.
-_first_failure, _line = terminal._first_failure, one_line
 
 _EXAMPLES = 5
 _BAD_LINES_SHOWN = 20

@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -46,16 +46,7 @@ def one_line(text: str) -> str:
 @contextmanager
 def brief_failures() -> Iterator[None]:
     """A lookup that raises does so for most calls. One line says why, in place of each traceback."""
-    log, show = logging.getLogger("groundcall"), _first_failure()
-    log.addFilter(show)
-    try:
-        yield
-    finally:
-        log.removeFilter(show)
-
-
-def _first_failure() -> Callable[[logging.LogRecord], bool]:
-    seen = set()
+    log, seen = logging.getLogger("groundcall"), set()
 
     def show(record: logging.LogRecord) -> bool:
         if record.exc_info and (what := record.getMessage()) not in seen:
@@ -63,7 +54,11 @@ def _first_failure() -> Callable[[logging.LogRecord], bool]:
             err.print(one_line(f"{what}: {record.exc_info[1]!r}"), soft_wrap=True)
         return not record.exc_info
 
-    return show
+    log.addFilter(show)
+    try:
+        yield
+    finally:
+        log.removeFilter(show)
 
 
 def print_json(value: Any) -> None:
