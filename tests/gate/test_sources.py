@@ -93,6 +93,13 @@ def test_a_database_that_other_threads_cannot_see_is_refused():
         Source.sql("order", sa.create_engine("sqlite://"), "orders", scope=None)
 
 
+def test_a_column_is_given_by_name(tmp_path):
+    table = sa.Table("orders", sa.MetaData(), sa.Column("id"), sa.Column("customer"))
+
+    with pytest.raises(DeclarationError, match="by name"):
+        Source.sql("order", sa.create_engine(f"sqlite:///{tmp_path}/a.db"), table, scope=table.c.customer)
+
+
 def test_candidates_cannot_be_held_without_a_history():
     exempt = Source("order", find=lambda value: None, suggest=lambda: ORDERS, provenance=False)
 

@@ -2,9 +2,12 @@
 
 import functools
 from collections.abc import Iterable
+from datetime import datetime
 
 import pytest
+import sqlalchemy as sa
 from pydantic import Field
+from sqlalchemy import orm
 
 from groundcall import DeclarationError, Gate, Source, Tool, ToolError, Unchecked, tool
 
@@ -112,3 +115,31 @@ def test_awkward_results(result, status, shown):
     call = Gate([tool(lambda: result, name="f", effect="write")]).call("f")
 
     assert (call.status, call.result_json) == (status, shown)
+
+
+def test_the_first_moment_in_an_eastern_zone_can_be_compared():
+    def book(at: datetime): ...
+
+    gate = Gate([tool(book, effect="write")])
+    moments = ["0001-01-01T00:00:00+10:00", "0001-01-01T01:00:00+11:00"]
+
+    assert [gate.call("book", {"at": at}).status for at in moments] == ["ok", "duplicate"]
+
+
+def test_an_orm_instance_that_was_just_committed_keeps_its_key(tmp_path):
+    class Base(orm.DeclarativeBase): ...
+
+    class Ticket(Base):
+        __tablename__ = "tickets"
+        id: orm.Mapped[int] = orm.mapped_column(primary_key=True)
+
+    engine = sa.create_engine(f"sqlite:///{tmp_path}/app.db")
+    Base.metadata.create_all(engine)
+
+    def open_ticket():
+        with orm.Session(engine) as session:
+            session.add(ticket := Ticket(id=7))
+            session.commit()
+            return ticket
+
+    assert Gate([tool(open_ticket, effect="write")]).call("open_ticket").result_json == '{"id":7}'

@@ -32,8 +32,16 @@ class ScopedTable:
                 "Source.sql reads in other threads, where this in-memory database is empty. Use a file, "
                 "or create_engine(url, poolclass=StaticPool, connect_args={'check_same_thread': False})."
             )
+        columns: Any = (
+            ()
+            if scope is None
+            else list(scope)
+            if isinstance(scope, Mapping | list | tuple | set)
+            else [scope]
+        )
+        if not all(isinstance(name, str) for name in (key, "" if newest is None else newest, *columns)):
+            raise DeclarationError("Source.sql takes columns by name, as in scope='customer_id'.")
         self._engine, self._table, self._key, self._newest = engine, table, key, newest or key
-        columns = [scope] if isinstance(scope, str) else scope or ()
         self._scope = dict(scope) if isinstance(scope, Mapping) else {column: column for column in columns}
         # The newest rows of a table that everyone shares would be somebody else's.
         self._suggestions = suggest if suggest is not None else 3 if self._scope else 0

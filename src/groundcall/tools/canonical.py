@@ -15,6 +15,7 @@ from pydantic import BaseModel
 from groundcall.core.jsontext import digest
 
 _AS_IS = frozenset({str, int, float, bool, type(None), Decimal, datetime, date, time, UUID})
+_EPOCH = datetime.fromtimestamp(0, UTC)
 _EXACT = decimal.Context(prec=decimal.MAX_PREC, Emax=decimal.MAX_EMAX, Emin=decimal.MIN_EMIN)
 
 
@@ -59,5 +60,5 @@ def comparable(value: Any) -> Any:
     if isinstance(value, int | float | Decimal):
         return {"": str(_EXACT.normalize(Decimal(str(value)))) if value else "0"}
     if isinstance(value, datetime) and value.tzinfo:
-        return str(value.astimezone(UTC))
+        return str(value - _EPOCH)  # Converting it could overflow, near the year 1.
     return str(value)

@@ -31,6 +31,12 @@ def as_json(result: Any) -> str:
 def _unfamiliar(value: Any) -> Any:
     if isinstance(value, BaseException) and not isinstance(value, ToolError):
         return type(value).__name__  # Its text and its fields can hold anything.
+    if (state := getattr(value, "_sa_instance_state", None)) and state.identity:
+        # A commit empties an ORM instance, but its primary key still says what was written.
+        mapper = state.mapper
+        keys = [mapper.get_property_by_column(column).key for column in mapper.primary_key]
+        identity = {key: part for key, part in zip(keys, state.identity, strict=True) if _is_shown(key)}
+        return identity | dict(sorted(_fields(value).items()))
     return _fields(value) or str(value)
 
 
