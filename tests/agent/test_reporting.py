@@ -6,9 +6,9 @@ from typing import Annotated
 import pytest
 from pydantic import BaseModel, Field
 
-from groundcall import Agent, DeclarationError, Mentioned, ToolError, tool, wrote
+from groundcall import Agent, DeclarationError, Mentioned, ScopeError, ToolError, tool, wrote
 from groundcall.testing import ScriptedModel, call
-from tests.support.shop import ANN, orders
+from tests.support.shop import ANN, BOB, orders
 
 
 def refund(order="ord_1001", amount=10):
@@ -99,3 +99,20 @@ def test_a_route_passes_its_fields_as_they_are():
 def test_a_wrong_option_is_named(options):
     with pytest.raises(DeclarationError, match=next(iter(options))):
         Agent(ScriptedModel(), **options)
+
+
+def test_a_redelivered_stream_has_its_text(shop):
+    agent = shop.agent("Hello.")
+
+    assert [list(agent.stream("Hi", request_id="r"))[:-1] for _ in range(2)] == [["Hello."]] * 2
+
+
+def test_a_customer_cannot_resume_the_run_of_another(shop):
+    agent = shop.agent(refund(amount=150), "It waits.", "Done.")
+    run = agent.run("Refund ord_1001", scope=ANN)
+    shop.ledger.approve(run.pending[0].id, by="maria")
+
+    with pytest.raises(ScopeError):
+        agent.resume(run.id, scope=BOB)
+    assert shop.refunds == []
+    assert agent.resume(run.id, scope=ANN).status == "completed"

@@ -101,11 +101,15 @@ class Agent:
         """Answer one message. Raises `ModelError` if the model gives no answer; its `run` can be resumed."""
         return await self._start(prompt, options, None)
 
-    async def aresume(self, run_id: str, *, deps: Any = None) -> Run:
+    async def aresume(self, run_id: str, *, scope: Mapping[str, Any] | None = None, deps: Any = None) -> Run:
         """Execute the run's approved calls, reconcile its unknown ones, and let the model go on.
 
-        Safe to call any number of times, from any process.
+        Safe to call any number of times, from any process. Give `scope` when a customer names the run:
+        another's raises `ScopeError`.
         """
+        if scope is not None:
+            name = (await self.ledger.arun(run_id)).conversation
+            await self.ledger.database.awrite(Conversation(self.ledger.database, name, as_scope(scope)).open)
         return await opening.resume(self, run_id, deps, None)
 
     run = blocking(arun)

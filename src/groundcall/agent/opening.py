@@ -83,18 +83,10 @@ async def start(
             raise _busy(conversation)
         if begun.id == run.id:
             return await Loop(agent, conversation, begun, lease, deps, emit).go()
-    if begun.input_digest != content or await _is_of_other_login(begun, prompt, conversation):
+    if begun.input_digest != content or (prompt.names_conversation and begun.conversation != conversation.id):
         raise repeats.reused_request()
     # A redelivery usually means that the first process died. If it lives, this only reports.
     return await resume(agent, begun.id, deps, emit, executes=False)
-
-
-async def _is_of_other_login(first: Run, prompt: Prompt, conversation: Conversation) -> bool:
-    """Before `ctx.bind`, everyone's scope is the same, and their request ids can be too."""
-    if not prompt.names_conversation or first.conversation == conversation.id:
-        return False
-    other = Conversation(conversation.database, first.conversation, conversation.scope)
-    return await other.aupdate(lambda state: bool(state.bound))
 
 
 def _open_turn(
@@ -128,7 +120,7 @@ async def resume(agent: "Agent", run_id: str, deps: Any, emit: Emit | None, *, e
     database = agent.ledger.database
     run = await agent.ledger.arun(run_id)
     if not executes and run.phase == "ended":
-        return _as_it_stands(agent, await _judged_again(agent, run, deps))
+        return _as_it_stands(agent, await _judged_again(agent, run, deps), emit)
     # Each call has its own locks, so this needs no hold on the conversation.
     for call in run.calls if executes else ():
         await agent.gate.steps.resume(call, deps)
@@ -156,7 +148,7 @@ async def resume(agent: "Agent", run_id: str, deps: Any, emit: Emit | None, *, e
         run = await _judged_again(agent, run, deps)
         if goes_on:
             return await Loop(agent, conversation, _typed(agent, run), lease, deps, emit).go()
-    return _as_it_stands(agent, run)
+    return _as_it_stands(agent, run, emit)
 
 
 def _reopened(transaction: Transaction, conversation: Conversation, run: Run) -> tuple[Run, bool]:
@@ -200,8 +192,10 @@ async def _judged_again(agent: "Agent", run: Run, deps: Any) -> Run:
     return replace(run, model_text="")
 
 
-def _as_it_stands(agent: "Agent", run: Run) -> Run:
+def _as_it_stands(agent: "Agent", run: Run, emit: Emit | None) -> Run:
     now = verdict.conclude(_typed(agent, run), agent.wording)
+    if emit and now.text:
+        emit(now.text)
     is_elsewhere = run.phase != "ended" and run.stop is None and now.status != "needs_review"
     return replace(now, status="running") if is_elsewhere else now
 
