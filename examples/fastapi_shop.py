@@ -18,7 +18,7 @@ import logging
 import os
 import secrets
 from collections.abc import AsyncIterator
-from contextlib import aclosing, suppress
+from contextlib import aclosing
 from datetime import date
 from decimal import Decimal
 from typing import Annotated
@@ -32,7 +32,18 @@ from pydantic import Field
 from sqlalchemy import ForeignKey, Numeric, create_engine, func, select
 from sqlalchemy.orm import DeclarativeBase, Mapped, Session, mapped_column
 
-from groundcall import Agent, BusyError, Context, GroundcallError, Run, Source, ToolError, UsageError, tool
+from groundcall import (
+    Agent,
+    BusyError,
+    Context,
+    GroundcallError,
+    Run,
+    ScopeError,
+    Source,
+    ToolError,
+    UsageError,
+    tool,
+)
 from groundcall.console import Console
 
 DATABASE = os.environ.get("SHOP_DATABASE", "sqlite:///shop.db")
@@ -171,7 +182,7 @@ async def refuse(request: Request, error: GroundcallError) -> Response:
 
 
 def chat_of(user: Customer, chat: int) -> str:
-    """The customer's name is part of a conversation's id, so nobody can name another's."""
+    """The customer's name is part of a conversation's id, so each can have a chat 1."""
     return f"{chat}/{user.name}"
 
 
@@ -203,12 +214,10 @@ async def stream(
 @app.post("/runs/{run_id}/resume")
 async def resume(run_id: str, user: Customer) -> dict[str, str]:
     """What came of a run that waited. It is safe to poll."""
-    # `resume` acts in the run's own scope, whoever asks, so check that it is this customer's.
-    with suppress(UsageError):  # There is no such run.
-        run = await agent.ledger.arun(run_id)
-        if run.conversation.partition("/")[2] == user.name:
-            return reply(await agent.aresume(run_id))
-    raise HTTPException(404)
+    try:
+        return reply(await agent.aresume(run_id, scope={"customer": user.name}))
+    except (ScopeError, UsageError):  # Another customer's run looks like a missing one.
+        raise HTTPException(404) from None
 
 
 if __name__ == "__main__":
