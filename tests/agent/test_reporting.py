@@ -6,7 +6,7 @@ from typing import Annotated
 import pytest
 from pydantic import BaseModel, Field
 
-from groundcall import Agent, DeclarationError, Mentioned, ScopeError, ToolError, tool, wrote
+from groundcall import Agent, DeclarationError, Mentioned, ScopeError, Source, ToolError, tool, wrote
 from groundcall.testing import ScriptedModel, call
 from tests.support.shop import ANN, BOB, orders
 
@@ -20,14 +20,26 @@ def refund(order="ord_1001", amount=10):
     [
         [refund("ord_1002", "lots"), refund()],
         [[refund(amount=999), refund()]],
-        [refund("ord_1002", 999), call("refund_order", order="ord_1002"), refund()],
     ],
-    ids=["a listed order", "asked together", "through a second mistake"],
+    ids=["a listed order", "asked together"],
 )
 def test_a_later_success_does_not_hide_another_write(shop, turns):
     run = shop.agent(call("list_orders"), *turns, "All done!").run("Refund them all", scope=ANN)
 
     assert (run.status, len(run.receipts), "All done!" in run.text) == ("failed", 1, False)
+
+
+def test_an_attempt_that_was_given_up_does_not_take_an_earlier_failure_with_it(shop):
+    @tool(effect="write")
+    def ship(order: Annotated[str, orders], by: Annotated[str, Source.of("carrier", ["post"])]):
+        if order == "ord_1002":
+            raise ToolError("It is out of stock.")
+
+    tries = [("ord_1002", "post"), ("ord_1002", "drone"), ("ord_1001", "post")]
+    turns = [call("list_orders"), *(call(ship, order=order, by=by) for order, by in tries), "Both shipped!"]
+    run = shop.agent(*turns, tools=[*shop.tools, ship]).run("Ship them", scope=ANN)
+
+    assert (run.status, "out of stock" in run.text) == ("failed", True)
 
 
 def test_a_payment_to_one_account_does_not_hide_a_failed_one_to_another():
