@@ -4,7 +4,7 @@ from decimal import Decimal
 
 import pytest
 
-from groundcall import Gate, Ledger, ToolError, UsageError, tool
+from groundcall import Gate, Ledger, Mentioned, ToolError, UsageError, tool
 from tests.support.shop import ANN, Shop, said
 
 AGAIN = said("Refund ord_1001", "Yes, a second time")
@@ -50,6 +50,21 @@ def test_another_write_in_between_makes_it_new(shop):
         ).status
 
     assert [note(text) for text in "abaa"] == ["ok", "ok", "ok", "duplicate"]
+
+
+def test_letter_case_does_not_make_a_mentioned_value_new():
+    gate = Gate([tool(lambda email: "sent", name="invite", effect="write", ground={"email": Mentioned})])
+
+    statuses = [
+        gate.call("invite", {"email": e}, history=said("a@x.com")).status for e in ("a@x.com", "A@x.com")
+    ]
+
+    assert statuses == ["ok", "duplicate"]
+
+
+@pytest.mark.parametrize("answer", [False, "Too late.", ToolError("Too late."), ValueError()])
+def test_a_check_that_returns_its_objection_rejects(ledger_path, answer):
+    assert Shop(ledger_path, check=lambda: answer).ask().status == "rejected"
 
 
 def test_a_repeatable_write_runs_again(ledger_path):

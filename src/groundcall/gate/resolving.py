@@ -16,6 +16,7 @@ from groundcall.grounding.mentions import token
 from groundcall.grounding.source import Match, Mentioned, Source
 from groundcall.ledger.records import Candidate, Lookup, Outcome
 from groundcall.tools.canonical import comparable, plain
+from groundcall.tools.context import record_tag
 from groundcall.tools.identifiers import Location, Site
 from groundcall.tools.parameters import explain
 
@@ -63,7 +64,10 @@ def fingerprint(attempt: Attempt) -> str:
         for name, value in (attempt.arguments or {}).items()
         if not signature.is_default(name, attempt.values[name])
     }
-    return digest([attempt.scope, attempt.tool.name, comparable(given)])
+    # No source gives these a canonical form, and a@x.com is the same address as A@x.com.
+    mentioned = [found.site.value for found in attempt.found if found.site.source is Mentioned]
+    spellings = {value: token(value) for value in mentioned if isinstance(value, str)}
+    return digest([attempt.scope, attempt.tool.name, comparable(given, spellings)])
 
 
 class _Resolver:
@@ -141,7 +145,7 @@ class _Resolver:
 
     def _accept(self, site: Site, source: Source[Any], match: Match) -> None:
         lookup = _lookup(site, "resolved", key=storable(str(match.key)), label=storable(match.label))
-        tag = f"record {digest([source.name, lookup.key])}"
+        tag = record_tag(source.name, match.key)
         self.found[site.location] = Found(site, lookup, match, tag)
         self._attempt.ctx._resolved.append((tag, match.record, match.key))
         passed = match.record if site.passes == "record" else _canonical(site, match)

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from groundcall.core.errors import ToolError
 from groundcall.core.hooks import Hook
 from groundcall.core.states import Status
 from groundcall.gate import holds, provenance, subjects
@@ -28,7 +29,10 @@ async def ground_again(attempt: Attempt, expected: str) -> None:
 async def check(attempt: Attempt) -> None:
     if attempt.tool.check:
         verdict = await _ask(attempt, attempt.tool.check)
-        if verdict is not None and not verdict:
+        # A reason that is returned, where it should have been raised, must not count as a yes.
+        if verdict and isinstance(verdict, str | ToolError):
+            raise Stop(Status.REJECTED, str(verdict))
+        if isinstance(verdict, Exception) or (verdict is not None and not verdict):
             raise Stop(Status.REJECTED, "A business rule does not allow it.")
 
 

@@ -49,13 +49,15 @@ def _fields(value: Any) -> dict[str, Any]:
     return {name: member for name, member in value if not (name in generated and member)}
 
 
-def comparable(value: Any) -> Any:
+def comparable(value: Any, spellings: Mapping[str, str]) -> Any:
     """Plain data as JSON in which 60 equals 60.00, and one moment equals itself in any zone."""
     if isinstance(value, dict):
-        return {name: comparable(member) for name, member in value.items()}
+        return {name: comparable(member, spellings) for name, member in value.items()}
     if isinstance(value, list):
-        return [comparable(member) for member in value]
-    if value is None or isinstance(value, str | bool):
+        return [comparable(member, spellings) for member in value]
+    if isinstance(value, str):
+        return spellings.get(value, value)
+    if value is None or isinstance(value, bool):
         return value
     if isinstance(value, int | float | Decimal):
         return {"": str(_EXACT.normalize(Decimal(str(value)))) if value else "0"}
