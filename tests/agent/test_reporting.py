@@ -30,8 +30,10 @@ def test_a_later_success_does_not_hide_another_write(shop, turns):
 
 
 def test_an_attempt_that_was_given_up_does_not_take_an_earlier_failure_with_it(shop):
+    carriers = Source("carrier", find=lambda value: value == "post", provenance=False)
+
     @tool(effect="write")
-    def ship(order: Annotated[str, orders], by: Annotated[str, Source.of("carrier", ["post"])]):
+    def ship(order: Annotated[str, orders], by: Annotated[str, carriers]):
         if order == "ord_1002":
             raise ToolError("It is out of stock.")
 
