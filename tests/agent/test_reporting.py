@@ -30,7 +30,7 @@ def test_a_later_success_does_not_hide_another_write(shop, turns):
 
 
 def test_an_attempt_that_was_given_up_does_not_take_an_earlier_failure_with_it(shop):
-    carriers = Source("carrier", find=lambda value: value == "post", provenance=False)
+    carriers = Source.of("carrier", ["post", "DHL", "DPD", "GLS", "TNT", "UPS"])  # None is near "drone".
 
     @tool(effect="write")
     def ship(order: Annotated[str, orders], by: Annotated[str, carriers]):
