@@ -65,6 +65,14 @@ def test_a_conversation_goes_on_after_an_approval_elsewhere(chat):
     assert Path("paid").read_text() == "5 {}\n"
 
 
+def test_a_call_that_waits_since_an_earlier_chat_can_be_approved(chat):
+    chat(PAY, "Pay me\n")
+    (code, out, _), _ = chat([*PAY, "There."], "Pay me\n/approve\n")
+
+    assert (code, Path("paid").read_text()) == (0, "5 {}\n")
+    assert "There." in out
+
+
 def test_at_a_terminal_an_error_keeps_the_conversation(chat):
     (code, out, err), requests = chat(["One.", error(400), "Two."], "a\nb\n/nope\nc\n", terminal=True)
     assert code == 0

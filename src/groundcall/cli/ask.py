@@ -4,6 +4,7 @@ import os
 
 from groundcall.agent.agent import Agent
 from groundcall.cli import dialogue, zones
+from groundcall.cli.showing import row
 from groundcall.cli.terminal import err
 from groundcall.core.errors import MissingExtraError, UsageError
 from groundcall.ledger.ledger import Ledger
@@ -23,7 +24,7 @@ def ask(*question: str, model: str | None = None) -> int:
     said = " ".join(question).strip() or dialogue.read("Question: ")
     if not said:
         raise UsageError('Ask a question, as in: groundcall ask "What time is it in Seville?"')
-    dialogue.row("model", chosen.name, console=err)
+    row("model", chosen.name, console=err)
     agent = Agent(
         dialogue.ready(chosen),
         tools=[zones.get_current_time],
@@ -36,9 +37,7 @@ def ask(*question: str, model: str | None = None) -> int:
     while run.status == "needs_input" and dialogue.at_terminal() and (said := dialogue.read("> ")):
         run = dialogue.follow(agent.stream(said, conversation=run.conversation), calls_to=err)
     if not run.calls:
-        dialogue.row(
-            "unchecked", "The model did not read the clock, so any time it names is a guess.", "yellow", err
-        )
+        row("unchecked", "The model did not read the clock, so any time it names is a guess.", "yellow", err)
     return 0 if run.status == "completed" else 1
 
 

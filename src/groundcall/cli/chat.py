@@ -1,13 +1,14 @@
 """`groundcall chat`: a conversation with the user's own agent."""
 
 import getpass
+import sys
 from typing import Annotated
 
 from cyclopts import Parameter
 
 from groundcall.agent.agent import Agent
 from groundcall.cli import dialogue
-from groundcall.cli.dialogue import row
+from groundcall.cli.showing import row
 from groundcall.cli.targets import load_target, parse_scope
 from groundcall.cli.terminal import err, plain
 from groundcall.core.errors import DecisionError, ModelError, UsageError
@@ -16,6 +17,7 @@ from groundcall.gate.verdict import describe
 from groundcall.ledger.records import Run
 
 _COMMANDS = "Commands: /approve [CALL], /deny [CALL], /resume, /new, /quit"
+_PAUSED = ("needs_approval", "needs_review", "running")
 
 
 def chat(
@@ -86,25 +88,28 @@ class _Talk:
 
     def _decide(self, command: str, id: str | None = None) -> None:
         ledger = self._agent.ledger
-        waiting = ledger.calls(status="pending", conversation=self.conversation) if self.conversation else []
-        chosen = [call for call in waiting if id in (None, call.id)]
+        # By run, since a call that was first asked for in another conversation belongs to that one.
+        runs = [ledger.run(run.id) for run in self._paused()]
+        waiting = {call.id: run for run in runs for call in run.pending}
+        chosen = [call_id for call_id in waiting if id in (None, call_id)]
         if len(chosen) != 1:
-            ids = ", ".join(call.id for call in waiting)
+            ids = ", ".join(waiting)
             raise UsageError(f"Name one waiting call: {ids}." if ids else "No call is waiting for approval.")
-        before = ledger.run(str(chosen[0].run))
-        (ledger.approve if command == "/approve" else ledger.deny)(chosen[0].id, by=getpass.getuser())
-        self._ended(dialogue.resume(self._agent, before, speaker="agent"))
+        decide = ledger.approve if command == "/approve" else ledger.deny
+        decide(chosen[0], by=getpass.getuser())
+        self._ended(dialogue.resume(self._agent, waiting[chosen[0]], speaker="agent"))
 
     def _resume(self) -> None:
-        ledger = self._agent.ledger
-        runs = ledger.runs(conversation=self.conversation) if self.conversation else []
-        paused = [
-            r for r in runs if r.phase != "ended" or r.status in ("needs_approval", "needs_review", "running")
-        ]
-        if not paused:
+        if not (paused := self._paused()):
             raise UsageError("No run of this conversation is paused.")
         for run in paused:
             self._ended(dialogue.resume(self._agent, run, speaker="agent"))
+
+    def _paused(self) -> list[Run]:
+        if not self.conversation:
+            return []
+        runs = self._agent.ledger.runs(conversation=self.conversation, limit=sys.maxsize)
+        return [run for run in runs if run.phase != "ended" or run.status in _PAUSED]
 
     def _ended(self, run: Run) -> None:
         self.conversation = run.conversation

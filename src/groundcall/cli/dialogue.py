@@ -10,8 +10,7 @@ from rich.console import Console
 from rich.status import Status as Spinner
 
 from groundcall.agent.agent import Agent
-from groundcall.cli.showing import INDENT, found, label, short
-from groundcall.cli.showing import row as row
+from groundcall.cli.showing import INDENT, found, label, row, short
 from groundcall.cli.terminal import err, out, plain
 from groundcall.core.errors import UsageError
 from groundcall.core.jsontext import dumps
@@ -74,9 +73,11 @@ def follow(
             speech.end()
             if isinstance(event, Run):
                 run = event
-            else:
-                (_show_outcome if event.id in seen else _show_call)(event, calls_to)
-                _spin(spinner, True)
+                continue
+            if event.id not in seen:
+                _show_request(event, calls_to)
+            _show_outcome(event, calls_to)
+            _spin(spinner, True)
     finally:
         _spin(spinner, False)
         speech.end()
@@ -108,7 +109,8 @@ class _Speech:
         if self._column is None:
             out.print(label(self._speaker) if self._speaker else "", end="")
             self._column = self._indent
-        if out.is_terminal and self._indent < self._column > out.width - cell_len(word):
+        overflows = self._column + cell_len(word) > out.width
+        if out.is_terminal and overflows and self._column > self._indent:
             self._break()
         out.file.write(word.removesuffix("\n"))
         self._column += cell_len(word)
@@ -138,12 +140,11 @@ def _spin(spinner: Spinner, on: bool) -> None:
         spinner.start() if on else spinner.stop()
 
 
-def _show_call(call: Call, console: Console) -> None:
-    """What the model asked for, what each lookup found, and what ran."""
+def _show_request(call: Call, console: Console) -> None:
+    """What the model asked for, and what each lookup found."""
     row("asked", f"{call.tool}({_arguments(call)})", console=console)
     for lookup in call.lookups:
         row("lookup", found(lookup), "green" if lookup.outcome == "resolved" else "yellow", console)
-    _show_outcome(call, console)
 
 
 def _show_outcome(call: Call, console: Console) -> None:
