@@ -136,6 +136,12 @@ async def approved_and_done(path, call):
         ("= :value", "= ':value'", "a :parameter takes no quotes"),
         ("id = :value AND", "", "The query never uses the identifier"),
         ("AND owner = :owner", "AND owner = :user", "Nothing fills :user"),
+        ("{owner: $scope.user}", "{owner: $scope.user, value: acc_100}", ":value is always the identifier"),
+        (
+            GUARD,
+            "server:\n  url: http://[::1\n",
+            "line 2 (server.url): The MCP server's URL has no valid host",
+        ),
         ("sql: SELECT id, name FROM", "sql: DELETE FROM", "A source only reads"),
         ("{name}", "{nmae}", "no column 'nmae'. There are: id, name"),
         (

@@ -47,14 +47,16 @@ def serve(target: str, /, *, serving: Serving | None = None) -> None:
     Args:
         target: A Gate or an Agent, as module:name or path/to/file.py:name.
     """
-    door = _Door(serving or Serving())
+    transport = _Transport(serving or Serving())
+    from groundcall.integrations.mcp.server import needs_ledger
+
     gate = load_gate(target)
-    if gate.ledger.database.in_memory and any(tool.is_write or tool.confirm for tool in gate.tools.values()):
+    if gate.ledger.database.in_memory and needs_ledger(gate.tools.values()):
         raise UsageError(
             f"The ledger of {target} is in memory, so a restart would forget which writes were done. "
             "Give the gate ledger='ledger.db', or set GROUNDCALL_LEDGER."
         )
-    door.open(gate, door.scope)
+    transport.serve(gate, transport.scope)
 
 
 @mcp.command(sort_key=2)
@@ -64,16 +66,19 @@ def proxy(config: Path, /, *, serving: Serving | None = None) -> None:
     Args:
         config: The file that names the server, each tool's effect and the sources.
     """
-    door = _Door(serving or Serving())
+    transport = _Transport(serving or Serving())
     from groundcall.integrations.mcp.config import Config
     from groundcall.integrations.mcp.proxy import open_proxy, scope_keys
 
-    read = Config(config)
-    scope = read.settings.scope | door.scope
-    with open_proxy(read) as gate:
-        for key in sorted(scope_keys(read) - scope.keys()) if not door.options.auth else ():
-            raise UsageError(f"{config} reads $scope.{key}. Give it under `scope`, by --scope or by --auth.")
-        door.open(gate, scope)
+    file = Config(config)
+    scope = file.settings.scope | transport.scope
+    with open_proxy(file) as gate:
+        missing = scope_keys(file) - scope.keys()
+        if missing and not transport.options.auth:
+            raise UsageError(
+                f"{config} reads $scope.{min(missing)}. Give it under `scope`, by --scope or by --auth."
+            )
+        transport.serve(gate, scope)
 
 
 @mcp.command(sort_key=3)
@@ -89,7 +94,7 @@ def confirm(call: str, /, *, ledger: str | None = None) -> None:
     print(plain(f"Confirmed: {describe(gate.ledger.call(call))}. The client can now call it again."))
 
 
-class _Door:
+class _Transport:
     """Made before any of the user's code is imported, since that may print."""
 
     def __init__(self, options: Serving) -> None:
@@ -110,7 +115,7 @@ class _Door:
             )
         self._wire = None if options.http else _take_stdout()
 
-    def open(self, gate: Gate, scope: JsonObject) -> None:
+    def serve(self, gate: Gate, scope: JsonObject) -> None:
         if self._wire:
             # The SDK reads stdin in a thread, for which Ctrl-C would otherwise wait.
             signal.signal(signal.SIGINT, signal.SIG_DFL)
@@ -130,14 +135,15 @@ class _Door:
             raise UsageError(f"{options.auth} is not a function. Name one that takes a bearer token.")
         hosts = [host, *(options.allow_host or ())]
         app = http_app(gate, scope=scope, token=os.environ.get(TOKEN), authenticate=authenticate, hosts=hosts)
-        port, family = 8000 if options.port is None else options.port, socket.AF_INET
+        port = 8000 if options.port is None else options.port
+        family, in_url = (socket.AF_INET6, f"[{host}]") if ":" in host else (socket.AF_INET, host)
         try:
-            listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else family)
+            listener = socket.create_server((host, port), family=family)
         except (OSError, OverflowError) as error:
             raise UsageError(f"Cannot listen on {host}, port {port}: {error}. Pass another --port.") from None
         # Inherited by each connection. Without it, every reply waits 40 ms for an acknowledgement.
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        _announce(gate, f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}/mcp")
+        _announce(gate, f"http://{in_url}:{listener.getsockname()[1]}/mcp")
         settings = uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=30)
         uvicorn.Server(settings).run([listener])
 
@@ -165,6 +171,9 @@ def _announce(gate: Gate, where: str) -> None:
     lines = []
     for tool in gate.tools.values():
         guards = [f"{i.path}: {i.source.name if i.source else 'no source'}" for i in tool.identifiers]
-        guards += ["asks the user"] * bool(tool.confirm) + ["approval"] * bool(tool.needs_approval)
+        if tool.confirm:
+            guards.append("asks the user")
+        if tool.needs_approval:
+            guards.append("approval")
         lines.append(f"  {tool.name}: {tool.effect}" + (f" ({', '.join(guards)})" if guards else ""))
     print(plain("\n".join([f"Serving on {where}; ledger {gate.ledger.database}", *lines])), file=sys.stderr)

@@ -17,7 +17,7 @@ from mcp.client.streamable_http import streamable_http_client
 from mcp.shared.exceptions import SessionNotFoundError
 
 from groundcall.core.blocking import after_fork
-from groundcall.core.errors import ToolError, UsageError
+from groundcall.core.errors import DeclarationError, ToolError, UsageError
 from groundcall.core.jsontext import JsonObject
 from groundcall.gate.attempt import log
 
@@ -44,7 +44,7 @@ class Connection:
     ) -> None:
         self._server, self._headers, self.timeout = server, dict(headers), timeout
         # The rest of a command line or a URL may hold a secret.
-        self.name = urlsplit(server).netloc.rpartition("@")[2] if isinstance(server, str) else server.command
+        self.name = _host(server) if isinstance(server, str) else server.command
         self._reset()
         after_fork(self._reset)
 
@@ -73,8 +73,9 @@ class Connection:
     async def _end(self) -> None:
         if link := self._link:
             link.ending.set()
-            for holder in () if link.ready.done() else self._holders:
-                holder.cancel()
+            if not link.ready.done():
+                for holder in self._holders:
+                    holder.cancel()
         await asyncio.gather(*self._holders, return_exceptions=True)
         # Calls in flight have just been told, and their callers must hear of it before the loop stops.
         if others := asyncio.all_tasks() - {asyncio.current_task()}:
@@ -188,6 +189,13 @@ class Connection:
             "the URL, its path (often /mcp) and the headers" if is_url else "the command and its arguments"
         )
         return UsageError(f"The MCP server {self.name} cannot be used: {cause}. Check {advice}.")
+
+
+def _host(url: str) -> str:
+    try:
+        return urlsplit(url).netloc.rpartition("@")[2]
+    except ValueError:
+        raise DeclarationError("The MCP server's URL has no valid host. Check what follows '//'.") from None
 
 
 def _run(loop: asyncio.AbstractEventLoop) -> None:

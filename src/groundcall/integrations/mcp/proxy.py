@@ -15,6 +15,7 @@ from groundcall.grounding.annotation import Grounding
 from groundcall.grounding.source import Source, Unchecked
 from groundcall.integrations.mcp import sources
 from groundcall.integrations.mcp.config import Config, SourceSection, ToolSection
+from groundcall.integrations.mcp.server import needs_ledger
 from groundcall.integrations.mcp.templates import Template
 from groundcall.integrations.mcp.upstream import Upstream
 from groundcall.ledger.ledger import Ledger
@@ -61,9 +62,7 @@ class _Builder:
         with self._config.at("ledger"):
             ledger = Ledger(self._settings.ledger and self._beside(self._settings.ledger))
             self._stack.callback(ledger.close)
-            if ledger.database.in_memory and any(
-                t.is_write or t.confirm or t.outlives_process for t in tools
-            ):
+            if ledger.database.in_memory and needs_ledger(tools):
                 raise UsageError("Receipts and approvals must outlive the proxy. Add `ledger: ledger.db`.")
             ledger.catch_up()
         return Gate(tools, ledger=ledger)
@@ -72,9 +71,10 @@ class _Builder:
         given = [kind for kind in kinds if getattr(section, kind)]
         if len(given) != 1:
             raise self._config.fault(key, f"Give exactly one of: {', '.join(kinds)}.")
-        for stray in sorted(section.model_fields_set - kinds[given[0]] - {given[0]}):
-            raise self._config.fault((*key, stray), f"This has no effect beside `{given[0]}`. Remove it.")
-        return given[0]
+        kind = given[0]
+        if stray := section.model_fields_set - {kind, *kinds[kind]}:
+            raise self._config.fault((*key, min(stray)), f"This has no effect beside `{kind}`. Remove it.")
+        return kind
 
     def _connect(self) -> Upstream:
         server = self._settings.server
@@ -149,7 +149,9 @@ class _Builder:
                 self._stack.callback(engine.dispose)
                 # SQLite would make an empty database of a mistyped path.
                 if engine.name == "sqlite" and not os.path.isfile(engine.url.database or ""):
-                    raise UsageError(f"There is no database at {engine.url.database}. Check the path.")
+                    raise UsageError(
+                        f"There is no database at {engine.url.database or engine.url}. Check the path."
+                    )
                 engine.connect().close()
             except (sa.exc.SQLAlchemyError, ImportError, ValueError) as error:
                 cause = str(getattr(error, "orig", error)).splitlines()[0]

@@ -3,7 +3,7 @@
 import asyncio
 import contextlib
 import importlib.metadata
-from collections.abc import AsyncIterator, Callable, Mapping
+from collections.abc import AsyncIterator, Callable, Iterable, Mapping
 from typing import Any
 
 import anyio
@@ -44,6 +44,11 @@ def create_server(
     """The SDK's server for a gate's tools, with one scope for every caller."""
     fixed = as_scope(scope)
     return Service(gate, lambda _: fixed, fixed, deps).server(name)
+
+
+def needs_ledger(tools: Iterable[Tool[..., Any]]) -> bool:
+    """Clients restart a server as they like, and its receipts, holds and approvals must outlast that."""
+    return any(tool.is_write or tool.confirm or tool.outlives_process for tool in tools)
 
 
 class Service:
@@ -150,7 +155,7 @@ class Service:
                 await asyncio.wait_for(stopping.wait(), POLL)
 
     async def _resume_approved(self, stopping: asyncio.Event) -> None:
-        """Not `resume_ready`, which would also take an agent's calls, other scopes' and a worker's."""
+        """Not `resume_ready`, which acts as a worker, and so runs the functions of `worker_only` tools."""
         after = None
         while page := await self._gate.ledger.acalls(status="approved", after=after):
             after = page[-1].id

@@ -107,8 +107,8 @@ def from_tool(
         return Vocabulary(await fetch(inputs), key).suggest(inputs["value"])
 
     names = [*arguments.inputs, *where.inputs]
-    hooks = _asking(find, names), None if asks_for_one else _asking(suggest, names)
-    return _source(reader, *hooks, label, provenance)
+    suggest_hook = None if asks_for_one else _asking(suggest, names)
+    return _source(reader, _asking(find, names), suggest_hook, label, provenance)
 
 
 def from_sql(
@@ -132,8 +132,15 @@ def from_sql(
 
     if "value" not in _parameters(sql):
         raise DeclarationError("The query never uses the identifier. Compare it, as in WHERE id = :value.")
-    for unused in set(arguments.keys) - {*_parameters(sql), *_parameters(suggest or "")}:
-        raise DeclarationError(f"No query uses the argument '{unused}'. Add a condition on :{unused}.")
+    if "value" in arguments.keys:
+        raise DeclarationError(
+            "In a query, :value is always the identifier. Remove `value` from the arguments."
+        )
+    for argument in arguments.keys:
+        if argument not in (*_parameters(sql), *_parameters(suggest or "")):
+            raise DeclarationError(
+                f"No query uses the argument '{argument}'. Add a condition on :{argument}."
+            )
     return _source(Reader(name, "", None, key), hook(sql), hook(suggest) if suggest else None, label, True)
 
 
@@ -144,10 +151,11 @@ def _parameters(sql: str) -> list[str]:
 def _tried(engine: sa.Engine, sql: str, given: Collection[str], fields: Iterable[str]) -> sa.TextClause:
     if not re.match(r"(?i)(?:\s|--.*\n|\()*(?:select|with)\b", sql):
         raise DeclarationError("A source only reads. Start its query with SELECT or WITH.")
-    for missing in set(_parameters(sql)) - {"value", *given}:
-        raise DeclarationError(
-            f"Nothing fills :{missing}. Add it to the source's arguments, as in {missing}: $scope.{missing}"
-        )
+    for name in _parameters(sql):
+        if name not in ("value", *given):
+            raise DeclarationError(
+                f"Nothing fills :{name}. Add it to the source's arguments, as in {name}: $scope.{name}"
+            )
     try:
         with engine.connect() as connection:
             columns = list(connection.execute(sa.text(sql), dict.fromkeys(_parameters(sql))).keys())

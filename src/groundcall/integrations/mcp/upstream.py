@@ -147,8 +147,9 @@ class Upstream:
         """
         template = Template(arguments or {})
         self._require(tool, template.keys)
-        for missing in set(self._find(tool).input_schema.get("required", ())) - set(template.keys):
-            raise DeclarationError(f"Source '{name}': {tool} needs '{missing}'. Add it to the arguments.")
+        for needed in self._find(tool).input_schema.get("required", ()):
+            if needed not in template.keys:
+                raise DeclarationError(f"Source '{name}': {tool} needs '{needed}'. Add it to the arguments.")
         reader = sources.Reader(name, records, pattern, key)
         return sources.from_tool(
             reader, lambda given: self._call(tool, given), template, Template(where or {}), label, provenance
