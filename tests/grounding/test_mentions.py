@@ -77,3 +77,17 @@ def test_a_value_is_found_in_json_however_often_that_was_encoded(value):
     assert has(once, value, in_result=True)
     assert has(json.dumps(once), value, in_result=True)
     assert not has(once, value + "0", in_result=True)
+
+
+@pytest.mark.parametrize(
+    ("text", "iban", "expected"),
+    [
+        ("Pay DE89 3704 0044 0532 0130 00 today", "DE89370400440532013000", True),
+        ("Pay DE89 3704 0044 0532 0130 00 today", "DE893704004405320130", False),
+        ("Pay DE89 3704 0044 0532 0130 00 today", "DE89370400440532", False),
+        ("Pay BE68 5390 0754 7034 100 euros", "BE68539007547034", True),
+        ("Pay BE00 1111 2222 3333 today", "BE00111122223333", True),
+    ],
+)
+def test_the_first_groups_of_an_iban_are_not_the_iban(text, iban, expected):
+    assert mentions(normalize(text), token(iban)) is expected

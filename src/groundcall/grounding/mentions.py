@@ -23,6 +23,7 @@ _NUMBER_END = rf"(?:\.0++)?+{_END}"
 _TEXT_EDGES = re.compile(_START), re.compile(_END)
 _EMAIL_EDGES = re.compile(rf"{_START}(?<!{_WORD}')"), _TEXT_EDGES[1]
 _NUMBER_EDGES = _TEXT_EDGES[0], re.compile(_NUMBER_END)
+_LAST_GROUP_EDGES = _TEXT_EDGES[0], re.compile(rf"(?! [a-z]{{0,3}}\d){_END}")
 # In prose, a short number is also part of `1,250` and of `12:30`.
 _SHORT_EDGES = (
     re.compile(rf"{_START}(?!(?<=\d,)\d{{3}}|(?<=\d:)\d\d)"),
@@ -73,10 +74,7 @@ def mentions(text: str, wanted: str, *, in_result: bool = False) -> bool:
     A result is full of small numbers, so one counts there only as the value of an id field.
     """
     if wanted not in text:
-        # People write an IBAN in groups of four, and a bank's API takes it without the spaces.
-        if len(wanted) < 15 or not _IBAN.fullmatch(wanted):
-            return False
-        wanted = " ".join(wanted[at : at + 4] for at in range(0, len(wanted), 4))
+        return len(wanted) >= 15 and bool(_IBAN.fullmatch(wanted)) and _occurs_in_groups(text, wanted)
     if not wanted.isdecimal():
         edges = _EMAIL_EDGES if "@" in wanted else _TEXT_EDGES
         return any(map(str.isalnum, wanted)) and _occurs(text, wanted, *edges)
@@ -85,6 +83,14 @@ def mentions(text: str, wanted: str, *, in_result: bool = False) -> bool:
     if not in_result:
         return _occurs(text, wanted, *_SHORT_EDGES)
     return any(_occurs(field[1], wanted, *_NUMBER_EDGES) for field in _ID_FIELD.finditer(text))
+
+
+def _occurs_in_groups(text: str, iban: str) -> bool:
+    """People write an IBAN in groups of four, and a bank's API takes it without the spaces."""
+    grouped = " ".join(iban[at : at + 4] for at in range(0, len(iban), 4))
+    adds_up = int("".join(str(int(mark, 36)) for mark in iban[4:] + iban[:4])) % 97 == 1
+    # Digits after it are an amount if its checksum is right, and else may be the groups that it lacks.
+    return _occurs(text, grouped, *(_TEXT_EDGES if adds_up else _LAST_GROUP_EDGES))
 
 
 def _occurs(text: str, wanted: str, starts: re.Pattern[str], ends: re.Pattern[str]) -> bool:
