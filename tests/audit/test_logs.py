@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from groundcall.audit import files, formats, read_logs, records
+from groundcall.audit import audit, files, formats, read_logs, records
 from groundcall.core.errors import UsageError
 from tests.audit.logs import lines, refund, run, save
 
@@ -76,6 +76,8 @@ FORMS = {
     "anthropic requests": [
         {"request": {"messages": ANTHROPIC[:n]}, "response": ANTHROPIC[n]} for n in (1, 3)
     ],
+    "one message as the output": [{"type": "generation", "input": CHAT[:3], "output": CHAT[3]}],
+    "ollama": [{"request": {"messages": CHAT[:3]}, "response": {"message": CHAT[3]}}],
     "chained responses": [
         {"request": {"input": ASK["content"]}, "response": {"id": "r1", "output": RESPONSES[1:2]}},
         {
@@ -126,6 +128,8 @@ def test_every_way_to_save_a_log_gives_one_report(tmp_path, monkeypatch, way, ch
     [
         (b'{"id": "cut", "messages": [', "not valid JSON"),
         (b"INFO started", "not valid JSON"),
+        (b'2027-01-02 10:00:00 INFO {"messages": []}', "not valid JSON"),
+        (b'{"messages": [{"role": "assistant", "content": [{"toolUse": {"name": "pay"}}]}]}', "Bedrock"),
         (b"[" * 100_000, "nested too deeply"),
         (b'{"id": 1}', "no messages here"),
         (b"7", "no messages here"),
@@ -270,3 +274,21 @@ def test_no_damage_to_the_bytes_raises(tmp_path_factory, way, data):
     survives(
         tmp_path_factory.getbasetemp(), content[:at] + data.draw(st.binary(max_size=4)) + content[at + cut :]
     )
+
+
+def test_a_log_of_unreadable_messages_has_no_conversation(tmp_path):
+    report, bad = run(tmp_path, lines({"type": "click"}, {"type": "scroll"}))
+    assert (report.conversations_in_log, len(bad)) == (0, 2)
+
+
+def test_a_string_is_not_taken_for_a_list_of_its_letters(tmp_path):
+    path = str(save(tmp_path, TEXT))
+    assert [each.id for each in read_logs(path)] == ["a", "b"]
+    with pytest.raises(UsageError, match="are lists"):
+        audit(read_logs(path), ignore="note_*")
+
+
+def test_an_unreadable_message_keeps_its_place_in_its_own_conversation(tmp_path):
+    turns = [("a", ASK), ("b", ASK), ("a", {"type": "click"}), ("a", REFUND)]
+    report, _ = run(tmp_path, lines(*(message | {"session_id": name} for name, message in turns)))
+    assert ("a", 2, "ord_9999") in places(report)

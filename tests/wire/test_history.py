@@ -96,3 +96,17 @@ def test_a_history_that_was_read_reads_the_same_again():
 def test_anything_else_is_refused(history):
     with pytest.raises(UsageError, match="Pass"):
         read_history(history)
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        {"role": "assistant", "content": [{"toolUse": {"toolUseId": "1", "name": "pay", "input": {}}}]},
+        {"role": "model", "parts": [{"functionCall": {"name": "pay", "args": {}}}]},
+        {"role": "model", "parts": [{"text": None, "function_call": {"name": "pay", "args": {}}}]},
+        {"role": "assistant", "content": [{"type": "tool-call", "toolCallId": "1", "toolName": "pay"}]},
+    ],
+)
+def test_calls_in_a_form_that_is_not_read_are_refused_and_not_lost(message):
+    with pytest.raises(UsageError, match="Convert it"):
+        read_history([message])

@@ -14,7 +14,7 @@ import sqlalchemy as sa
 
 from groundcall.agent.history import answer
 from groundcall.audit.conversation import Conversation
-from groundcall.audit.files import Report
+from groundcall.audit.files import Complain
 from groundcall.audit.records import Records
 from groundcall.core.errors import UsageError
 from groundcall.core.jsontext import JsonObject, dumps
@@ -32,8 +32,8 @@ _CHECKPOINTS = """SELECT thread_id, checkpoint FROM checkpoints WHERE rowid IN (
     SELECT rowid, max(checkpoint_id) FROM checkpoints WHERE checkpoint_ns = '' GROUP BY thread_id))"""
 
 
-def read_database(location: str, report: Report) -> Iterator[Conversation]:
-    """Nothing is created, migrated or written. For `report`, each conversation counts as a line."""
+def read_database(location: str, complain: Complain) -> Iterator[Conversation]:
+    """Nothing is created, migrated or written. For `complain`, each conversation counts as a line."""
     with closing(Database(location, time.time)) as database:
         if not database.is_sqlite:
             yield from _read_ledger(database)
@@ -45,9 +45,9 @@ def read_database(location: str, report: Report) -> Iterator[Conversation]:
                 if tables.calls.name in names:
                     yield from _read_ledger(database)
                 elif "agent_messages" in names:
-                    yield from Records(location, report).read(_sessions(connection, report))
+                    yield from Records(location, complain).read(_sessions(connection, complain))
                 elif "checkpoints" in names:
-                    yield from Records(location, report).read(_threads(connection, report))
+                    yield from Records(location, complain).read(_threads(connection, complain))
                 else:
                     raise UsageError(
                         f"{location} holds no ledger, openai-agents sessions or LangGraph checkpoints. "
@@ -57,22 +57,22 @@ def read_database(location: str, report: Report) -> Iterator[Conversation]:
             raise UsageError(f"Cannot read {location}: {error}. Check the path and the file.") from None
 
 
-def _sessions(connection: sqlite3.Connection, report: Report) -> Iterator[tuple[int, Any]]:
+def _sessions(connection: sqlite3.Connection, complain: Complain) -> Iterator[tuple[int, Any]]:
     for number, (session,) in enumerate(connection.execute(_SESSIONS), 1):
         try:
             items = [json.loads(item) for (item,) in connection.execute(_ITEMS, [session])]
         except (ValueError, TypeError, RecursionError):
-            report(number, f"session {session} has an item that is not valid JSON")
+            complain(number, f"session {session} has an item that is not valid JSON")
         else:
             yield number, {"id": session, "messages": items}
 
 
-def _threads(connection: sqlite3.Connection, report: Report) -> Iterator[tuple[int, Any]]:
+def _threads(connection: sqlite3.Connection, complain: Complain) -> Iterator[tuple[int, Any]]:
     for number, (thread, checkpoint) in enumerate(connection.execute(_CHECKPOINTS), 1):
         try:
             messages = _unpack(checkpoint)["channel_values"]["messages"]
         except (ValueError, TypeError, LookupError, RecursionError):
-            report(number, f"thread {thread} has no readable messages. Export get_state().values as JSON")
+            complain(number, f"thread {thread} has no readable messages. Export get_state().values as JSON")
         else:
             yield number, {"id": thread, "messages": messages}
 
@@ -114,7 +114,8 @@ def _conversation(database: Database, name: str, fields: JsonObject) -> Iterator
     start = 0
     while piece:
         messages = [message for call in piece for message in _exchange(call)]
-        indexes = list(range(start, start := start + len(messages)))
+        indexes = list(range(start, start + len(messages)))
+        start += len(messages)
         yield Conversation(
             name, messages, indexes, fields, {call.id: call for call in piece}, has_history=False
         )

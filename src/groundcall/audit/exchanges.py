@@ -84,7 +84,8 @@ class Exchanges:
 
     def release(self, keep: int) -> Iterator[Conversation]:
         """The oldest conversations, until fewer than `keep` characters are held."""
-        while len(self._held) > bool(keep) and self._size >= keep:
+        spared = 1 if keep else 0  # The newest may go on, however large it is.
+        while len(self._held) > spared and self._size >= keep:
             held = self._drop(next(iter(self._held)))
             conversation = held.conversation
             if len(held.responses) > 1:

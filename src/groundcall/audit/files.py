@@ -20,23 +20,26 @@ _GAP = re.compile(r"[\s,\ufeff\x1a]*")
 _TOO_LONG = f"the record is longer than {MAX_RECORD // 2**20} MB. Write one conversation to a line"
 _decoder = json.JSONDecoder(strict=False)
 
-Report = Callable[[int, str], None]
+Complain = Callable[[int, str], None]
+"""Takes the number of a line that cannot be read, and the reason."""
 
 
-def read_values(stream: IO[bytes], report: Report) -> Iterator[tuple[int, Any]]:
+def read_values(stream: IO[bytes], complain: Complain) -> Iterator[tuple[int, Any]]:
     """Each value with its line number. A document that is an array comes element by element."""
     number = 0
     unzipped = _Unzipped(stream)
     try:
         text = _as_text(stream, unzipped)
         head = text.read(_CHUNK)
-        values = _Document(head, text).values(report) if _is_document(head) else _lines(head, text, report)
+        values = (
+            _Document(head, text).values(complain) if _is_document(head) else _lines(head, text, complain)
+        )
         for number, value in values:
             yield number, value
     except (OSError, UnicodeError) as error:
         unzipped.damage = error
     if damage := unzipped.damage:
-        report(number + 1, f"the rest of the file cannot be read ({damage}). It is cut off or damaged")
+        complain(number + 1, f"the rest of the file cannot be read ({damage}). It is cut off or damaged")
 
 
 class _Unzipped(io.RawIOBase):
@@ -81,7 +84,7 @@ def _parses(line: str) -> bool:
     return True
 
 
-def _lines(head: str, text: IO[str], report: Report) -> Iterator[tuple[int, Any]]:
+def _lines(head: str, text: IO[str], complain: Complain) -> Iterator[tuple[int, Any]]:
     first = io.StringIO(head + text.readline(MAX_RECORD))
     number = 0
     continued = False
@@ -96,7 +99,7 @@ def _lines(head: str, text: IO[str], report: Report) -> Iterator[tuple[int, Any]
             for value in _line_values(line):
                 yield number, value
         except (ValueError, RecursionError) as error:
-            report(number, _explain(error))
+            complain(number, _explain(error))
 
 
 def _line_values(line: str) -> Iterator[Any]:
@@ -106,6 +109,8 @@ def _line_values(line: str) -> Iterator[Any]:
         # The slower parser takes NaN, which Python writes, and the lines of files that were joined.
         at = 0
         while (at := _skip_gap(line, at)) < len(line):
+            if line[at] not in "{[":  # Or a timestamp would be read as a run of numbers.
+                raise json.JSONDecodeError("Expecting an object or a list", line, at) from None
             value, at = _decode(line, at)
             yield value
     else:
@@ -118,22 +123,22 @@ class _Document:
     def __init__(self, head: str, text: IO[str]) -> None:
         self._buffer, self._text, self._at, self._line = head, text, 0, 1
 
-    def values(self, report: Report) -> Iterator[tuple[int, Any]]:
+    def values(self, complain: Complain) -> Iterator[tuple[int, Any]]:
         inside = False
         try:
             while mark := self._next_mark():
-                if mark == "[]"[inside]:
-                    self._at += 1
-                    inside = not inside
-                    if not inside:
-                        yield self._line, END_OF_ARRAY
+                if mark == "[" and not inside:
+                    self._at, inside = self._at + 1, True
+                elif mark == "]" and inside:
+                    self._at, inside = self._at + 1, False
+                    yield self._line, END_OF_ARRAY
                 else:
                     yield self._line, self._value()
             if inside:
                 raise ValueError("the array is never closed, so the file may be cut off")
         except (ValueError, RecursionError) as error:
             self._advance(getattr(error, "pos", self._at))
-            report(self._line, f"{_explain(error)}. Nothing after it was read")
+            complain(self._line, f"{_explain(error)}. Nothing after it was read")
 
     def _next_mark(self) -> str:
         self._advance(_skip_gap(self._buffer, self._at))

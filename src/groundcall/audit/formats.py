@@ -39,7 +39,7 @@ def as_json(report: Report, bad_lines: Iterable[BadLine] = ()) -> Iterator[str]:
     for name, items in lists.items():
         yield f',\n  "{name}": ['
         for at, item in enumerate(items):
-            yield f"{',' * bool(at)}\n    {json.dumps(item)}"
+            yield f"{',' if at else ''}\n    {json.dumps(item)}"
         yield "\n  ]"
     yield "\n}\n"
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from groundcall.audit.conversation import Conversation
-from groundcall.audit.files import Report, read_values
+from groundcall.audit.files import Complain, read_values
 from groundcall.audit.records import Records
 from groundcall.core.errors import UsageError
 from groundcall.core.jsontext import storable
@@ -29,7 +29,7 @@ def _refuse(line: BadLine) -> None:
 
 
 def read_logs(
-    sources: Iterable[str | os.PathLike[str]],
+    sources: str | os.PathLike[str] | Iterable[str | os.PathLike[str]],
     *,
     on_bad_line: Callable[[BadLine], None] = _refuse,
     on_bytes: Callable[[int], None] = lambda count: None,
@@ -39,14 +39,15 @@ def read_logs(
     What cannot be read goes to `on_bad_line`, and reading goes on. Without one it raises `UsageError`,
     as a missing file does. `on_bytes` hears how much of the files has been read, for a progress bar.
     """
-    for source in (os.fspath(each) for each in sources):
+    listed = [sources] if isinstance(sources, str | os.PathLike) else sources
+    for source in (os.fspath(each) for each in listed):
         name = "stdin" if source == "-" else storable(source)
 
-        def report(line: int, reason: str, name: str = name) -> None:
+        def complain(line: int, reason: str, name: str = name) -> None:
             on_bad_line(BadLine(name, line, storable(reason)))
 
         if "://" in source:
-            yield from _read_database(source, report)
+            yield from _read_database(source, complain)
             continue
         try:
             file = sys.stdin.buffer if source == "-" else open(source, "rb")  # noqa: SIM115
@@ -54,15 +55,15 @@ def read_logs(
             raise UsageError(f"Cannot read {source}: {error.strerror}. Name one or more log files.") from None
         with io.BufferedReader(_Counted(file, on_bytes), 2**18) as stream:
             if source != "-" and stream.peek(16).startswith(b"SQLite format 3\0"):
-                yield from _read_database(source, report)
+                yield from _read_database(source, complain)
             else:
-                yield from Records(name, report).read(read_values(stream, report))
+                yield from Records(name, complain).read(read_values(stream, complain))
 
 
-def _read_database(location: str, report: Report) -> Iterator[Conversation]:
+def _read_database(location: str, complain: Complain) -> Iterator[Conversation]:
     from groundcall.audit.databases import read_database  # SQLAlchemy is slow to import.
 
-    return read_database(location, report)
+    return read_database(location, complain)
 
 
 class _Counted(io.RawIOBase):

@@ -7,11 +7,11 @@ from typing import Any
 
 from groundcall.audit.conversation import Conversation
 from groundcall.audit.exchanges import Exchanges, size_of
-from groundcall.audit.files import END_OF_ARRAY, Report
+from groundcall.audit.files import END_OF_ARRAY, Complain
 from groundcall.audit.spans import read_span
 from groundcall.core.errors import UsageError
 from groundcall.core.jsontext import JsonObject, storable
-from groundcall.wire.history import read_history, read_indexed
+from groundcall.wire.history import first_of, read_history, read_indexed
 
 MAX_THREAD = 32 * 2**20
 """The most characters held of conversations that come one message to a line."""
@@ -23,6 +23,8 @@ _OUTPUTS = ("output", "generated_items", "choices")
 _WRAPPERS = ("request", "body", "values", "channel_values")
 _BULK = {*_OUTPUTS, *_WRAPPERS, "response", "tools"}
 _THREADS = ("conversation_id", "session_id", "thread_id")
+_UNREADABLE: JsonObject = {"role": "system", "content": []}
+"""Says nothing, and keeps the indexes of the messages after it."""
 _NO_MESSAGES = 'no messages here. A record is a list of messages, or an object with them under "messages"'
 _LONG_THREAD = "this conversation is too long, and its rest is left out. Give each message a conversation_id"
 _NO_CONTENT = (
@@ -33,8 +35,8 @@ _NO_CONTENT = (
 class Records:
     """Turns one file's values into conversations."""
 
-    def __init__(self, file: str, report: Report) -> None:
-        self._file, self._report = file, report
+    def __init__(self, file: str, complain: Complain) -> None:
+        self._file, self._complain = file, complain
         self._line = 0
         self._threads: OrderedDict[Any, tuple[list[JsonObject], int]] = OrderedDict()
         self._held = 0
@@ -47,12 +49,12 @@ class Records:
             try:
                 yield from self._value(value)
             except UsageError as error:
-                self._report(self._line, str(error).removesuffix("."))
+                self._complain(self._line, str(error).removesuffix("."))
             except (TypeError, AttributeError, LookupError, ValueError, RecursionError):
-                self._report(self._line, _NO_MESSAGES)
+                self._complain(self._line, _NO_MESSAGES)
         yield from self._flush()
         if self._bare_span and not self._has_content:
-            self._report(self._bare_span, _NO_CONTENT)
+            self._complain(self._bare_span, _NO_CONTENT)
         yield from self._exchanges.release(0)
 
     def _value(self, value: Any) -> Iterator[Conversation]:
@@ -72,16 +74,15 @@ class Records:
 
     def _record(self, record: JsonObject) -> Iterator[Conversation]:
         request = record
-        while isinstance(inner := _pick(request, _WRAPPERS), dict) and "messages" not in request:
+        while isinstance(inner := first_of(request, *_WRAPPERS), dict) and "messages" not in request:
             request = inner
         response = record.get("response") or record
         response = response.get("body", response) if isinstance(response, dict) else {}
-        output = [response] if "role" in response and response is not record else _pick(response, _OUTPUTS)
-        output = [each for each in output if isinstance(each, dict)] if isinstance(output, list) else []
+        output = [response] if "role" in response and response is not record else _output(response)
         if isinstance(request.get("messages"), str):  # As a database's export has it.
             request["messages"] = json.loads(request["messages"])
         key = next((key for key in _HISTORIES if isinstance(request.get(key), list)), None)
-        prompt = _pick(request, ("input", "original_input"))
+        prompt = first_of(request, "input", "original_input")
         if not key and not (output and isinstance(prompt, str)):
             yield from self._nested(record)
             return
@@ -91,10 +92,10 @@ class Records:
             return
         fields = {name: value for name, value in record.items() if name != key and name not in _BULK}
         entries = [*entries, *output]
-        conversation = self._conversation(fields, entries, _pick(request, ("system", "instructions")))
+        conversation = self._conversation(fields, entries, first_of(request, "system", "instructions"))
         # A record of one request has that request's id, and one of a whole conversation has its own.
         exchange = bool(output) or request is not record
-        thread = _pick(record, _THREADS if exchange else (*_THREADS, "id"))
+        thread = first_of(record, *(_THREADS if exchange else (*_THREADS, "id")))
         if key != "messages" and (answer := response.get("id")) and output:
             self._exchanges.chain(
                 conversation, thread, entries, str(answer), request.get("previous_response_id")
@@ -129,12 +130,12 @@ class Records:
 
     def _message(self, entry: JsonObject) -> Iterator[Conversation]:
         """One of a run of bare messages, in which conversations may take turns."""
+        thread = first_of(entry, *_THREADS)
         try:
             read_history([entry])
         except UsageError:
-            self._report(self._line, "not a message in a known form")
-            entry = {"role": "system", "content": []}  # It keeps its index.
-        thread = _pick(entry, _THREADS)
+            self._complain(self._line, "not a message in a known form")
+            entry = _UNREADABLE
         if type(thread) not in (str, int):
             thread = next(reversed(self._threads), f"{self._file}:{self._line}")
         entries, held = self._threads.pop(thread, ([], 0))
@@ -143,22 +144,25 @@ class Records:
             size = size_of(entry) + _MESSAGE_SIZE
             held, self._held = held + size, self._held + size
             if held >= MAX_THREAD:
-                self._report(self._line, _LONG_THREAD)
+                self._complain(self._line, _LONG_THREAD)
         self._threads[thread] = entries, held
         yield from self._flush(MAX_THREAD)
 
     def _flush(self, keep: int = 0) -> Iterator[Conversation]:
-        while len(self._threads) > bool(keep) and self._held >= keep:
+        """The oldest conversations, until fewer than `keep` characters are held. The newest may go on."""
+        spared = 1 if keep else 0
+        while len(self._threads) > spared and self._held >= keep:
             thread, (entries, size) = self._threads.popitem(last=False)
             self._held -= size
-            yield self._conversation({"id": thread}, entries)
+            if any(entry is not _UNREADABLE for entry in entries):
+                yield self._conversation({"id": thread}, entries)
 
     def _conversation(self, fields: JsonObject, entries: list[Any], instructions: Any = None) -> Conversation:
         messages, indexes = read_indexed(entries)
         if instructions and isinstance(instructions, str | list):
             first = read_history([{"role": "system", "content": instructions}])
             messages, indexes = first + messages, [-1] * len(first) + indexes
-        name = _pick(fields, ("id", *_THREADS))
+        name = first_of(fields, "id", *_THREADS)
         if type(name) is not int:
             name = storable(name) if isinstance(name, str) else f"{self._file}:{self._line}"
         return Conversation(name, messages, indexes, fields)
@@ -169,8 +173,13 @@ def _is_message(value: object) -> bool:
         return False
     if "role" in value or "parts" in value:
         return True
-    return "type" in value and value.keys().isdisjoint((*_HISTORIES[2:], "request"))
+    has_history = "request" in value or any(isinstance(value.get(key), list) for key in _HISTORIES)
+    return "type" in value and not has_history
 
 
-def _pick(fields: JsonObject, names: Iterable[str]) -> Any:
-    return next((fields[name] for name in names if fields.get(name) is not None), None)
+def _output(response: JsonObject) -> list[JsonObject]:
+    """What the model answered: a list of items, or one message."""
+    output = first_of(response, *_OUTPUTS, "message")
+    if isinstance(output, dict):
+        return [output] if output.get("role") == "assistant" else []
+    return [each for each in output if isinstance(each, dict)] if isinstance(output, list) else []

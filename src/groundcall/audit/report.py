@@ -39,7 +39,10 @@ class Spool(Generic[T]):
 
     def __iter__(self) -> Iterator[T]:
         at = 0
-        while self._file.seek(at) == at and (lines := self._file.readlines(2**16)):
+        while True:
+            self._file.seek(at)  # Another reader may have moved it.
+            if not (lines := self._file.readlines(2**16)):
+                return
             at = self._file.tell()
             yield from map(self._decode, lines)
 
@@ -110,6 +113,8 @@ def audit(
     """
     if last is not None and last < 1:
         raise UsageError(f"Cannot audit the last {last} calls. Give a number from 1 up.")
+    if any(isinstance(names, str) and names for names in (scope_from, identifiers, ignore, writes, reads)):
+        raise UsageError("scope_from, identifiers, ignore, writes and reads are lists. Write ['name'].")
     is_write = _effects(gate, writes, reads)
     references = References(identifiers, ignore)
     notes: Spool[_Notes] = Spool(_Notes)

@@ -20,11 +20,8 @@ def read_span(span: JsonObject) -> Span:
     attributes = span["attributes"]
     if isinstance(attributes, list):
         attributes = _plain({"kvlistValue": {"values": attributes}})
-    asked, answered, instructions = (
-        json.loads(value) if isinstance(value, str) and value.startswith("[") else value
-        for name in ("input.messages", "output.messages", "system_instructions")
-        for value in [attributes.get(f"gen_ai.{name}")]
-    )
+    asked = _unpacked(attributes.get("gen_ai.input.messages"))
+    answered = _unpacked(attributes.get("gen_ai.output.messages"))
     trace = str(span.get("traceId") or span.get("trace_id") or span["context"]["trace_id"])
     status = span.get("status")
     code = status.get("code", status.get("status_code")) if isinstance(status, dict) else status
@@ -33,9 +30,14 @@ def read_span(span: JsonObject) -> Span:
         trace,
         str(attributes.get("gen_ai.conversation.id") or trace),
         [*asked, *(answered or ())] if asked else [],
-        instructions,
+        _unpacked(attributes.get("gen_ai.system_instructions")),
         str(attributes.get("gen_ai.tool.call.id", "")) if failed else None,
     )
+
+
+def _unpacked(value: Any) -> Any:
+    """A span may hold a list as JSON text."""
+    return json.loads(value) if isinstance(value, str) and value.startswith("[") else value
 
 
 def _plain(value: JsonObject) -> Any:

@@ -31,7 +31,7 @@ class Section(NamedTuple):
 
 
 def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def headline(report: Report) -> str:
@@ -65,7 +65,12 @@ def worst_arguments(report: Report) -> list[tuple[str, bool, Tally]]:
         (f"{tool}.{argument}", tool in report.write_tools, tally)
         for (tool, argument), tally in report.arguments.items()
     ]
-    return sorted(every, key=lambda each: (-each[2].unmentioned, -each[1] * each[2].copied, -each[2].total))
+
+    def risk(argument: tuple[str, bool, Tally]) -> tuple[int, int, int]:
+        _, is_write, tally = argument
+        return tally.unmentioned, tally.copied if is_write else 0, tally.total
+
+    return sorted(every, key=risk, reverse=True)
 
 
 def sections(report: Report, examples: int) -> list[Section]:

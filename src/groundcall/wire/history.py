@@ -27,6 +27,8 @@ _TEXT = {"text", "input_text", "output_text", "text-content", "structured-conten
 _MEDIA = {"image", "image_url", "input_image", "file", "input_file", "document", "audio", "resource"}
 _REQUEST = ("tool_use", "tool_call", "tool-call", "function_call")
 _RESULT = ("tool_result", "tool_call_response", "tool-return", "_call_output", "retry-prompt")
+# Bedrock's Converse, Gemini and Vercel's AI SDK. Skipping these parts would lose calls without a word.
+_FOREIGN = ("toolUse", "functionCall", "function_call", "toolCallId")
 # Responses items that a history may hold, and that say nothing about identifiers.
 _SILENT = ("reasoning", "compaction", "item_reference", "_call", "_output", "_tools", "_request", "_response")
 _BAD_OUTCOMES = ("error", "failed", "denied", "interrupted", "retried", "skipped")
@@ -127,6 +129,11 @@ class _Reader:
         spoke = False
         for part in parts:
             fields = {"type": "text", "text": part} if isinstance(part, str) else _fields(part)
+            if any(map(fields.get, _FOREIGN)):
+                raise UsageError(
+                    "The history has calls in the form of Bedrock's Converse, Gemini or Vercel's AI SDK. "
+                    "Convert it to Chat Completions messages."
+                )
             kind = _kind(fields)
             if kind.endswith(_RESULT):
                 if texts or requests:
@@ -169,7 +176,7 @@ class _Reader:
         get = fields.get
         body = get("content")
         if body is None:
-            body = _first(fields, "output", "response", "result", "text")
+            body = first_of(fields, "output", "response", "result", "text")
         text = _text(body)
         status = _own_status(text)
         error = get("error")
@@ -184,7 +191,7 @@ class _Reader:
 
     def _pair(self, fields: Fields) -> ToolRequest | None:
         """Ids can be empty or reused, so the oldest open request of this turn that fits is the one."""
-        wanted = str(_first(fields, "tool_call_id", "tool_use_id", "call_id", "id") or "")
+        wanted = str(first_of(fields, "tool_call_id", "tool_use_id", "call_id", "id") or "")
         name = fields.get("name") or fields.get("tool_name")
         for at, request in enumerate(self._waiting):
             if request.id == wanted and (not name or request.name == name):
@@ -219,7 +226,8 @@ def _unwrap(entry: object) -> Fields:
     return fields
 
 
-def _first(fields: Fields, *names: str) -> Any:
+def first_of(fields: Fields, *names: str) -> Any:
+    """The first of these fields that is not None."""
     for name in names:
         if (value := fields.get(name)) is not None:
             return value
@@ -227,7 +235,8 @@ def _first(fields: Fields, *names: str) -> Any:
 
 
 def _kind(part: Fields) -> str:
-    return str(part.get("type") or part.get("part_kind") or part.get("kind") or "text" * ("text" in part))
+    named = part.get("type") or part.get("part_kind") or part.get("kind")
+    return str(named) if named else "text" if "text" in part else ""
 
 
 def _listed_requests(fields: Fields) -> list[ToolRequest]:
@@ -244,16 +253,16 @@ def _request(call: Fields) -> ToolRequest:
     function = call.get("function") or call.get("custom")
     named = call if function is None or isinstance(function, str) else _fields(function)
     name = named.get("name") or named.get("tool_name") or (function if named is call else "")
-    arguments = _first(named, "arguments", "args", "input")
+    arguments = first_of(named, "arguments", "args", "input")
     return ToolRequest(
-        str(_first(call, "call_id", "tool_call_id", "id") or ""),
+        str(first_of(call, "call_id", "tool_call_id", "id") or ""),
         str(name or ""),
         arguments if isinstance(arguments, str) else "{}" if arguments is None else _json(arguments),
     )
 
 
 def _part_text(part: Fields) -> str:
-    value = _first(part, "text", "content")
+    value = first_of(part, "text", "content")
     if _kind(part) == "user-prompt" and isinstance(value, list | tuple):
         parts = [{"text": each} if isinstance(each, str) else _fields(each) for each in value]
         return "\n".join(_part_text(each) for each in parts if _kind(each) in _TEXT)
@@ -275,7 +284,7 @@ def _is_block(value: object) -> bool:
     fields = value if isinstance(value, dict) else getattr(value, "__dict__", {})
     kind = str(fields.get("type"))
     if kind in _TEXT:
-        return isinstance(_first(fields, "text", "content"), str) and len(fields) <= 5
+        return isinstance(first_of(fields, "text", "content"), str) and len(fields) <= 5
     return kind in _MEDIA and not fields.keys().isdisjoint(
         ("source", "image_url", "base64", "file_data", "data")
     )
@@ -291,13 +300,16 @@ def _json(value: object) -> str:
 def _own_status(text: str) -> str | None:
     """The status, if the text is groundcall's own reply and not somebody's record with a `status`."""
     match = _OWN_REPLY.match(text)
-    if not match or match[1]:
-        return match and match[1]
+    if not match:
+        return None
+    ok, stop = match.groups()
+    if ok:
+        return ok
     try:
         others = _read_keys(text).keys() - {"status", "message", "result"}
     except (ValueError, RecursionError):
-        return match[2]
-    return match[2] if not others or others & {"did_you_mean", "call"} else None
+        return stop
+    return stop if not others or others & {"did_you_mean", "call"} else None
 
 
 def _is_error(text: str) -> bool:
