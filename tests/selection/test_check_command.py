@@ -32,6 +32,9 @@ def check(tmp_path, monkeypatch, capsys):
     [
         [TOOL],
         TOOL,
+        [TOOL | {"result": {"type": "object"}}],
+        [NAMED | {"parameters_json_schema": SCHEMA}],
+        [NAMED | {"params_json_schema": SCHEMA}],
         {"track": {"description": NAMED["description"], "parameters": SCHEMA}},
         {"model": "m", "tools": [{"type": "web_search"}, {"type": "function", "function": TOOL}]},
         {"functions": [TOOL]},

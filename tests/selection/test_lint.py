@@ -193,3 +193,10 @@ SCHEMAS = st.recursive(
 @given(SCHEMAS, SCHEMAS, st.text())
 def test_any_schema_gives_findings_that_say_what_to_change(one, other, text):
     assert all(finding.fix for finding in check_tools([define("send", text, a_id=one, b=other)]))
+
+
+@pytest.mark.parametrize("name", ["order_id", "description"])
+def test_parameters_without_their_object_are_an_error(name):
+    bare = {"name": "track", "description": GOOD, "parameters": {name: TEXT}}
+    assert found(bare) == [("invalid-schema", "error")]
+    assert found(bare, ignore="invalid-schema") == []

@@ -13,8 +13,8 @@ from groundcall.tools.tool import Tool
 SHOWN = 20
 """How many tools a model is best given at once."""
 
-_WRAPPERS = ("function", "toolSpec")
-_SCHEMA_FIELDS = ("parameters", "input_schema", "inputSchema")
+WRAPPERS = ("function", "toolSpec")
+SCHEMA_FIELDS = ("parameters", "input_schema", "inputSchema", "parameters_json_schema", "params_json_schema")
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,9 +39,9 @@ def read_catalog(definitions: Iterable[object]) -> list[Entry]:
 def _read(given: object, number: int) -> Entry:
     if isinstance(given, Tool):
         return Entry(given.name, given.description, given.parameters, given.is_write, given)
-    given = _field(given, *_WRAPPERS) or given
+    given = _field(given, *WRAPPERS) or given
     name, description = _field(given, "name"), _field(given, "description") or ""
-    parameters = _field(given, *_SCHEMA_FIELDS) or {}
+    parameters = _field(given, *SCHEMA_FIELDS) or {}
     if not name or not isinstance(name, str):
         raise UsageError(f"Tool {number} has no name. Give each tool a name, a description and parameters.")
     if not isinstance(description, str):

@@ -6,12 +6,13 @@ from collections.abc import Iterator
 from typing import IO, Any
 
 from groundcall.core.errors import UsageError
+from groundcall.selection.catalog import SCHEMA_FIELDS, WRAPPERS
 
 MAX_BYTES = 64 * 2**20
 
 # Where a request body, an MCP reply or a namespace keeps its tools.
 _HOLDERS = ("tools", "functions", "result", "toolConfig")
-_DEFINING = {"function", "description", "parameters", "input_schema", "inputSchema"}
+_DEFINING = {"function", "description", *SCHEMA_FIELDS}
 _GAP = re.compile(r"[\s\ufeff\x1a]*")
 
 
@@ -46,11 +47,11 @@ def _definitions(value: Any) -> Iterator[Any]:
     if isinstance(value, list):
         for member in value:
             yield from _definitions(member)
-    elif not isinstance(value, dict):
+    elif not isinstance(value, dict) or ("name" in value and not value.keys().isdisjoint(SCHEMA_FIELDS)):
         yield value
     elif holder := next((key for key in _HOLDERS if isinstance(value.get(key), list | dict)), None):
         yield from _definitions(value[holder])
-    elif value and all(_is_definition(member) for member in value.values()) and not _is_wrapper(value):
+    elif value.keys() - WRAPPERS and all(map(_is_definition, value.values())):
         yield from ({"name": name} | member for name, member in value.items())
     elif value.get("type", "function") == "function" or ("name" in value and value.keys() & _DEFINING):
         yield value
@@ -58,7 +59,3 @@ def _definitions(value: Any) -> Iterator[Any]:
 
 def _is_definition(value: Any) -> bool:
     return isinstance(value, dict) and not _DEFINING.isdisjoint(value)
-
-
-def _is_wrapper(value: dict[str, Any]) -> bool:
-    return value.keys() <= {"function", "toolSpec"}

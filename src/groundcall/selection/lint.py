@@ -61,9 +61,9 @@ def check_tools(
     strict mode checks to one provider. `searched` says that a model is offered only the tools that a
     search finds. Each of `ignore` is a rule, or `rule:tool`.
     """
-    ignored = set(ignore)
-    for rule in sorted({item.partition(":")[0] for item in ignored} - set(RULES)):
-        raise UsageError(f"There is no rule '{rule}' to ignore. The rules are: {', '.join(RULES)}.")
+    ignored = {ignore} if isinstance(ignore, str) else set(ignore)
+    if unknown := {item.partition(":")[0] for item in ignored} - set(RULES):
+        raise UsageError(f"There is no rule '{min(unknown)}' to ignore. The rules are: {', '.join(RULES)}.")
     if provider not in (None, *get_args(Provider)):
         raise UsageError(f"There is no provider '{provider}'. Use one of: {', '.join(get_args(Provider))}.")
     entries = read_catalog(definitions)
@@ -72,6 +72,7 @@ def check_tools(
     for entry in entries:
         findings += _description(entry)
         try:
+            _refuse_bare_properties(entry.parameters)
             findings += _strictness(entry, [provider] if provider else get_args(Provider))
         except DeclarationError as error:
             fix = "Correct the schema, then check again: its parameters were not looked at."
@@ -110,6 +111,15 @@ def _description(entry: Entry) -> Iterator[Finding]:
 @cache
 def _empty_terms() -> frozenset[str]:
     return frozenset(terms(_EMPTY_WORDS))
+
+
+def _refuse_bare_properties(parameters: JsonObject) -> None:
+    """JSON Schema ignores keywords that it does not know, so this slip is valid, and allows anything."""
+    typed = all(isinstance(member, dict) and "type" in member for member in parameters.values())
+    if parameters and typed and parameters.keys().isdisjoint((*_SHAPES, "additionalProperties", "$defs")):
+        raise DeclarationError(
+            'The parameters are listed bare. Put them inside {"type": "object", "properties": ...}.'
+        )
 
 
 def _strictness(entry: Entry, providers: Sequence[Provider]) -> Iterator[Finding]:
