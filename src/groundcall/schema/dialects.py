@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from groundcall.core.jsontext import JsonObject
+from groundcall.schema.forms import NUMERIC
 
 Provider = Literal["openai", "anthropic"]
 
@@ -19,7 +20,6 @@ _CHARACTERS = "characters in names and enum values"
 _LONG_ENUM = "characters in enums of over 250 values"
 
 _FORMATS = frozenset({"date-time", "time", "date", "duration", "email", "hostname", "ipv4", "ipv6", "uuid"})
-_BOUNDS = frozenset({"minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf"})
 # Lookarounds, flags, named groups, backreferences, word boundaries and Unicode classes.
 _BEYOND_A_GRAMMAR = re.compile(r"\(\?[^:]|\\[1-9kbBpPAzZ]")
 
@@ -57,7 +57,7 @@ DIALECTS: dict[Provider, Dialect] = {
         "OpenAI",
         has_optional=False,
         has_recursion=True,
-        keywords=_BOUNDS | {"minItems", "maxItems"},
+        keywords=frozenset({*NUMERIC, "minItems", "maxItems"}),
         formats=_FORMATS,
         limits={_PROPERTIES: 5000, _LEVELS: 10, _ENUM_VALUES: 1000, _CHARACTERS: 120_000, _LONG_ENUM: 15_000},
     ),

@@ -13,14 +13,14 @@ from groundcall.schema.references import refusal, resolve_ref, subschemas
 
 MAX_STEPS = 100_000
 
-_NUMERIC = {"minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf"}
+NUMERIC = {"minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf"}
 _DEPENDENT = {"dependentRequired", "dependentSchemas", "dependencies"}
 _OBJECT = {"properties", "required", "additionalProperties", "patternProperties", "propertyNames"}
 _ARRAY = {"items", "prefixItems", "minItems", "maxItems", "uniqueItems", "unevaluatedItems"}
 _BY_TYPE = {
     "string": {"minLength", "maxLength", "pattern", "format", "contentEncoding", "contentMediaType"},
-    "number": _NUMERIC,
-    "integer": _NUMERIC,
+    "number": NUMERIC,
+    "integer": NUMERIC,
     "object": _OBJECT | _DEPENDENT | {"minProperties", "maxProperties", "unevaluatedProperties"},
     "array": _ARRAY | {"contains", "minContains", "maxContains"},
 }

@@ -102,12 +102,13 @@ class Watcher:
             async with asyncio.timeout(_DELIVERY_SECONDS):
                 await call_with(self._destinations[destination], alert)
         except Exception as error:
-            is_ours = isinstance(error, DeliveryError)
-            cause = error if is_ours else f"it raised {type(error).__name__}"
+            # The user's own exception is chained for its traceback. Ours is said in full.
+            theirs = None if isinstance(error, DeliveryError) else error
+            cause = f"it raised {type(error).__name__}" if theirs is not None else error
             raise DeliveryError(
                 f"The alert on {alert.tool}.{alert.argument} did not reach the {destination}: {cause}. "
                 "It is kept, and the next check tries again."
-            ) from None if is_ours else error
+            ) from theirs
 
 
 def shared_ledger(ledger: Ledger | str | os.PathLike[str] | None) -> Ledger:

@@ -1,9 +1,9 @@
 """Posting an alert to a URL. The URL is often the secret, so no message repeats it."""
 
 import html
-from urllib.parse import urlsplit
 
 from groundcall.core.errors import GroundcallError, UsageError
+from groundcall.models.transport import is_http
 from groundcall.watch.stored import Alert
 
 _SECONDS = 10
@@ -16,12 +16,7 @@ class DeliveryError(GroundcallError):
 class Webhook:
     def __init__(self, url: str) -> None:
         self._url = url.strip()
-        try:
-            parts = urlsplit(self._url)
-            is_valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
-        except ValueError:
-            is_valid = False
-        if not is_valid:
+        if not is_http(self._url):
             raise UsageError("The webhook is not an HTTP address. Give its whole URL, from https:// on.")
 
     async def __call__(self, alert: Alert) -> None:
