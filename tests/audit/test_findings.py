@@ -153,3 +153,18 @@ def test_a_repeat_is_the_same_write_with_none_to_its_record_between(tmp_path):
     assert found(tmp_path, record(told, first, again)) == [("repeated_write", None)]
     assert found(tmp_path, record(told, first, called("charge", order_id="o_1"), again)) == []
     assert found(tmp_path, record(told, called("refund", "Error", order_id="o_1", sum=60), again)) == []
+
+
+@pytest.mark.parametrize(
+    ("tool", "is_write"),
+    [
+        ("transfer_tokens", True),
+        ("void_invoice", True),
+        ("transferToAccount", True),
+        ("transfer_to_billing_agent", False),
+        ("get_refund", False),
+    ],
+)
+def test_a_name_says_whether_a_tool_writes(tmp_path, tool, is_write):
+    report, _ = run(tmp_path, lines(record(user("Go on"), called(tool))))
+    assert (tool in report.write_tools) is is_write

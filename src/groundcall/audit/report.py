@@ -13,10 +13,11 @@ import msgspec
 from groundcall.audit.claims import find_claims, find_repeats
 from groundcall.audit.conversation import Conversation
 from groundcall.audit.findings import Finding, Kind
-from groundcall.audit.names import matches, sounds_like_write
+from groundcall.audit.names import matches, words
 from groundcall.audit.references import MAX_ARGUMENTS, References
 from groundcall.audit.steps import Step, attach, read_steps
 from groundcall.core.errors import UsageError
+from groundcall.core.verbs import sounds_like_write
 from groundcall.grounding.source import Source
 
 if TYPE_CHECKING:
@@ -149,7 +150,7 @@ def _effects(gate: "Gate | None", writes: Sequence[str], reads: Sequence[str]) -
         if matches(tool, writes) or matches(tool, reads):
             return matches(tool, writes)
         declared = gate.find(tool) if gate else None
-        return declared.effect != "read" if declared else sounds_like_write(tool)
+        return declared.effect != "read" if declared else sounds_like_write(words(tool))
 
     return is_write
 

@@ -8,6 +8,7 @@ from typing import get_args
 
 from groundcall.core.errors import DeclarationError, UsageError
 from groundcall.core.jsontext import JsonObject
+from groundcall.core.verbs import sounds_like_write
 from groundcall.grounding.source import Unchecked
 from groundcall.schema import Provider, compile_strict
 from groundcall.selection.catalog import SHOWN, Entry, described, last_name, read_catalog, walk
@@ -37,14 +38,6 @@ _LIKELY_IDENTIFIER = re.compile(
     r"|payment|transaction|subscription|flight|tracking|policy|card|phone)"
     r" (?:number|num|no|code|ref|reference))s?$"
 )
-_READS = "get list search find fetch read retrieve lookup query describe show view check calculate count"
-_WRITES = (
-    "add apply approve archive assign book buy cancel charge close create delete disable edit enable "
-    "exchange grant insert invite issue mark merge modify move pay place post publish purchase put refund "
-    "reject remove rename reschedule reserve reset return revoke save schedule sell send set share submit "
-    "terminate transfer update upload upsert void withdraw write"
-)
-_IS_WRITE = dict.fromkeys(_READS.split(), False) | dict.fromkeys(_WRITES.split(), True)
 
 
 def check_tools(
@@ -153,8 +146,7 @@ def _vague_parameters(entry: Entry) -> Iterator[Finding]:
 
 
 def _identifiers(entry: Entry, names: Counter[str]) -> Iterator[Finding]:
-    verbs = (_IS_WRITE[word] for word in name_words(entry.name) if word in _IS_WRITE)
-    if not (next(verbs, False) if entry.is_write is None else entry.is_write):
+    if not (sounds_like_write(name_words(entry.name)) if entry.is_write is None else entry.is_write):
         return
     schemas = list(walk(entry.parameters))
     found = dict.fromkeys(path for path, schema in schemas if _is_identifier(path, schema))
