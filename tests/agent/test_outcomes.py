@@ -1,6 +1,7 @@
 import pytest
 
 from groundcall import Agent, Call, Run, tool, wrote
+from groundcall.agent.speaking import Speaker
 from groundcall.testing import ScriptedModel, call
 from tests.support.shop import ANN, Shop
 
@@ -157,3 +158,31 @@ def test_a_stream_never_delivers_the_claim_ahead_of_the_notice(shop, amount, tex
     assert [type(event) for event in events] == [Call, str, Run]
     assert events[1] == events[2].text
     assert events[1].startswith(text)
+
+
+def test_a_claim_made_ahead_of_the_write_is_not_streamed(shop):
+    turns = ["Let me look.", call("list_orders")], ["Refunded!", refund(amount=999)], "Done!"
+
+    *events, run = shop.agent(*turns).stream("Refund ord_1001", scope=ANN)
+
+    assert "".join(event for event in events if isinstance(event, str)) == f"Let me look.\n\n{run.text}"
+
+
+def test_a_long_answer_streams_before_it_is_whole():
+    sent = []
+    speaker = Speaker(sent.append, may_write=True)
+
+    speaker.hear("a" * 200)
+    assert sent == []
+    speaker.hear("b" * 200)
+    speaker.hear("c")
+    assert "".join(sent) == "a" * 200 + "b" * 200 + "c"
+
+
+def test_a_mistake_is_forgotten_once_the_call_joins_another_conversations(shop):
+    waiting = shop.ask(amount=150, conversation="elsewhere")
+    agent = shop.agent(refund(amount="lots"), refund(amount=150), "Asked.")
+
+    run = agent.run("Refund ord_1001", scope=ANN)
+
+    assert [notice.call for notice in run.notices] == [waiting.id]

@@ -5,9 +5,9 @@ from collections.abc import AsyncGenerator, Callable, Generator, Iterable, Mappi
 from typing import Any, TypedDict, Unpack
 
 from groundcall.agent import history, opening, streaming
-from groundcall.agent.loop import Emit, Event
 from groundcall.agent.offering import Offering
 from groundcall.agent.output import Output, Routes, adapter_for
+from groundcall.agent.speaking import Emit, Event
 from groundcall.agent.success import Criterion, Success
 from groundcall.core.blocking import blocking
 from groundcall.core.errors import DeclarationError, UsageError
@@ -91,6 +91,7 @@ class Agent:
         self.input = None if input in (None, str) else adapter_for("input", input)
         self.output = Output(output, routes or {}) if routes or output not in (None, str) else None
         self.success = Success(success, self.gate.steps.tools.values())
+        self.may_write = any(tool.is_write for tool in self.gate.tools.values())
         self.recent = history.Recent()
         self.offering = Offering(self.gate)
         self.max_turns, self.max_tokens, self.timeout = max_turns, max_tokens, timeout

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from groundcall.agent import history
 from groundcall.agent.helpers import AT_A_TIME, HELPERS, READ, SEARCH, WITHDRAW, helper
 from groundcall.agent.offering import AT_FIRST
+from groundcall.agent.speaking import Emit, Speaker
 from groundcall.core import spans
 from groundcall.core.errors import ModelError, ToolError
 from groundcall.core.jsontext import dumps
@@ -28,9 +29,6 @@ from groundcall.wire.exchange import Completion, Request
 
 if TYPE_CHECKING:
     from groundcall.agent.agent import Agent
-
-Event = str | Call | Run
-Emit = Callable[[Event], None]
 
 MAX_CALLS_AT_ONCE = 500
 _MOST_REPEATS = 3
@@ -50,9 +48,7 @@ class Loop:
         self._offered = list(conversation.state.offered)
         self._tools = agent.offering.definitions(self._offered)
         self._failures: Counter[tuple[str, str]] = Counter()
-        self._streamed = ""
-        """What the user has been sent of the model's latest message."""
-        self._has_streamed = False
+        self._speaker = Speaker(emit, may_write=agent.may_write) if emit else None
         transcript = agent.gate.transcript(conversation.messages, agent.instructions)
         self._caller = Caller(conversation, deps, transcript, True, False, run.model, run.prompt_version)
 
@@ -118,35 +114,35 @@ class Loop:
             conversation.id,
             conversation.memo,
         )
-        self._streamed = ""
         with spans.chat(agent.model.name, self.run.conversation) as span:
             completion = span.completion(await agent.model.complete(request, self._listener()))
         messages.append(completion.message)
+        requests = completion.message.requests
+        if self._speaker and requests and not any(map(self._is_write, requests)):
+            self._speaker.release()
         self.run = replace(
             self.run, usage=self.run.usage + completion.usage, model_text=completion.message.text
         )
         return completion
 
     def _listener(self) -> Callable[[str], None] | None:
-        if self._emit is None:
+        if self._speaker is None:
             return None
+        self._speaker.begin_message()
         # Text that a notice could contradict waits for the verdict.
         waits = self.agent.success or self.agent.output or verdict.standing(list(self._calls.values()))
-        return None if waits else self._say
+        return None if waits else self._speaker.hear
 
-    def _say(self, text: str) -> None:
-        if self._emit and text:
-            self._emit(f"\n\n{text}" if self._has_streamed and not self._streamed else text)
-            self._streamed += text
-            self._has_streamed = True
+    def _is_write(self, request: ToolRequest) -> bool:
+        tool = self.agent.gate.find(request.name)
+        return tool is not None and tool.is_write
 
     async def _answer(self) -> None:
         """Reads that stand side by side run together. Writes run alone, in order."""
         step, requests = history.unanswered(self.conversation.messages)
         batch: dict[int, ToolRequest] = {}
         for position, request in requests.items():
-            tool = self.agent.gate.find(request.name)
-            if tool and tool.is_write:
+            if self._is_write(request):
                 await self._answer_together(step, batch)
                 await self._answer_together(step, {position: request})
                 batch = {}
@@ -264,7 +260,9 @@ class Loop:
         self.run = replace(self.run, phase="ended", stop="stopped", reason=reason)
 
     def _so_far(self) -> Run:
-        return replace(self.run, calls=sorted(self._calls.values(), key=lambda call: call.id))
+        # A call that was joined is older than this run's own, but was its answer to a later request.
+        calls = sorted(self._calls.values(), key=lambda call: (call.run != self.run.id, call.id))
+        return replace(self.run, calls=calls)
 
     async def _break_off(self, reason: str, is_shown: bool) -> Run:
         """The phase stays, so `resume` can take the run up again."""
@@ -285,10 +283,7 @@ class Loop:
         """Whether a write was asked for and has no call yet. `resume` takes it; a new message closes it."""
         step, requests = history.unanswered(self.conversation.messages)
         taken = {call.position for call in made if call.step == step}
-        tools = (
-            self.agent.gate.find(request.name) for place, request in requests.items() if place not in taken
-        )
-        return any(tool and tool.is_write for tool in tools)
+        return any(self._is_write(request) for place, request in requests.items() if place not in taken)
 
     async def _end(self, *, is_shown: bool) -> Run:
         conversation = self.conversation
@@ -315,9 +310,8 @@ class Loop:
         await conversation.acommit(end)
         self._lease.ended()
         self.agent.recent.keep(conversation)
-        if is_shown and run.text != self._streamed:
-            self._streamed = ""
-            self._say(run.text)
+        if is_shown and self._speaker:
+            self._speaker.end_with(run.text)
         return run
 
 

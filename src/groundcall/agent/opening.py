@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Any
 from msgspec.structs import replace
 
 from groundcall.agent import history
-from groundcall.agent.loop import Emit, Loop
+from groundcall.agent.loop import Loop
 from groundcall.agent.output import read_input
+from groundcall.agent.speaking import Emit
 from groundcall.core.blocking import attempts
 from groundcall.core.errors import BusyError, UsageError
 from groundcall.core.ids import new_id

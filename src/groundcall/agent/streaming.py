@@ -6,7 +6,7 @@ import queue
 from collections.abc import AsyncGenerator, Callable, Coroutine, Generator
 from typing import Any
 
-from groundcall.agent.loop import Emit, Event
+from groundcall.agent.speaking import Emit, Event
 from groundcall.core.blocking import in_background
 from groundcall.ledger.records import Run
 

@@ -20,7 +20,8 @@ _NOT_FOUND = {Status.UNRESOLVED, Status.AMBIGUOUS}
 _HELD = {Status.UNCONFIRMED, Status.DUPLICATE}
 
 _TEMPLATES = {
-    Status.INVALID: "Not done: {action}. The request was not valid.",
+    # Arguments that were never typed are not shown, as one of them may be a secret.
+    Status.INVALID: "Not done: {tool}. The request was not valid.",
     Status.UNRESOLVED: "Not done: {tool}. {lookups}",
     Status.AMBIGUOUS: "Not done: {tool}. {lookups}",
     Status.UNCONFIRMED: "Not done yet: {action}. {question}",
@@ -111,7 +112,7 @@ def _supersedes(later: Call, call: Call) -> bool:
         if later.status in (Status.INVALID, Status.UNCONFIRMED):
             return False
     sources = {lookup.source for lookup in call.lookups if lookup.key is None}
-    found_elsewhere = not call.is_write and any(l.key and l.source in sources for l in later.lookups)  # noqa: E741
+    found_elsewhere = not call.is_write and any(one.key and one.source in sources for one in later.lookups)
     if later.tool != call.tool and not found_elsewhere:
         return False
     named = {token(text) for lookup in later.lookups for text in (lookup.value, lookup.key)}
