@@ -10,6 +10,7 @@ from typing import Any
 
 from rich.text import Text
 
+from groundcall.audit.summary import counted
 from groundcall.cli.options import Json, Many
 from groundcall.cli.targets import load_gate, load_target
 from groundcall.cli.terminal import out, plain
@@ -99,14 +100,10 @@ def _render(findings: list[Finding], tools: int) -> None:
         if count > _SHOWN_OF_A_RULE:
             out.print(f"{count - _SHOWN_OF_A_RULE:,} more of {rule} are listed by --json.")
     levels = Counter(finding.level for finding in findings)
-    summary = ", ".join(_counted(count, level) for level, count in levels.items())
-    out.print(f"Checked {_counted(tools, 'tool')}: {summary or 'nothing to change'}.")
+    summary = ", ".join(counted(count, level) for level, count in levels.items())
+    out.print(f"Checked {counted(tools, 'tool')}: {summary or 'nothing to change'}.")
 
 
 def _line(text: str) -> str:
     """A description must not be able to pose as a line of the report."""
     return plain(" ".join(text.split()))
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
