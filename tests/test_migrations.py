@@ -31,7 +31,7 @@ def schema(engine):
 
 
 def test_the_migrations_make_exactly_what_a_new_ledger_has(engine):
-    ledger = Ledger(engine.url.render_as_string(hide_password=False))
+    ledger = Ledger(engine.url)
     ledger.pending()
     ledger.close()
     expected = schema(engine)
@@ -49,7 +49,7 @@ def test_a_ledger_from_a_later_release_is_refused(engine):
     with engine.begin() as connection:
         tables.metadata.create_all(connection)
         connection.execute(tables.version.insert().values(version_num="9999"))
-    ledger = Ledger(engine.url.render_as_string(hide_password=False))
+    ledger = Ledger(engine.url)
     with pytest.raises(LedgerError, match="Upgrade groundcall"):
         ledger.pending()
     ledger.close()

@@ -1,6 +1,5 @@
 """A model, its tools and a ledger."""
 
-import os
 from collections.abc import AsyncGenerator, Callable, Generator, Iterable, Mapping, Sequence
 from typing import Any, TypedDict, Unpack
 
@@ -17,6 +16,7 @@ from groundcall.core.messages import Attachment
 from groundcall.gate.gate import MAX_RESULT, Gate
 from groundcall.gate.verdict import Wording
 from groundcall.ledger.conversation import Conversation, as_scope
+from groundcall.ledger.database import Address
 from groundcall.ledger.ledger import Ledger
 from groundcall.ledger.records import Call, Run
 from groundcall.models import Model, resolve_model
@@ -56,7 +56,7 @@ class Agent:
         output: Any = None,
         routes: Routes | None = None,
         success: Criterion | Sequence[Criterion] | None = None,
-        ledger: Ledger | str | os.PathLike[str] | None = None,
+        ledger: Ledger | Address | None = None,
         max_turns: int = 25,
         max_tokens: int | None = None,
         max_result: int = MAX_RESULT,

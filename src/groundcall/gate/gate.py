@@ -1,6 +1,5 @@
 """The gate, for those who keep their own loop or framework."""
 
-import os
 from collections.abc import AsyncIterator, Callable, Collection, Iterable, Mapping
 from typing import Any, Literal, TypeVar
 
@@ -20,7 +19,7 @@ from groundcall.grounding.source import Mentioned, Source, Unchecked
 from groundcall.grounding.transcript import Transcript
 from groundcall.ledger import runs
 from groundcall.ledger.conversation import Conversation, as_scope
-from groundcall.ledger.database import Job, Transaction
+from groundcall.ledger.database import Address, Job, Transaction
 from groundcall.ledger.ledger import Ledger
 from groundcall.ledger.records import Call, ConversationState, Lookup, Run
 from groundcall.schema import Provider
@@ -51,7 +50,7 @@ class Gate:
         self,
         tools: Iterable[Tool[..., Any]],
         *,
-        ledger: Ledger | str | os.PathLike[str] | None = None,
+        ledger: Ledger | Address | None = None,
         routed: Iterable[Tool[..., Any]] = (),
         max_result: int = MAX_RESULT,
         on_pending: Callable[[Call], object] | None = None,

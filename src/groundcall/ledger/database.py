@@ -21,6 +21,8 @@ T = TypeVar("T")
 Job = Callable[["Transaction"], T]
 """Work on the ledger. It may be run again after a rollback, so it changes nothing else."""
 
+Address = str | os.PathLike[str] | sa.URL
+
 WAIT = 10
 """Seconds to wait for a locked or silent database."""
 _CONNECTIONS = 8
@@ -83,7 +85,7 @@ class Transaction:
 
 
 class Database:
-    def __init__(self, url: str | os.PathLike[str] | None, clock: Callable[[], float]) -> None:
+    def __init__(self, url: Address | None, clock: Callable[[], float]) -> None:
         self.url = _parse(url)
         self.clock = clock
         self.is_sqlite = self.url.get_backend_name() == "sqlite"
@@ -252,11 +254,13 @@ class Database:
             self._engine.dispose()
 
 
-def _parse(url: str | os.PathLike[str] | None) -> sa.URL:
+def _parse(url: Address | None) -> sa.URL:
+    if isinstance(url, sa.URL):
+        url = url.render_as_string(hide_password=False)
     if not isinstance(url, str | os.PathLike | None):
         raise LedgerError(
             f"A ledger is named by a URL or a path, and {type(url).__name__} is neither. "
-            "For a SQLAlchemy engine, pass engine.url.render_as_string(hide_password=False)."
+            "For a SQLAlchemy engine, pass engine.url."
         )
     text = os.fspath(url or ":memory:")
     try:

@@ -15,7 +15,7 @@ from groundcall.core.messages import Message
 from groundcall.core.states import Status
 from groundcall.ledger import calls, leases, rates, retention, runs, tables
 from groundcall.ledger.conversation import history
-from groundcall.ledger.database import Database, Transaction
+from groundcall.ledger.database import Address, Database, Transaction
 from groundcall.ledger.migrations import migrate
 from groundcall.ledger.records import Call, Run
 
@@ -32,7 +32,7 @@ class Ledger:
 
     def __init__(
         self,
-        url: str | os.PathLike[str] | None = None,
+        url: Address | None = None,
         *,
         lease: float = 30.0,
         clock: Callable[[], float] = lambda: time.time(),
