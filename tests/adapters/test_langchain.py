@@ -5,6 +5,7 @@ import pytest
 from groundcall import UsageError
 from tests.adapters.child import CONTEXT
 from tests.support.providers import KEY, call, cut_off
+from tests.support.shop import Shop
 
 pytestmark = pytest.mark.heavy("LangChain")
 
@@ -102,3 +103,24 @@ def test_an_agent_that_runs_in_a_tool_does_not_write(server, shop, make):
 def test_a_tool_outside_a_graph_is_refused(gated):
     with pytest.raises(UsageError, match="needs the conversation"):
         gated.tools[0].invoke({"order": "ord_1001", "amount": 10})
+
+
+def test_a_refused_write_is_reported_beside_one_that_took_two_attempts(server, tmp_path, make):
+    from langchain.agents.middleware import wrap_tool_call
+    from langchain_core.messages import ToolMessage
+
+    from groundcall.integrations.langchain import GatedTools
+
+    @wrap_tool_call
+    def only_the_first(request, handler):
+        if request.tool_call["args"]["order"] == "ord_1002":
+            return ToolMessage("Not this one.", tool_call_id=request.tool_call["id"])
+        return handler(request)
+
+    answers = iter([{"error": "Try again."}, {"refund": "re_1"}])
+    gated = GatedTools(Shop(tmp_path / "flaky.db", effect="write", pay=lambda *_: next(answers)).gate)
+    server.script += [SMALL, SMALL + call("refund_order", {"order": "ord_1002", "amount": 10}), "Both done!"]
+    agent = make(middleware=[only_the_first, gated])
+    run = gated.verdict(agent.invoke(said("Refund ord_1001 and ord_1002"), THREAD, context=CONTEXT), CONTEXT)
+
+    assert (run.status, len(run.receipts)) == ("failed", 1)

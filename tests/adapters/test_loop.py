@@ -7,7 +7,7 @@ import pytest
 from anthropic import Anthropic
 from openai import OpenAI
 
-from groundcall import DeclarationError, ScopeError, UsageError
+from groundcall import Context, DeclarationError, Gate, ScopeError, UsageError, tool
 from groundcall.integrations.loop import GatedTools
 from tests.adapters.child import CONTEXT
 from tests.support.providers import FORMATS, KEY, ProviderServer, call
@@ -103,3 +103,45 @@ def test_a_missing_framework_is_named(monkeypatch, module, package):
 
     with pytest.raises(ImportError, match=rf"Install groundcall\[{module.replace('_', '-')}\]"):
         importlib.import_module(f"groundcall.integrations.{module}")
+
+
+def test_messages_that_cannot_be_appended_to_are_refused_before_any_call(shop, server):
+    gated, messages = GatedTools(shop.gate, "chat"), said("Refund ord_1001")
+    server.script += [SMALL]
+    response = streamed(server, "chat", messages, gated.tools)
+
+    with pytest.raises(UsageError, match="must be a list"):
+        gated.answer(response, tuple(messages), CONTEXT)
+    with pytest.raises(UsageError, match="must be a list"):
+        gated.resume(tuple(messages), CONTEXT)
+    assert shop.refunds == []
+
+
+@pytest.mark.parametrize("is_told", [False, True])
+def test_a_history_that_outlives_a_purge_can_go_on(shop, waiting, is_told):
+    gated, messages, pending = waiting
+    shop.ledger.deny(pending.id, by="sam")
+    if is_told:
+        gated.resume(messages, CONTEXT)
+    assert shop.ledger.purge(conversation=CONTEXT["conversation"])
+
+    assert gated.resume(messages, CONTEXT) == []
+    assert gated.verdict(messages, CONTEXT).receipts == []
+
+
+def test_a_call_from_another_conversation_resumes_under_a_bound_scope(shop, server):
+    @tool(effect="read")
+    def log_in(ctx: Context):
+        """Log in."""
+        ctx.bind(**CONTEXT["scope"])
+
+    gated = GatedTools(Gate([log_in, shop.refund], ledger=shop.ledger), "chat")
+    for conversation in ("c1", "c2"):
+        context, messages = {"conversation": conversation, "scope": {}}, said("Refund ord_1001")
+        server.script += [call("log_in"), LARGE]
+        for _ in range(2):
+            (last,) = gated.answer(streamed(server, "chat", messages, gated.tools), messages, context)
+    assert last.conversation == "c1"
+    shop.ledger.approve(last.id, by="sam")
+
+    assert [each.status for each in gated.resume(messages, context)] == ["ok"]

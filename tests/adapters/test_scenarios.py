@@ -17,7 +17,7 @@ from groundcall import Context, Gate, Mentioned, ScopeError, ToolError, UsageErr
 from tests.adapters.child import CONTEXT
 from tests.adapters.drivers import DRIVERS, FRAMEWORKS, LOOPS
 from tests.support.providers import call, cut_off
-from tests.support.shop import BOB, Shop
+from tests.support.shop import BOB, Shop, said
 
 HEAVY = pytest.mark.heavy("the three frameworks")
 PAID = [("ord_1001", Decimal(150))]
@@ -169,6 +169,22 @@ def test_a_denial_is_reported_though_the_user_spoke_meanwhile(start, shop, serve
     shop.ledger.deny(run.pending[0].id, by="sam")
 
     assert (app.resume().status, shop.refunds) == ("failed", [])
+
+
+def test_resuming_after_the_conversation_moved_on_is_not_the_user_speaking(start, shop, server):
+    app, run = paused(start, shop, server)
+    later = said("Refund 150 of ord_1001, and see to ord_1002", "Note on ord_1002 that I called")
+
+    def note():
+        return shop.gate.call(
+            "add_note", {"order_id": "ord_1002", "text": "Called"}, **CONTEXT, history=later
+        )
+
+    assert [note().status, note().status] == ["ok", "duplicate"]
+    shop.ledger.approve(run.pending[0].id, by="sam")
+    app.resume()
+
+    assert (note().status, shop.refunds) == ("duplicate", PAID)
 
 
 def test_a_write_beside_a_paused_one_is_not_run_again(start, shop, server):

@@ -7,7 +7,7 @@ import msgspec
 
 from groundcall.core.blocking import attempts
 from groundcall.core.errors import DeclarationError, UsageError
-from groundcall.core.jsontext import JsonObject, digest, loads
+from groundcall.core.jsontext import JsonObject, digest, dumps, loads
 from groundcall.core.messages import Message, ToolRequest
 from groundcall.core.states import Status
 from groundcall.gate.gate import Gate
@@ -108,19 +108,20 @@ class Adapter:
     def _kept_from_gate(self, turn: Sequence[Message], run: Run) -> Iterable[Call]:
         """Writes that the framework refused by itself, as for bad JSON. The ledger has no row for them."""
         answered = [message.answers for message in turn if message.status]
-        asked: dict[str, list[ToolRequest]] = {}
-        unanswered: dict[str, bool] = {}
+        asked: dict[str, set[str]] = {}
+        last_asked: dict[str, list[ToolRequest]] = {}
         for message in turn:
-            writes = [request for request in message.requests if self._is_write(request.name)]
-            unanswered |= {request.name: False for request in writes}  # A later attempt takes its place.
-            for request in writes:
-                asked.setdefault(request.name, []).append(request)
-                unanswered[request.name] |= request not in answered
-        for name, requests in asked.items():
+            for name in filter(self._is_write, dict.fromkeys(request.name for request in message.requests)):
+                # A later attempt takes the place of an earlier one.
+                last_asked[name] = [request for request in message.requests if request.name == name]
+                asked.setdefault(name, set()).update(request.arguments for request in last_asked[name])
+        for name, requests in last_asked.items():
             tool = self.gate.find(name)
+            if tool is None or all(request in answered for request in requests):
+                continue
             # A paused call has no answer either, and neither has one whose result was edited afterwards.
-            taken = sum(self.gate.find(call.tool) is tool for call in run.calls)
-            if tool and unanswered[name] and taken < len({request.arguments for request in requests}):
+            taken = {dumps(call.arguments) for call in run.calls if call.tool == tool.name}
+            if len(taken) < len(asked[name]):
                 yield Call(
                     id=f"unrecorded_{name}",
                     tool=tool.name,
@@ -139,7 +140,7 @@ def last_turn(messages: Sequence[Message]) -> Sequence[Message]:
 
 
 def caller_in(context: Any) -> dict[str, Any]:
-    caller = {name: _field(context, name, None) for name in ("conversation", "scope")}
+    caller = {name: field_of(context, name) for name in ("conversation", "scope")}
     if missing := [name for name, value in caller.items() if value is None]:
         raise UsageError(
             f"The run's context has no {' and no '.join(missing)}. Give it a dict or an object with both, "
@@ -149,7 +150,7 @@ def caller_in(context: Any) -> dict[str, Any]:
 
 
 def deps_in(context: Any) -> Any:
-    return _field(context, "deps", context)
+    return field_of(context, "deps", context)
 
 
 def is_object(arguments: str) -> bool:
@@ -160,9 +161,10 @@ def is_object(arguments: str) -> bool:
 
 
 def _instructed(context: Any, history: Iterable[object]) -> Iterable[object]:
-    instructions = _field(context, "instructions", None)
+    instructions = field_of(context, "instructions")
     return [Message("system", instructions), *history] if isinstance(instructions, str) else history
 
 
-def _field(context: Any, name: str, default: Any) -> Any:
-    return context.get(name, default) if isinstance(context, Mapping) else getattr(context, name, default)
+def field_of(holder: Any, name: str, default: Any = None) -> Any:
+    """Frameworks let a context or a state be a dict or an object."""
+    return holder.get(name, default) if isinstance(holder, Mapping) else getattr(holder, name, default)

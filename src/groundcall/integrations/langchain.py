@@ -1,6 +1,6 @@
 """The gate as LangChain middleware, and as tools for a LangGraph `ToolNode`."""
 
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable
 from typing import Annotated, Any, NotRequired
 
 from groundcall.core.blocking import blocking, wait_for
@@ -10,7 +10,7 @@ from groundcall.core.messages import Message
 from groundcall.core.states import Status
 from groundcall.gate.gate import Gate
 from groundcall.gate.verdict import Wording, describe
-from groundcall.integrations.adapter import CUT_OFF, Adapter, caller_in
+from groundcall.integrations.adapter import CUT_OFF, Adapter, caller_in, field_of
 from groundcall.integrations.ordering import WriteOrder
 from groundcall.ledger.records import Call, Run
 from groundcall.wire.exchange import FormatName
@@ -28,7 +28,7 @@ except ImportError as error:
 __all__ = ["GatedTools"]
 
 _FORMATS: tuple[FormatName, ...] = ("chat", "anthropic")
-_CUT_OFF = {"finish_reason": "length", "stop_reason": "max_tokens", "status": "incomplete"}
+_TOKEN_LIMIT = {"finish_reason": "length", "stop_reason": "max_tokens", "status": "incomplete"}
 
 
 class _State(AgentState[Any]):
@@ -106,8 +106,13 @@ class GatedTools(Adapter, AgentMiddleware[_State, Any]):
                 interrupt(_question(call))
             return _result(name, call, groundcall_runtime)
 
-        described = {"description": schema["description"], "args_schema": schema["parameters"]}
-        return _Tool(name=name, func=run, coroutine=arun, **described)
+        return _Tool(
+            name=name,
+            description=schema["description"],
+            args_schema=schema["parameters"],
+            func=run,
+            coroutine=arun,
+        )
 
     async def _take_in_order(self, name: str, arguments: JsonObject, runtime: ToolRuntime) -> Call:
         own, context, history = str(runtime.tool_call_id), runtime.context, _history(runtime.state)
@@ -115,9 +120,9 @@ class GatedTools(Adapter, AgentMiddleware[_State, Any]):
         writes = [str(each["id"]) for each in asking.tool_calls if self._is_write(each["name"])]
         # A stream's cut-off arguments are closed into valid JSON, in which 100 may have become 10.
         is_cut_off = asking.tool_calls[-1]["id"] == own and any(
-            asking.response_metadata.get(field) == value for field, value in _CUT_OFF.items()
+            asking.response_metadata.get(field) == value for field, value in _TOKEN_LIMIT.items()
         )
-        noted = _field(runtime.state, "groundcall") or {"format": "chat", "system": ""}
+        noted = field_of(runtime.state, "groundcall") or {"format": "chat", "system": ""}
         outer_nodes = runtime.config["configurable"].get("checkpoint_ns", "").split("|")[:-1]
         is_nested = any(node.startswith("tools:") for node in outer_nodes)
         async with self._order.place((caller_in(context)["conversation"], asking.id), own, writes):
@@ -141,12 +146,8 @@ def _result(name: str, call: Call, runtime: ToolRuntime) -> ToolMessage:
 
 
 def _history(state: Any) -> list[Any]:
-    messages = state if isinstance(state, list) else _field(state, "messages")
+    messages = state if isinstance(state, list) else field_of(state, "messages")
     if messages is None:
         raise UsageError("The graph's state has no `messages`. Keep the conversation under that key.")
     # A summary travels as a user's message, but a model wrote it.
     return [m for m in messages if getattr(m, "additional_kwargs", {}).get("lc_source") != "summarization"]
-
-
-def _field(state: Any, name: str) -> Any:
-    return state.get(name) if isinstance(state, Mapping) else getattr(state, name, None)

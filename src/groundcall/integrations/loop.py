@@ -2,7 +2,7 @@
 
 import asyncio
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 from groundcall.agent.history import update
@@ -14,7 +14,7 @@ from groundcall.core.states import OPEN, Status
 from groundcall.gate.gate import Gate
 from groundcall.gate.verdict import Wording
 from groundcall.integrations.adapter import CUT_OFF, Adapter, caller_in, deps_in, is_object, last_turn
-from groundcall.ledger.conversation import as_scope
+from groundcall.ledger.conversation import Conversation, as_scope
 from groundcall.ledger.records import Call, Run
 from groundcall.wire.exchange import FormatName
 from groundcall.wire.history import read_history
@@ -38,19 +38,14 @@ class GatedTools(Adapter):
 
         If it raises, `messages` is as it was, and the same response can safely be given again.
         """
+        _require_list(messages)
         body = (
             response.to_dict(mode="json", exclude_none=True, warnings=False)
             if hasattr(response, "to_dict")
             else response
         )
         said, is_cut_off = self._read(body)
-        requests = [request for message in read_history(said) for request in message.requests]
-        if self.format == "responses":  # The provider has answered its own tools.
-            ours = {item["call_id"] for item in said if item["type"] == "function_call"}
-            requests = [request for request in requests if request.id in ours]
-        elif self.format == "anthropic":
-            ours = {part["id"] for item in said for part in item["content"] if part["type"] == "tool_use"}
-            requests = [request for request in requests if request.id in ours]
+        requests = self._requests(said)
         history = [*read_history(messages), Message("model", requests=tuple(requests))] if requests else []
         calls: dict[int, Call] = {}
 
@@ -66,8 +61,9 @@ class GatedTools(Adapter):
         writes = [place for place, request in enumerate(requests) if self._is_write(request.name)]
         reads = [take([place]) for place in range(len(requests)) if place not in writes]
         # Every call ends before an error is raised, so that none is left running behind the caller's back.
-        for error in filter(None, await asyncio.gather(take(writes), *reads, return_exceptions=True)):
-            raise error
+        for error in await asyncio.gather(take(writes), *reads, return_exceptions=True):
+            if error:
+                raise error
         answered = [(request, calls[place]) for place, request in enumerate(requests)]
         messages += [*map(_replayable, said), *self._results(answered)]
         return [call for _, call in answered]
@@ -77,11 +73,10 @@ class GatedTools(Adapter):
 
         Returns the calls that it was told of. Safe to call before every request.
         """
-        moved = []
-        for call_id, told in _told(read_history(messages)).items():
-            if told in OPEN:
-                call = await self._follow(await self._own(call_id, context), deps_in(context))
-                moved += [call] if call.status != told else []
+        _require_list(messages)
+        waiting = {id: status for id, status in _told(read_history(messages)).items() if status in OPEN}
+        now = [await self._follow(call, deps_in(context)) for call in await self._own(waiting, context)]
+        moved = [call for call in now if call.status != waiting[call.id]]
         messages += [{"role": "user", "content": NOTE_PREFIX + update(call).text} for call in moved]
         return moved
 
@@ -89,22 +84,33 @@ class GatedTools(Adapter):
         """How the turn ended, by the ledger. Show its `text` in place of the model's."""
         history = read_history(messages)
         notes = _told(message for message in last_turn(history) if message.role == "note")
-        return await self._verdict(history, context, wording, [await self._own(id, context) for id in notes])
+        return await self._verdict(history, context, wording, await self._own(notes, context))
 
     answer = blocking(aanswer)
     resume = blocking(aresume)
     verdict = blocking(averdict)
 
-    async def _own(self, call_id: str, context: Any) -> Call:
-        call, caller = await self.gate.ledger.acall(call_id), caller_in(context)
-        # A history can come from a browser, so an id in it is no proof that the call is this user's.
-        if digest(call.scope) != digest(as_scope(caller["scope"])):
-            if call.conversation != caller["conversation"]:
+    async def _own(self, call_ids: Collection[str], context: Any) -> list[Call]:
+        """A history can come from a browser, so an id in it is no proof that the call is this user's."""
+        if not call_ids:
+            return []
+        caller = caller_in(context)
+        conversation = Conversation(
+            self.gate.ledger.database, caller["conversation"], as_scope(caller["scope"])
+        )
+        await conversation.database.awrite(conversation.open)
+        own = []
+        for call_id in call_ids:
+            try:
+                call = await self.gate.ledger.acall(call_id)
+            except UsageError:
+                continue  # It has ended and been purged, and the history has outlived it.
+            if call.conversation != conversation.id and digest(call.scope) != digest(conversation.scope):
                 raise ScopeError(
                     f"Call {call_id} was made under another scope. Pass this user's own messages."
                 )
-            await self.gate.averdict(**caller)  # Raises, unless the scopes differ only by what a tool bound.
-        return call
+            own.append(call)
+        return own
 
     def _read(self, body: Mapping[str, Any]) -> tuple[list[JsonObject], bool]:
         """The model's turn as the next request takes it, and whether the token limit ended it."""
@@ -125,6 +131,17 @@ class GatedTools(Adapter):
                 "you call, and give `answer` what the SDK returned: for a stream, its final response."
             ) from None
 
+    def _requests(self, said: list[JsonObject]) -> list[ToolRequest]:
+        """Without those to the provider's own tools, which it has answered itself."""
+        requests = [request for message in read_history(said) for request in message.requests]
+        if self.format == "chat":
+            return requests
+        if self.format == "responses":
+            ours = {item["call_id"] for item in said if item["type"] == "function_call"}
+        else:
+            ours = {part["id"] for item in said for part in item["content"] if part["type"] == "tool_use"}
+        return [request for request in requests if request.id in ours]
+
     def _results(self, answered: Sequence[tuple[ToolRequest, Call]]) -> list[JsonObject]:
         if self.format == "responses":
             return [{"type": "function_call_output", "call_id": r.id, "output": c.reply} for r, c in answered]
@@ -140,6 +157,11 @@ class GatedTools(Adapter):
             for r, c in answered
         ]
         return [{"role": "user", "content": blocks}] if blocks else []
+
+
+def _require_list(messages: object) -> None:
+    if not isinstance(messages, list):
+        raise UsageError(f"messages must be a list, to be appended to, not a {type(messages).__name__}.")
 
 
 def _replayable(fields: JsonObject) -> JsonObject:

@@ -35,7 +35,9 @@ class _Seen:
     requests: dict[str, Any] = field(default_factory=dict)
     """The calls of the last response, by id."""
     guarded: set[str] = field(default_factory=set)
+    """The tools with input guardrails, which must come before the gate."""
     taken: dict[str, Call] = field(default_factory=dict)
+    """Calls that went through the gate in `needs_approval`, until the framework invokes their tool."""
     nested: set[str] = field(default_factory=set)
     """The ids of calls by agents that run as its tools. They share its usage, and so this record."""
 
@@ -106,34 +108,39 @@ class GatedTools(Adapter):
     async def averdict(self, result: Any, context: Any, *, wording: Wording | None = None) -> Run:
         """How the run ended, by the ledger. Show its `text` in place of the model's."""
         history = [*result.context_wrapper.turn_input, *result.new_items]
-        return await self._verdict([item for item in history if not _is_pause(item)], context, wording)
+        history = [item for item in history if not isinstance(item, ToolApprovalItem)]
+        return await self._verdict(history, context, wording)
 
     resume = blocking(aresume)
     verdict = blocking(averdict)
 
     def _tool(self, schema: JsonObject) -> FunctionTool:
         name = schema["name"]
+        may_pause = self.pause and self._may_wait(name)
         tool = FunctionTool(
             name,
             schema["description"],
             schema["parameters"],
             self._invoke,
             strict_json_schema=False,
-            needs_approval=self.pause and self._may_wait(name) and functools.partial(self._ask, name),
+            needs_approval=functools.partial(self._needs_approval, name) if may_pause else False,
         )
         # Set afterwards, as the constructor would rewrite a schema that is strict already.
         tool.strict_json_schema = schema["strict"]
         return tool
 
-    async def _ask(self, name: str, run: RunContextWrapper[Any], arguments: Any, call_id: str) -> bool:
+    async def _needs_approval(
+        self, name: str, run: RunContextWrapper[Any], arguments: Any, call_id: str
+    ) -> bool:
         """The framework can pause only here, and only the whole gate knows whether a call has to wait."""
         seen = self._runs.get(_key(run))
         if seen is None or call_id not in seen.requests or name in seen.guarded:
             return False
         call = await self._take_in_order(name, seen.requests[call_id].arguments, run, call_id)
-        if not self._pauses(call):
-            seen.taken[call_id] = call
-        return self._pauses(call)
+        if self._pauses(call):
+            return True
+        seen.taken[call_id] = call
+        return False
 
     async def _invoke(self, run: ToolContext[Any], arguments: str) -> str:
         seen = self._runs.get(_key(run))
@@ -169,7 +176,3 @@ def _key(run: RunContextWrapper[Any]) -> int:
 
 def _user_places(items: Sequence[Any]) -> list[int]:
     return [at for at, item in enumerate(items) if item.get("role") == "user"]
-
-
-def _is_pause(item: object) -> bool:
-    return isinstance(item, ToolApprovalItem)

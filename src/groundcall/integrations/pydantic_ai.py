@@ -1,17 +1,21 @@
 """The gate as a pydantic-ai toolset."""
 
 import copy
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from pydantic_core import SchemaValidator, core_schema
 
 from groundcall.core.blocking import blocking
 from groundcall.core.errors import MissingExtraError
+from groundcall.core.messages import Message
 from groundcall.gate.gate import Gate
 from groundcall.gate.verdict import Wording
 from groundcall.integrations.adapter import CUT_OFF, Adapter
 from groundcall.ledger.records import Run
 from groundcall.wire.exchange import FormatName
+from groundcall.wire.history import read_history
 
 try:
     from pydantic_ai import (
@@ -21,7 +25,7 @@ try:
         RunContext,
         _run_context,
     )
-    from pydantic_ai.messages import ModelResponse
+    from pydantic_ai.messages import ModelMessage, ModelRequest, ModelResponse, ToolReturnPart, UserPromptPart
     from pydantic_ai.tools import ToolDefinition
     from pydantic_ai.toolsets import AbstractToolset, ToolsetTool
 except ImportError as error:
@@ -85,7 +89,7 @@ class GatedTools(Adapter, AbstractToolset[Any]):
             name,
             CUT_OFF if is_cut_off else tool_args,
             ctx.deps,
-            None if self._is_nested else ctx.messages,
+            None if self._is_nested else _history(ctx.messages),
             _format(ctx.model.system),
             [asking.timestamp.timestamp(), ctx.tool_call_id],
         )
@@ -100,9 +104,37 @@ class GatedTools(Adapter, AbstractToolset[Any]):
 
     async def averdict(self, result: Any, context: Any, *, wording: Wording | None = None) -> Run:
         """How the run ended, by the ledger. Show its `text` in place of the model's."""
-        return await self._verdict(result.all_messages(), context, wording)
+        return await self._verdict(_history(result.all_messages()), context, wording)
 
     verdict = blocking(averdict)
+
+
+def _history(messages: Sequence[ModelMessage]) -> list[object]:
+    """pydantic-ai keeps a `ToolReturn`'s content as a user's prompt, which would free what is held."""
+    history: list[object] = []
+    asking_run = None
+    for message in messages:
+        if isinstance(message, ModelResponse):
+            asking_run = message.run_id if message.tool_calls else None
+            history.append(message)
+        elif asking_run and (added := _added_by_tools(message, asking_run)):
+            rest = [part for part in message.parts if part not in added]
+            texts = read_history([ModelRequest([part]) for part in added])
+            history += [*(Message("tool", each.text) for each in texts), replace(message, parts=rest)]
+        else:
+            history.append(message)
+    return history
+
+
+def _added_by_tools(request: ModelRequest, asking_run: str) -> list[UserPromptPart]:
+    """The user speaks only to start a run. Where two runs' requests were merged, that is the newest part."""
+    prompts = [part for part in request.parts if isinstance(part, UserPromptPart)]
+    if not prompts or request.run_id == asking_run:
+        return prompts
+    newest = max(
+        part.timestamp for part in request.parts if isinstance(part, UserPromptPart | ToolReturnPart)
+    )
+    return [part for part in prompts if part.timestamp < newest]
 
 
 def _format(system: str) -> FormatName:
