@@ -91,6 +91,10 @@ class Shop:
         }
 
 
+def megabytes():
+    return int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE") / 2**20
+
+
 async def load(shop, conversations, minutes):
     until = time.monotonic() + 60 * minutes
     customers = asyncio.gather(*[shop.customer(str(n), until) for n in range(conversations)])
@@ -98,8 +102,12 @@ async def load(shop, conversations, minutes):
     for tenth in range(1, 11):
         await asyncio.sleep(6 * minutes)
         gc.collect()
-        megabytes = int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE") / 2**20
-        row = [f"{tenth * minutes / 10:g}", shop.counts["runs"], f"{megabytes:.0f}", threading.active_count()]
+        row = [
+            f"{tenth * minutes / 10:g}",
+            shop.counts["runs"],
+            f"{megabytes():.0f}",
+            threading.active_count(),
+        ]
         print("|", " | ".join(map(str, row)), "|", flush=True)
     await customers
 
