@@ -81,7 +81,7 @@ def test_what_would_be_misreported_is_refused_at_declaration(function, options, 
         tool(function, effect="write", **options)
 
 
-@pytest.mark.parametrize("options", [{"label": "name"}, {"key": judges}, {"find": frozenset().__contains__}])
+@pytest.mark.parametrize("options", [{"label": "name"}, {"key": judges}, {"find": "id"}])
 def test_a_source_refuses_functions_that_it_cannot_call(options):
     with pytest.raises(DeclarationError):
         Source("order", **{"find": lambda value: value} | options)
