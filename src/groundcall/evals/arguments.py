@@ -64,15 +64,16 @@ class Fitting:
             raise self._file.fault(key, "This has no value. Quote one that starts with #, or write null.")
         if value is None:
             return None
-        text = None if isinstance(value, dict | list) else self._file.written(key)
-        if kinds - {"null"} == {"number", "string"} and _MEANT_AS_NUMBER.fullmatch(text or ""):
+        is_single = not isinstance(value, dict | list)
+        text = self._file.written(key) if is_single else ""
+        if kinds - {"null"} == {"number", "string"} and _MEANT_AS_NUMBER.fullmatch(text):
             kinds.remove("string")  # That is a Decimal's schema, and no call's Decimal equals "$1,50".
-        fitted = None if text is None else _typed(value, text, kinds)
-        if fitted is None:
+        typed = _typed(value, text, kinds) if is_single else None
+        if typed is None:
             wanted = " or ".join(words for kind, words in _WORDS.items() if kind in kinds)
             raise self._file.fault(key, f"The tool takes {wanted or 'null'} here.")
-        self._refuse_impossible(fitted, [form for form in forms if form.get("type") != "null"], key)
-        return fitted
+        self._refuse_impossible(typed, [form for form in forms if form.get("type") != "null"], key)
+        return typed
 
     def _object(self, given: JsonObject, forms: list[JsonObject], key: Key) -> JsonObject:
         forms = [form for form in forms if "object" in _kinds(form)]

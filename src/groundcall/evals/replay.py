@@ -30,6 +30,7 @@ from groundcall.evals.replay_records import (
     time_of,
     with_zone,
 )
+from groundcall.evals.standins import stand_in
 from groundcall.gate import parsing
 from groundcall.gate.attempt import Ask, Caller, Stop
 from groundcall.gate.gate import Gate
@@ -186,15 +187,12 @@ class Replay:
         return call
 
     def _stand_in(self, tool: Tool[..., Any]) -> Tool[..., Any]:
-        async def as_recorded(*_: Any, **__: Any) -> Any:
+        def as_recorded() -> Any:
             if self._recorded is None or self._recorded.then != "ok":
                 raise ToolError("It did not succeed in the recording.")
             return self._recorded.result
 
-        twin = copy.copy(tool)
-        twin.function, twin.is_async, twin.is_error = as_recorded, True, lambda _: False
-        twin.verify = twin.reconcile = twin.timeout = None
-        return twin
+        return stand_in(tool, as_recorded)
 
 
 def _without_rules(tool: Tool[..., Any]) -> Tool[..., Any]:
