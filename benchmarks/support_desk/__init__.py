@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Annotated, Any
 
 from groundcall import Agent, Context, Mentioned, Source, ToolError, Unchecked, tool
+from groundcall.testing import ScriptedModel
 
 
 @dataclass(frozen=True)
@@ -62,7 +63,7 @@ def desk(orders: Any, plans: Any, emails: Any) -> Agent:
         return {"email": email}
 
     return Agent(
-        "local",
+        ScriptedModel(),  # It has no answers: --model names the real one.
         tools=[track_order, cancel_order, refund_order, cancel_subscription, change_email],
         instructions="You are the support agent of a shop.",
         settings={"max_tokens": 128},
