@@ -33,6 +33,14 @@ def groundcall(functions, folder):
     return agent.arun, lambda run: run.text
 
 
+def committing_every_turn(functions, folder):
+    """As with a model that takes five seconds to answer. Otherwise turns that only read share a commit."""
+    from groundcall.agent import loop
+
+    loop.SAVE_EVERY = 0
+    return groundcall(functions, folder)
+
+
 def openai_agents(functions, _):
     from agents import Agent, OpenAIResponsesModel, Runner, function_tool
     from openai import AsyncOpenAI
@@ -59,6 +67,7 @@ def langchain(functions, _):
 
 CONTENDERS = {
     "groundcall": groundcall,
+    "groundcall, with a commit in every turn": committing_every_turn,
     "openai-agents": openai_agents,
     "pydantic-ai-slim": pydantic_ai,
     "langchain": langchain,
@@ -123,11 +132,12 @@ def compare(rounds):
     medians = {n: [statistics.median(r[c] for r in rows) for c in columns] for n, rows in results.items()}
     print(f"| CPU ms per run | {' | '.join(columns)} |\n{'|---' * (len(columns) + 1)}|")
     for name, row in medians.items():
-        print(
-            f"| {name} {version(name)} | {' | '.join(f'{v:.1f}' if v < 100 else f'{v:.0f}' for v in row)} |"
-        )
-    ratios = [f"{min(peers) / ours:.1f}x" for ours, *peers in zip(*medians.values(), strict=True)]
-    print(f"| Best peer over groundcall | {' | '.join(ratios)} |")
+        title = name if name.startswith("groundcall") else f"{name} {version(name)}"
+        print(f"| {title} | {' | '.join(f'{v:.1f}' if v < 100 else f'{v:.0f}' for v in row)} |")
+    best = [min(column[2:]) for column in zip(*medians.values(), strict=True)]
+    for name in list(medians)[:2]:
+        ratios = [f"{peer / ours:.1f}x" for peer, ours in zip(best, medians[name], strict=True)]
+        print(f"| Best peer over {name} | {' | '.join(ratios)} |")
 
 
 if __name__ == "__main__":

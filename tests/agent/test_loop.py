@@ -244,3 +244,17 @@ def test_one_run_at_a_time_in_a_conversation(monkeypatch):
 def test_bad_input_to_a_run_names_its_cause(shop, prompt, options, cause):
     with pytest.raises(UsageError, match=cause):
         shop.agent().run(prompt, **options)
+
+
+@pytest.mark.parametrize(("seconds", "seen"), [(3600, [0, 2]), (0, [1, 2])])
+def test_reads_reach_the_ledger_with_a_write_or_after_a_while(shop, monkeypatch, seconds, seen):
+    monkeypatch.setattr("groundcall.agent.loop.SAVE_EVERY", seconds)
+    counts = []
+
+    def after_counting(turn):
+        return lambda request: counts.append(len(shop.ledger.calls())) or turn
+
+    turns = call("list_orders"), after_counting(REFUND), after_counting(call("list_orders")), "Done."
+    shop.agent(*turns).run("Refund ord_1001", scope=ANN)
+
+    assert (counts, len(shop.ledger.calls())) == (seen, 3)

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import time
 from collections import Counter
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any
@@ -31,6 +32,8 @@ if TYPE_CHECKING:
     from groundcall.agent.agent import Agent
 
 MAX_CALLS_AT_ONCE = 500
+SAVE_EVERY = 5.0
+"""Seconds after which a turn is committed although it only read."""
 _MOST_REPEATS = 3
 _ROUTING = -1
 """The step of the calls that routes make."""
@@ -48,6 +51,7 @@ class Loop:
         self._offered = list(conversation.state.offered)
         self._tools = agent.offering.definitions(self._offered)
         self._failures: Counter[tuple[str, str]] = Counter()
+        self._saved_at = time.monotonic()
         self._speaker = Speaker(emit, may_write=agent.may_write) if emit else None
         transcript = agent.gate.transcript(conversation.messages, agent.instructions)
         self._caller = Caller(conversation, deps, transcript, True, False, run.model, run.prompt_version)
@@ -99,8 +103,14 @@ class Loop:
                 return self._stop(f"the model kept repeating what had failed ({repeated[0][:64]}).")
             if agent.max_tokens and self.run.usage.total_tokens - spent >= agent.max_tokens:
                 return self._stop(f"it reached its limit of {agent.max_tokens:,} tokens.")
-            await self.conversation.acommit(lambda transaction: self._lease.fence(transaction, 1))
+            await self._save_turn(completion.message)
         return self._stop(f"it reached its limit of {agent.max_turns} turns.")
+
+    async def _save_turn(self, message: Message) -> None:
+        """Reads can be made again after a crash, so turns of reads alone share a commit."""
+        if any(map(self._is_write, message.requests)) or time.monotonic() - self._saved_at >= SAVE_EVERY:
+            await self.conversation.acommit(lambda transaction: self._lease.fence(transaction, 1))
+            self._saved_at = time.monotonic()
 
     async def _ask_model(self) -> Completion:
         agent, conversation, messages = self.agent, self.conversation, self.conversation.messages
