@@ -258,3 +258,25 @@ def test_reads_reach_the_ledger_with_a_write_or_after_a_while(shop, monkeypatch,
     shop.agent(*turns).run("Refund ord_1001", scope=ANN)
 
     assert (counts, len(shop.ledger.calls())) == (seen, 3)
+
+
+@pytest.mark.parametrize(
+    ("turn", "status", "refunds"),
+    [
+        (REFUND, "completed", 2),
+        (call("refund_order", order="ord_9", amount=5), "needs_input", 1),
+        ("Hi.", "completed", 0),
+    ],
+)
+def test_a_new_conversation_in_a_ledger_that_is_in_use_is_recorded_whole(shop, turn, status, refunds):
+    other = call("refund_order", order="ord_1002", amount=5)
+    shop.ledger.runs()
+    agent = shop.agent(*([turn] if turn == "Hi." else [turn, "Done."]), other, "Done.")
+
+    run = agent.run("Refund ord_1001", scope=ANN)
+    stored = shop.ledger.run(run.id)
+    agent.run("That one" if refunds < 2 else "And ord_1002", conversation=run.conversation, scope=ANN)
+
+    assert (run.status, stored.status, stored.calls) == (status, status, run.calls)
+    assert shop.ledger.messages(run.conversation)[0].text == "Refund ord_1001"
+    assert len(shop.refunds) == refunds

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from msgspec.structs import replace
 
@@ -19,12 +19,15 @@ from groundcall.core.states import Status
 from groundcall.gate import repeats, verdict
 from groundcall.ledger import leases, runs
 from groundcall.ledger.conversation import Conversation, lock_name
-from groundcall.ledger.database import Transaction
+from groundcall.ledger.database import Job, Transaction
+from groundcall.ledger.leases import Lease
 from groundcall.ledger.records import ConversationState, Run
 from groundcall.tools.context import Context
 
 if TYPE_CHECKING:
     from groundcall.agent.agent import Agent
+
+T = TypeVar("T")
 
 CONVERSATION_WAIT = 30.0
 MAX_PROMPT = 10_000_000
@@ -56,6 +59,7 @@ async def start(
         input_digest=content,
     )
     conversation.run = run.id
+    message = Message("user", text, tuple(prompt.attachments))
 
     def begin(transaction: Transaction) -> Run | None:
         """This run, or the first one for its request, or None while the conversation is busy."""
@@ -73,21 +77,52 @@ async def start(
             return replace(
                 run, phase="ended", stop="invalid_input", reason=f"the input is not valid ({problem})."
             )
-        conversation.append(transaction, [Message("user", text, tuple(prompt.attachments))])
+        conversation.append(transaction, [message])
         return run
 
+    # Nobody else can know of this conversation yet. A ledger's first use is never put off, so that
+    # a wrong address is reported before a model is paid.
+    is_unknown = not (
+        prompt.names_conversation or request or emit or problem or conversation.database.prepare
+    )
     async with leases.leased(agent.ledger.keeper, run.id) as lease:
-        async for _ in attempts(CONVERSATION_WAIT):
-            if begun := await conversation.database.awrite(begin):
-                break
-        else:
-            raise _busy(conversation)
+        if is_unknown:
+            _open_with_first_commit(agent, conversation, run, lease)
+            conversation.messages.append(message)
+            return await Loop(agent, conversation, run, lease, deps, emit).go()
+        begun = await _when_free(conversation, begin)
         if begun.id == run.id:
             return await Loop(agent, conversation, begun, lease, deps, emit).go()
     if begun.input_digest != content or (prompt.names_conversation and begun.conversation != conversation.id):
         raise repeats.reused_request()
     # A redelivery usually means that the first process died. If it lives, this only reports.
     return await resume(agent, begun.id, deps, emit, executes=False)
+
+
+async def _when_free(conversation: Conversation, take: Job[T | None]) -> T:
+    """`take` gives None for as long as another run has the conversation."""
+    async for _ in attempts(CONVERSATION_WAIT):
+        if taken := await conversation.database.awrite(take):
+            return taken
+    raise BusyError(
+        f"Another run is still using conversation '{conversation.id}'. Try again when it has ended."
+    )
+
+
+def _open_with_first_commit(agent: "Agent", conversation: Conversation, run: Run, lease: Lease) -> None:
+    def create(transaction: Transaction) -> None:
+        lease.take(transaction, [lock_name(conversation.id)])
+        runs.insert(transaction, run, None)
+        conversation.change(transaction, lambda state: _begin_turn(state, run, run.created_at.timestamp()))
+        agent.ledger.bound_size(transaction)
+
+    _begin_turn(conversation.state, run, run.created_at.timestamp())
+    conversation.opening = create
+
+
+def _begin_turn(state: ConversationState, run: Run, now: float) -> None:
+    state.turn += 1
+    state.heard, state.run = (state.turn, "", now), run.id
 
 
 def _open_turn(
@@ -97,8 +132,7 @@ def _open_turn(
 
     def hear(state: ConversationState) -> None:
         previous.append(state.run)
-        state.turn += 1
-        state.heard, state.run = (state.turn, "", transaction.now), run.id
+        _begin_turn(state, run, transaction.now)
 
     conversation.open(transaction, hear)
     recent.load(transaction, conversation, previous[-1])
@@ -140,12 +174,7 @@ async def resume(agent: "Agent", run_id: str, deps: Any, emit: Emit | None, *, e
         return _reopened(transaction, conversation, runs.get(transaction, run_id))
 
     async with leases.leased(agent.ledger.keeper, run_id) as lease:
-        async for _ in attempts(CONVERSATION_WAIT):
-            if taken := await database.awrite(take_up):
-                break
-        else:
-            raise _busy(conversation)
-        run, goes_on = taken
+        run, goes_on = await _when_free(conversation, take_up)
         run = await _judged_again(agent, run, deps)
         if goes_on:
             return await Loop(agent, conversation, _typed(agent, run), lease, deps, emit).go()
@@ -235,9 +264,3 @@ def _text(agent: "Agent", given: Any) -> tuple[str, str]:
 
 def _is_speech(given: Any) -> bool:
     return isinstance(given, str) and not given.lstrip().startswith(("{", "["))
-
-
-def _busy(conversation: Conversation) -> BusyError:
-    return BusyError(
-        f"Another run is still using conversation '{conversation.id}'. Try again when it has ended."
-    )

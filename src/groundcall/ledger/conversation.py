@@ -87,6 +87,8 @@ class Conversation:
         self.memo: dict[object, Any] = {}
         """See `Request.memo`."""
         self.unsaved: list[calls.Entry] = []
+        self.opening: Job[None] | None = None
+        """Creates its rows, where that has been left to the first commit."""
         self._saved_messages = 0
         self._committing = threading.Lock()
 
@@ -135,6 +137,8 @@ class Conversation:
             self.change(transaction, lambda _: None)
 
     def update(self, change: Callable[[ConversationState], T]) -> T:
+        if self.opening:
+            self.commit(lambda _: None)
         self.state, result = self.database.write(lambda transaction: self.change(transaction, change))
         return result
 
@@ -170,6 +174,8 @@ class Conversation:
         """Run `job` in one transaction with all that is unsaved."""
 
         def with_unsaved(transaction: Transaction) -> T:
+            if self.opening:
+                self.opening(transaction)
             _append(transaction, rows)
             calls.insert(transaction, entries)
             return job(transaction)
@@ -178,6 +184,7 @@ class Conversation:
             entries, start, end = self.unsaved[:], self._saved_messages, len(self.messages)
             rows = self._rows(self.messages[start:end], start)
             result = self.database.write(with_unsaved, durable=durable)
+            self.opening = None
             del self.unsaved[: len(entries)]
             self._saved_messages = max(self._saved_messages, end)
             return result

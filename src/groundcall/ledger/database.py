@@ -70,8 +70,12 @@ class Transaction:
         return self._cursor.rowcount
 
     def execute_many(self, statement: Statement, rows: Sequence[Mapping[str, Any]]) -> int:
-        # Not the driver's executemany: PostgreSQL does not time out a client that stalls inside a pipeline.
-        return sum([self.execute(statement, **row) for row in rows])
+        # PostgreSQL's executemany is a pipeline, inside which a client that stalls is never timed out.
+        if len(rows) < 2 or self.connection.dialect.name == "postgresql":
+            return sum([self.execute(statement, **row) for row in rows])
+        sql, constants = statement.compiled(self.connection.dialect)
+        self._cursor.executemany(sql, [{**constants, **row} for row in rows] if constants else rows)
+        return self._cursor.rowcount
 
     def rows(self, statement: Statement, /, **values: Any) -> Sequence[Any]:
         self.execute(statement, **values)
