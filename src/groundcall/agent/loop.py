@@ -16,7 +16,7 @@ from groundcall.agent.speaking import Emit, Speaker
 from groundcall.core import spans
 from groundcall.core.errors import ModelError, ToolError
 from groundcall.core.jsontext import dumps
-from groundcall.core.messages import Message, ToolRequest
+from groundcall.core.messages import SHOWN_NOTE, Message, ToolRequest
 from groundcall.core.states import OPEN, Status
 from groundcall.gate import holds, parsing, verdict
 from groundcall.gate.attempt import Ask, Caller, Stop
@@ -303,8 +303,7 @@ class Loop:
         run = verdict.conclude(ended, self.agent.wording)
         shown = verdict.shown_holds(run) if is_shown else []
         if run.notices and is_shown and not history.unanswered(conversation.messages)[1]:
-            text = f"The user was shown this, in place of your last message: {dumps(run.text)}"
-            conversation.messages.append(Message("note", text, failed=True))
+            conversation.messages.append(Message("note", SHOWN_NOTE + dumps(run.text), failed=True))
 
         def remember(state: ConversationState) -> None:
             holds.show(state, shown)

@@ -1,7 +1,6 @@
 """What every request passes before it reaches a page: Host, origin, the person, and the form's token."""
 
 import hmac
-import os
 import re
 import secrets
 from collections.abc import Awaitable, Callable, Iterable
@@ -19,6 +18,7 @@ from groundcall.console import deciding, pages
 from groundcall.console.visit import Refusal, Visit
 from groundcall.core.errors import LedgerError, UsageError
 from groundcall.core.hooks import call_with
+from groundcall.ledger.database import Address
 from groundcall.ledger.ledger import Ledger
 
 Authenticate = Callable[[Request], str | Awaitable[str | None] | None]
@@ -55,7 +55,7 @@ class Console:
 
     def __init__(
         self,
-        ledger: Ledger | str | os.PathLike[str] | None = None,
+        ledger: Ledger | Address | None = None,
         *,
         authenticate: Authenticate,
         hosts: Iterable[str] = LOOPBACK,

@@ -8,13 +8,12 @@ import sqlalchemy as sa
 
 from groundcall.console import reading
 from groundcall.core.jsontext import storable
-from groundcall.core.messages import Message
+from groundcall.core.messages import SHOWN_NOTE, Message
 from groundcall.ledger import tables
 from groundcall.ledger.ledger import Ledger
 from groundcall.ledger.records import Call
 
 _LOOK_BACK = 30
-_SHOWN = "The user was shown this, in place of your last message: "
 
 _messages = tables.messages.c
 _decode = msgspec.json.Decoder(Message).decode
@@ -60,9 +59,9 @@ def read(
 
 
 def _shown(message: Message) -> str:
-    if message.role == "note" and message.text.startswith(_SHOWN):
+    if message.role == "note" and message.text.startswith(SHOWN_NOTE):
         with contextlib.suppress(msgspec.DecodeError):
-            return msgspec.json.decode(message.text.removeprefix(_SHOWN), type=str)
+            return msgspec.json.decode(message.text.removeprefix(SHOWN_NOTE), type=str)
     return ""
 
 

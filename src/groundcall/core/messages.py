@@ -12,6 +12,8 @@ MAX_ATTACHMENT = 50_000_000
 
 NOTE_PREFIX = "[groundcall] "
 """Starts a note on the wire. Notes travel as user messages, but are not the user speaking."""
+SHOWN_NOTE = "The user was shown this, in place of your last message: "
+"""Starts the note that has a run's text, as JSON. Ledgers hold it, so it does not change."""
 
 
 class Attachment(msgspec.Struct, frozen=True, omit_defaults=True):
