@@ -24,7 +24,7 @@ anything = Source("record", find=lambda value: [str(value)])
 
 def schema_of(paths):
     """Loose enough that no call is stopped for its form."""
-    root = {"type": "object", "properties": {}}
+    root = {"type": "object", "properties": {}, "additionalProperties": True}
     for path in paths:
         node = root
         for step in re.findall(r"\[\]|[^.\[\]]+", path):
@@ -78,6 +78,8 @@ def score(path, labels, counts):
 
 def tally(name, label, call, counts):
     """One held identifier stops its whole write, so all of that write's identifiers count as stopped."""
+    if call.status not in ("ok", "unconfirmed"):
+        sys.exit(f"{call.tool} in {name} was not judged by provenance. It is {call.status}: {call.message}")
     invented = [one for one in label["identifiers"] if one["status"] == "missing" and not one["seen_before"]]
     guessed = [one for one in label["identifiers"] if not (one["seen_before"] or one["seen_loosely"])]
     group = (
