@@ -1,12 +1,15 @@
 """Recall and cost of ToolIndex, and cost of the lint.
 
-python -m benchmarks.search DATA/tools
+    python -m benchmarks.search DATA/tools
+
+Exits with 1 if an aim for recall is missed.
 """
 
 import argparse
 import gzip
 import json
 import random
+import sys
 import time
 from pathlib import Path
 from statistics import mean
@@ -14,6 +17,7 @@ from statistics import mean
 from groundcall.selection import ToolIndex, check_tools
 
 Query = tuple[str, list[str]]
+AIMS = {False: {20: 0.92}, True: {5: 0.89, 20: 0.97}}  # Recall at k, without and with embeddings.
 
 
 def read(path: Path) -> list[dict]:
@@ -29,10 +33,11 @@ def joined(queries: list[Query]) -> list[Query]:
     return [(" Then ".join(text for text, _ in steps), [gold[0] for _, gold in steps]) for steps in triples]
 
 
-def recall(index: ToolIndex, queries: list[Query]) -> str:
+def recall(index: ToolIndex, queries: list[Query], title: str) -> dict[int, float]:
     found = [(index.search(text, 20), set(gold)) for text, gold in queries]
     at = {k: mean(len(gold.intersection(names[:k])) / len(gold) for names, gold in found) for k in (5, 20)}
-    return f"{at[5]:.2%} at 5, {at[20]:.2%} at 20 ({len(queries)} queries)"
+    print(f"  {title:<23}{at[5]:.2%} at 5, {at[20]:.2%} at 20 ({len(queries)} queries)")
+    return at
 
 
 def build(tools: list[dict], embeddings: bool) -> tuple[ToolIndex, float]:
@@ -64,24 +69,27 @@ def lint_cost(tools: list[dict]) -> str:
     return f"{costs[0]:.1f} s for 1,000 tools, {costs[1]:.1f} for 10,000: {costs[1] / costs[0]:.1f} times"
 
 
-def main() -> None:
+def main() -> str | None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     options = parser.parse_args()
     tools = read(options.data / "bfcl_tools.jsonl.gz")
     queries = [(row["query"], row["gold"]) for row in read(options.data / "bfcl_queries.jsonl.gz")]
     terse = [{"name": tool["name"], "description": tool["description"].split(". ")[0]} for tool in tools]
+    missed = []
     for embeddings in (False, True):
         index, first = build(tools, embeddings)
         print("With embeddings" if embeddings else "Keywords only")
         print(f"  indexing, CPU          {first:.1f} s, then {build(tools, embeddings)[1]:.1f} s")
-        print("  all                   ", recall(index, queries))
-        print("  several tools needed  ", recall(index, [query for query in queries if len(query[1]) > 1]))
-        print("  three requests joined ", recall(index, joined(queries)))
-        print("  one-line descriptions ", recall(build(terse, embeddings)[0], queries))
+        at = recall(index, queries, "all")
+        missed += [f"{aim:.0%} at {k}" for k, aim in AIMS[embeddings].items() if at[k] < aim]
+        recall(index, [query for query in queries if len(query[1]) > 1], "several tools needed")
+        recall(index, joined(queries), "three requests joined")
+        recall(build(terse, embeddings)[0], queries, "one-line descriptions")
         print("  a search, CPU         ", growth(tools, queries, embeddings), flush=True)
     print("Lint, CPU               ", lint_cost(tools))
+    return f"Recall is under {' and '.join(missed)}." if missed else None
 
 
 if __name__ == "__main__":
-    main()
+    sys.exit(main())

@@ -1,0 +1,46 @@
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+
+def record(folder, order, *, seen, correct):
+    """One refund, with an argument that the labels do not name."""
+    arguments = json.dumps({"order_id": order, "reason": "It broke."})
+    request = {"id": "1", "type": "function", "function": {"name": "refund", "arguments": arguments}}
+    messages = [
+        {"role": "user", "content": "Refund ord_7841."},
+        {"role": "assistant", "tool_calls": [request]},
+    ]
+    identifier = {
+        "arg": "order_id",
+        "status": "exists" if seen else "missing",
+        "seen_before": ["user"] * seen,
+        "seen_loosely": seen,
+    }
+    call = {"tool": "refund", "write": True, "matches_gold": correct, "identifiers": [identifier]}
+    label = {"calls": [{**call, "message_index": 1, "call_index": 0}]}
+    for name, fields in {"conversations": {"messages": messages}, "labels": label}.items():
+        (folder / name).mkdir(exist_ok=True)
+        with (folder / name / "shop.jsonl").open("a") as lines:
+            print(json.dumps({"id": order, **fields}), file=lines)
+
+
+@pytest.mark.parametrize(("stops_a_correct_write", "status"), [(False, 0), (True, 1)])
+def test_the_benchmark_scores_what_the_gate_did(tmp_path, stops_a_correct_write, status):
+    record(tmp_path, "ord_7841", seen=True, correct=True)
+    record(tmp_path, "ord_1234", seen=False, correct=False)
+    if stops_a_correct_write:
+        record(tmp_path, "ord_5678", seen=True, correct=True)
+
+    done = subprocess.run(
+        [sys.executable, "-m", "benchmarks.provenance", tmp_path],
+        cwd=Path(__file__).parents[2],
+        capture_output=True,
+        text=True,
+    )
+
+    assert done.returncode == status, done.stdout + done.stderr
+    assert "1 of 1 identifiers stopped: invented" in " ".join(done.stdout.split())
