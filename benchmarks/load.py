@@ -98,7 +98,7 @@ def megabytes():
 async def load(shop, conversations, minutes):
     until = time.monotonic() + 60 * minutes
     customers = asyncio.gather(*[shop.customer(str(n), until) for n in range(conversations)])
-    print("| Minute | Runs | Memory, MB | Threads |\n|---|---|---|---|")
+    print("| Minute | Runs | Memory, MB | Live objects | Threads |\n|---|---|---|---|---|")
     for tenth in range(1, 11):
         await asyncio.sleep(6 * minutes)
         gc.collect()
@@ -106,6 +106,7 @@ async def load(shop, conversations, minutes):
             f"{tenth * minutes / 10:g}",
             shop.counts["runs"],
             f"{megabytes():.0f}",
+            sys.getallocatedblocks(),  # Tells a leak from memory that the allocator merely keeps.
             threading.active_count(),
         ]
         print("|", " | ".join(map(str, row)), "|", flush=True)
