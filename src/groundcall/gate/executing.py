@@ -86,10 +86,7 @@ class Execution:
         named = (
             {**attempt.values, signature.context: attempt.ctx} if signature.context else {**attempt.values}
         )
-        try:
-            result = attempt.tool.function(*[named.pop(name) for name in signature.positional], **named)
-        except StopIteration as error:  # A future cannot carry this one, so its caller would wait for ever.
-            raise RuntimeError("the tool raised StopIteration") from error
+        result = attempt.tool.function(*[named.pop(name) for name in signature.positional], **named)
         return result if inspect.isawaitable(result) else self._judge(result)
 
     def _judge(self, result: Any) -> Outcome:

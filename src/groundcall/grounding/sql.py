@@ -32,13 +32,9 @@ class ScopedTable:
                 "Source.sql reads in other threads, where this in-memory database is empty. Use a file, "
                 "or create_engine(url, poolclass=StaticPool, connect_args={'check_same_thread': False})."
             )
-        columns: Any = (
-            ()
-            if scope is None
-            else list(scope)
-            if isinstance(scope, Mapping | list | tuple | set)
-            else [scope]
-        )
+        if scope is None:
+            scope = ()
+        columns: Any = scope if isinstance(scope, Mapping | list | tuple | set) else [scope]
         if not all(isinstance(name, str) for name in (key, "" if newest is None else newest, *columns)):
             raise DeclarationError("Source.sql takes columns by name, as in scope='customer_id'.")
         self._engine, self._table, self._key, self._newest = engine, table, key, newest or key
