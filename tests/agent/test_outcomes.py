@@ -1,7 +1,6 @@
 import pytest
 
 from groundcall import Agent, Call, Run, tool, wrote
-from groundcall.agent.speaking import Speaker
 from groundcall.testing import ScriptedModel, call
 from tests.support.shop import ANN, Shop
 
@@ -160,23 +159,27 @@ def test_a_stream_never_delivers_the_claim_ahead_of_the_notice(shop, amount, tex
     assert events[1].startswith(text)
 
 
-def test_a_claim_made_ahead_of_the_write_is_not_streamed(shop):
-    turns = ["Let me look.", call("list_orders")], ["Refunded!", refund(amount=999)], "Done!"
+@pytest.mark.parametrize(
+    "turns",
+    [
+        [["Refunded!", refund(amount=999)]],
+        [["Refunded! " * 1000, refund(amount=999)]],
+        [["Refunded!", call("list_orders")], refund(amount=999)],
+    ],
+)
+def test_a_claim_made_ahead_of_the_write_is_not_streamed(shop, turns):
+    *events, run = shop.agent(*turns, "Done!").stream("Refund ord_1001", scope=ANN)
 
-    *events, run = shop.agent(*turns).stream("Refund ord_1001", scope=ANN)
+    assert [event for event in events if isinstance(event, str)] == [run.text]
+    assert run.text.startswith("Not done")
 
-    assert "".join(event for event in events if isinstance(event, str)) == f"Let me look.\n\n{run.text}"
 
+def test_early_text_comes_ahead_of_the_write_but_not_after_it_failed(shop):
+    agent = shop.agent(["One moment.", refund(amount=999)], "Done!", stream_early=True)
 
-def test_a_long_answer_streams_before_it_is_whole():
-    sent = []
-    speaker = Speaker(sent.append, may_write=True)
+    first, write, last, run = agent.stream("Refund ord_1001", scope=ANN)
 
-    speaker.hear("a" * 200)
-    assert sent == []
-    speaker.hear("b" * 200)
-    speaker.hear("c")
-    assert "".join(sent) == "a" * 200 + "b" * 200 + "c"
+    assert (first, write.status, last) == ("One moment.", "rejected", f"\n\n{run.text}")
 
 
 def test_a_mistake_is_forgotten_once_the_call_joins_another_conversations(shop):

@@ -43,6 +43,7 @@ class Agent:
     `max_turns`, `max_tokens` and `timeout` (seconds) limit each run, and each resume.
     `settings` go to the provider, such as `{"temperature": 0}`.
     `wording(run)` writes `run.text` when there are notices, and must show them to the user.
+    `stream_early` streams the text of an agent that can write as it comes, ahead of the verdict.
     `prompt_version` labels the lookups. By default it changes with the instructions.
     """
 
@@ -63,6 +64,7 @@ class Agent:
         timeout: float | None = None,
         settings: Mapping[str, Any] | None = None,
         wording: Wording | None = None,
+        stream_early: bool = False,
         on_pending: Callable[[Call], object] | None = None,
         prompt_version: str | None = None,
     ) -> None:
@@ -91,7 +93,8 @@ class Agent:
         self.input = None if input in (None, str) else adapter_for("input", input)
         self.output = Output(output, routes or {}) if routes or output not in (None, str) else None
         self.success = Success(success, self.gate.steps.tools.values())
-        self.may_write = any(tool.is_write for tool in self.gate.tools.values())
+        # Any text may be followed by a write that fails, and so turn out to be a false claim.
+        self.stream_early = stream_early or not any(tool.is_write for tool in self.gate.tools.values())
         self.recent = history.Recent()
         self.offering = Offering(self.gate)
         self.max_turns, self.max_tokens, self.timeout = max_turns, max_tokens, timeout

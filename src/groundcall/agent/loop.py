@@ -52,7 +52,7 @@ class Loop:
         self._tools = agent.offering.definitions(self._offered)
         self._failures: Counter[tuple[str, str]] = Counter()
         self._saved_at = time.monotonic()
-        self._speaker = Speaker(emit, may_write=agent.may_write) if emit else None
+        self._speaker = Speaker(emit, is_early=agent.stream_early) if emit else None
         transcript = agent.gate.transcript(conversation.messages, agent.instructions)
         self._caller = Caller(conversation, deps, transcript, True, False, run.model, run.prompt_version)
 
@@ -127,9 +127,6 @@ class Loop:
         with spans.chat(agent.model.name, self.run.conversation) as span:
             completion = span.completion(await agent.model.complete(request, self._listener()))
         messages.append(completion.message)
-        requests = completion.message.requests
-        if self._speaker and requests and not any(map(self._is_write, requests)):
-            self._speaker.release()
         self.run = replace(
             self.run, usage=self.run.usage + completion.usage, model_text=completion.message.text
         )

@@ -7,27 +7,22 @@ from groundcall.ledger.records import Call, Run
 Event = str | Call | Run
 Emit = Callable[[Event], None]
 
-OPENING = 300
-"""Characters. What a model says ahead of a call is short, and an answer worth streaming is long."""
-
 
 class Speaker:
     """Passes on one model message after another."""
 
-    def __init__(self, emit: Emit, *, may_write: bool) -> None:
-        self._emit = emit
-        self._opening = OPENING if may_write else 0
+    def __init__(self, emit: Emit, *, is_early: bool) -> None:
+        self._emit, self._is_early = emit, is_early
         self._held: list[str] = []
         self._sent: list[str] = []
         self._has_spoken = False
 
     def hear(self, text: str) -> None:
-        """A message's opening is held back, since a write that then fails may follow it."""
         self._held.append(text)
-        if self._sent or sum(map(len, self._held)) > self._opening:
-            self.release()
+        if self._is_early:
+            self._release()
 
-    def release(self) -> None:
+    def _release(self) -> None:
         for text in filter(None, self._held):
             self._emit(f"\n\n{text}" if self._has_spoken and not self._sent else text)
             self._sent.append(text)
@@ -43,4 +38,4 @@ class Speaker:
         if text != "".join([*self._sent, *self._held]):
             self.begin_message()
             self._held = [text]
-        self.release()
+        self._release()
