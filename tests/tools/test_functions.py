@@ -44,6 +44,38 @@ def test_a_raw_schema_can_allow_other_arguments(schema):
     assert raw(lambda **given: sorted(given), schema).result == ["customer_id", "order_id"]
 
 
+PAYEE = {"type": "object", "properties": {"name": {"type": "string"}}}
+BANK = {"type": "object", "properties": {"bank": {"type": "string"}}}
+EXTRA = {"name": "Ann", "bank": "x"}
+
+
+@pytest.mark.parametrize("format", ["plain", "chat", "anthropic"])
+@pytest.mark.parametrize(
+    ("schema", "value", "refused"),
+    [
+        (PAYEE, EXTRA, "to.bank"),
+        ({"$ref": "#/$defs/payee"}, EXTRA, "to.bank"),
+        ({"anyOf": [PAYEE, {"type": "null"}]}, EXTRA, "to.bank"),
+        ({"type": "array", "items": PAYEE}, [{"name": "Bob"}, EXTRA], "to[1].bank"),
+        ({"type": "array", "prefixItems": [BANK, PAYEE]}, [{"bank": "x"}, EXTRA], "to[1].bank"),
+        ({"type": "object", "additionalProperties": PAYEE}, {"first": EXTRA}, "to.first.bank"),
+        ({"allOf": [PAYEE, BANK]}, EXTRA, None),
+        ({**PAYEE, "additionalProperties": True}, EXTRA, None),
+        ({**PAYEE, "patternProperties": {"^b": {"type": "string"}}}, EXTRA, None),
+        ({"type": "object"}, {"any": [EXTRA]}, None),
+        ({}, [[EXTRA]], None),
+    ],
+)
+def test_a_raw_tool_takes_no_nested_field_that_its_schema_does_not_name(schema, value, refused, format):
+    parameters = {"type": "object", "properties": {"to": schema}, "$defs": {"payee": PAYEE}}
+    pay = Tool.from_schema("pay", "", parameters, lambda to: to, effect="write")
+
+    call = Gate([pay]).call("pay", {"to": value}, format=format)
+
+    assert (call.status, call.result) == (("invalid", None) if refused else ("ok", value))
+    assert not refused or f"no parameter '{refused}'" in call.message
+
+
 def yields():
     yield
 

@@ -56,8 +56,8 @@ def decode(tool: Tool[..., Any], written: JsonObject, provider: Provider | None)
     if problems and not (provider and tool.validator.accepts(written)):
         raise invalid("; ".join(problems))
     supplied = written if problems else dict(decoded)
-    if undeclared := tool.signature.undeclared(supplied):
-        raise invalid(f"there is no parameter {undeclared[0][:100]!r}")
+    if (undeclared := tool.signature.undeclared(supplied)) is not None:
+        raise invalid(f"there is no parameter {undeclared[:100]!r}")
     return supplied
 
 

@@ -3,6 +3,7 @@
 from groundcall.schema.dialects import Provider
 from groundcall.schema.references import resolve_ref
 from groundcall.schema.strict import Compiled, compile_strict
+from groundcall.schema.undeclared import undeclared_fields
 from groundcall.schema.validation import Validator
 
-__all__ = ["Compiled", "Provider", "Validator", "compile_strict", "resolve_ref"]
+__all__ = ["Compiled", "Provider", "Validator", "compile_strict", "resolve_ref", "undeclared_fields"]

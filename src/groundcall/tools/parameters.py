@@ -3,6 +3,7 @@
 import inspect
 import typing
 from collections.abc import Callable, Collection, Mapping
+from itertools import chain
 from typing import Annotated, Any
 
 import pydantic
@@ -14,6 +15,7 @@ from groundcall.core.errors import DeclarationError
 from groundcall.core.hooks import names_around, parameters_of
 from groundcall.core.jsontext import JsonObject
 from groundcall.grounding.annotation import MARK, Grounding
+from groundcall.schema import undeclared_fields
 from groundcall.tools.context import Context
 
 _Parameter = inspect.Parameter
@@ -49,9 +51,10 @@ class Parameters:
         self._takes_any = is_open and takes_any
         self._known = {*self.names, *(taken if is_open else schema.get("required", ()) if takes_any else ())}
 
-    def undeclared(self, supplied: JsonObject) -> list[str]:
+    def undeclared(self, supplied: JsonObject) -> str | None:
         """JSON Schema allows any other name by default, but none of those would be grounded."""
-        return [] if self._takes_any else [name for name in supplied if name not in self._known]
+        unknown = () if self._takes_any else (name for name in supplied if name not in self._known)
+        return next(chain(unknown, undeclared_fields(self.schema, supplied)), None)
 
     def convert(self, supplied: JsonObject, names: Collection[str], vetted: Vetted) -> dict[str, Any]:
         """The arguments called `names`, with defaults. Raises `pydantic.ValidationError`."""
@@ -100,7 +103,6 @@ class TypedParameters(Parameters):
             hints[name] = _with_default(hint, parameter.default)
             self._fields[name] = FieldInfo.from_annotation(hints[name])
         self.names = tuple(hints)
-        self._takes_any, self._known = False, set(hints)
         self.positional = tuple(name for name in taken if taken[name].kind is _Parameter.POSITIONAL_ONLY)
         try:
             self._adapter, schema = _adapt(hints)
@@ -120,6 +122,10 @@ class TypedParameters(Parameters):
         }
         if "$defs" in schema:
             self.schema["$defs"] = schema["$defs"]
+
+    def undeclared(self, supplied: JsonObject) -> str | None:
+        """The schema is closed at the top, and below that each model's own `extra` setting decides."""
+        return None
 
     def convert(self, supplied: JsonObject, names: Collection[str], vetted: Vetted) -> dict[str, Any]:
         given = {name: supplied[name] for name in names if name in supplied}
