@@ -76,6 +76,12 @@ def test_a_raw_tool_takes_no_nested_field_that_its_schema_does_not_name(schema, 
     assert not refused or f"no parameter '{refused}'" in call.message
 
 
+def test_a_read_may_answer_that_something_is_not_ok():
+    health = tool(lambda: {"ok": False, "success": False}, name="health", effect="read")
+
+    assert Gate([health]).call("health", {}).status == "ok"
+
+
 def yields():
     yield
 

@@ -66,6 +66,8 @@ def test_results_find_their_requests_even_with_empty_or_reused_ids(ids, order, n
         ('{"status":"pending","id":"o_1"}', False, None),
         ('{"error":"no such order"}', True, None),
         ('{"error":null,"id":"o_1"}', False, None),
+        ('{"success":false,"message":"No order o_1"}', True, None),
+        ('{"success":true,"id":"o_1"}', False, None),
         ("{'error': 'no such order'}", True, None),
         ("Error: no such order", True, None),
         ("KeyError('o_1')", True, None),

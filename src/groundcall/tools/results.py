@@ -44,13 +44,25 @@ def error_in(result: Any) -> Any:
     """The top-level `error` of a dict, a model or JSON text; or a `ToolError` that was not raised."""
     if isinstance(result, ToolError):
         return str(result) or True
-    if isinstance(result, str) and result.lstrip().startswith("{") and '"error"' in result:
+    error = _top_level(result, "error")
+    return None if callable(error) else error
+
+
+def write_failed(result: Any) -> bool:
+    """Of a read, `"ok": false` can be the very answer that was asked for."""
+    # Not any object: an HTTP response is not `ok` after a gateway's timeout either, when it may have worked.
+    is_data = isinstance(result, Mapping | str | BaseModel) or dataclasses.is_dataclass(result)
+    flags = [_top_level(result, name) for name in ("success", "ok")] if is_data else []
+    return bool(error_in(result)) or any(flag is False for flag in flags)
+
+
+def _top_level(result: Any, name: str) -> Any:
+    if isinstance(result, str) and result.lstrip().startswith("{") and f'"{name}"' in result:
         try:
             result = loads(result)
         except ValueError:
             return None
-    error = result.get("error") if isinstance(result, Mapping) else getattr(result, "error", None)
-    return None if callable(error) else error
+    return result.get(name) if isinstance(result, Mapping) else getattr(result, name, None)
 
 
 def snapshot(record: Any) -> JsonObject | None:

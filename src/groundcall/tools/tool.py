@@ -19,7 +19,7 @@ from groundcall.schema import Validator
 from groundcall.tools.docstrings import describe
 from groundcall.tools.identifiers import Plan
 from groundcall.tools.parameters import Parameters, TypedParameters, for_model
-from groundcall.tools.results import error_in
+from groundcall.tools.results import error_in, write_failed
 from groundcall.wire.exchange import Definition
 
 P = ParamSpec("P")
@@ -96,7 +96,7 @@ class Tool(Generic[P, R]):
         self.reconcile = self._hook("reconcile")
         self.confirm = self._condition("confirm", False)
         self.needs_approval = self._condition("needs_approval", effect == "irreversible")
-        self.is_error = options.get("is_error") or error_in
+        self.is_error = options.get("is_error") or (write_failed if self.is_write else error_in)
         self.repeatable = options.get("repeatable", False)
         self.worker_only = options.get("worker_only", False)
         self.is_async = is_async(function)

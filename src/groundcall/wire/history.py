@@ -50,6 +50,7 @@ class _Outcome(msgspec.Struct):
 
     error: Any = None
     status: Any = None
+    success: Any = None
     is_error: Any = msgspec.field(default=None, name="isError")
 
 
@@ -315,10 +316,10 @@ def _own_status(text: str) -> str | None:
 def _is_error(text: str) -> bool:
     if _ERROR_TEXT.match(text) or text.endswith(_RETRY):
         return True
-    if 'rror"' not in text:
+    if 'rror"' not in text and '"success"' not in text:
         return False
     try:
         outcome = _read_outcome(text)
     except (ValueError, RecursionError):
         return False
-    return bool(outcome.error or outcome.is_error) or outcome.status == "error"
+    return bool(outcome.error or outcome.is_error) or outcome.status == "error" or outcome.success is False
