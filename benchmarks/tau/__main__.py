@@ -36,6 +36,7 @@ def replay(domain, name, tables, data):
         labels = read_labels(data / "labels" / path.name)
         for conversation in read_logs([path]):
             backend = domain.Backend(**tables)
+            backend.edition = path.name.partition("-")[0]
             calls = replaying.calls(conversation, deps=backend)
             for call, label in zip(calls, labels[conversation.id]["calls"], strict=True):
                 if call.error:

@@ -23,10 +23,15 @@ FREE_BAGS = {
 }
 MOST_PAYMENTS = Counter(certificate=1, credit_card=1, gift_card=3)
 BAG_PRICE, INSURANCE_PRICE = 50, 30
+BAGS = r"(bags?|baggages?|luggage|suitcases?)\b"
+COMPENSATION = r"(compensat|reimburs|voucher|certificate|gesture)"
 
 
 class Backend:
     """The database as it stood at one point of one conversation."""
+
+    edition = "tau1"
+    """Of the policy. tau2's has three more rules."""
 
     def __init__(self, users, reservations, flights):
         self.users, self.reservations, self.flights = Table({}, users), Table({}, reservations), flights
@@ -111,8 +116,24 @@ class Share(BaseModel):
 # The policy
 
 
+def spoke_of(pattern: str, ctx: Context):
+    return any(re.search(rf"\b{pattern}", text, re.IGNORECASE) for text in ctx.user_messages)
+
+
+def knows_passengers(passengers: list[Passenger], ctx: Context):
+    user = customer(ctx)
+    earlier = [person for booked in own_reservations(ctx) for person in booked["passengers"]]
+    on_file = {person["first_name"] for person in [user["name"], *user["saved_passengers"], *earlier]}
+    for name in {passenger.first_name for passenger in passengers} - on_file:
+        require(spoke_of(re.escape(name), ctx), "A passenger was not named by the customer.")
+
+
 def statuses(reservation: Record, ctx: Context):
     return {departure(leg["flight_number"], leg["date"], ctx)["status"] for leg in reservation["flights"]}
+
+
+def is_flown(reservation: Record, ctx: Context):
+    return bool(statuses(reservation, ctx) & {"flying", "landed"})
 
 
 def is_active(reservation: Record):
@@ -145,8 +166,12 @@ def fare(flight: Record, cabin: str, seats: int):
 
 
 def counts_bags(total: int, paid: int, cabin: str, passengers: int, ctx: Context):
-    free = FREE_BAGS[customer(ctx)["membership"]][cabin] * passengers
+    membership, is_tau2 = customer(ctx)["membership"], ctx.deps.edition == "tau2"
+    each = 4 if is_tau2 and (membership, cabin) == ("gold", "business") else FREE_BAGS[membership][cabin]
+    free = each * passengers
     require(paid == max(0, total - free), "The number of paid bags does not follow from the allowance.")
+    if is_tau2 and total:
+        require(spoke_of(BAGS, ctx), "The customer has not asked for bags.")
 
 
 def covers(method: Record, amount: float):
@@ -173,6 +198,7 @@ def may_book(
 ):
     seats = len(passengers)
     require(1 <= seats <= 5, "A reservation has one to five passengers.")
+    knows_passengers(passengers, ctx)
     follows_route(flights, origin, destination, flight_type)
     counts_bags(total_baggages, nonfree_baggages, cabin, seats, ctx)
     kinds = Counter(share.payment_id["source"] for share in payment_methods)
@@ -188,6 +214,8 @@ def may_book(
 def may_change_flights(reservation_id, cabin, flights, payment_id, ctx):
     booked = reservation_id
     is_active(booked)
+    if ctx.deps.edition == "tau2" and cabin != booked["cabin"]:
+        require(not is_flown(booked, ctx), "The cabin cannot change once part of the trip has been flown.")
     paid = {name_of(leg): leg["price"] for leg in booked["flights"]}
     if {name_of(flight) for flight in flights} != paid.keys():
         require(booked["cabin"] != "basic_economy", "The flights of a basic economy trip cannot be changed.")
@@ -205,15 +233,16 @@ def may_change_bags(reservation_id, total_baggages, nonfree_baggages, payment_id
     pays_for_change(payment_id, BAG_PRICE * (nonfree_baggages - booked["nonfree_baggages"]))
 
 
-def may_change_passengers(reservation_id, passengers):
+def may_change_passengers(reservation_id, passengers, ctx):
     is_active(reservation_id)
+    knows_passengers(passengers, ctx)
     require(len(passengers) == len(reservation_id["passengers"]), "The number of passengers cannot change.")
 
 
 def may_cancel(reservation_id, ctx):
     booked, found = reservation_id, statuses(reservation_id, ctx)
     is_active(booked)
-    require(not found & {"flying", "landed"}, "Part of the trip has been flown.")
+    require(not is_flown(booked, ctx), "Part of the trip has been flown.")
     age = ctx.now - datetime.fromisoformat(booked["created_at"]).replace(tzinfo=UTC)
     # Insurance covers only health and weather, but the tool is not told the reason.
     require(
@@ -240,6 +269,7 @@ def may_compensate(user_id, amount, ctx):
             # A change may have replaced the delayed flight, which can then no longer be seen.
             owed |= {50 * seats} if gave_up or booked["reservation_id"] in changed else set()
     require(amount in owed, "No cancelled flight, or delayed trip since changed, earns that amount.")
+    require(spoke_of(COMPENSATION, ctx), "The customer has not asked for compensation.")
 
 
 # Tools
