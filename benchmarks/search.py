@@ -17,12 +17,31 @@ from statistics import mean
 from groundcall.selection import ToolIndex, check_tools
 
 Query = tuple[str, list[str]]
+BACK_OFFICE = Path(__file__).with_name("back_office")
 AIMS = {False: {20: 0.92}, True: {5: 0.89, 20: 0.97}}  # Recall at k, without and with embeddings.
 
 
 def read(path: Path) -> list[dict]:
     with gzip.open(path, "rt", encoding="utf-8") as lines:
         return [json.loads(line) for line in lines]
+
+
+def rows_of(name: str) -> list[list[str]]:
+    lines = (BACK_OFFICE / name).read_text(encoding="utf-8").splitlines()
+    return [line.split("|", 2) for line in lines if not line.startswith("#")]
+
+
+def back_office() -> tuple[list[dict], list[Query], list[Query]]:
+    """A catalog, with requests that do not borrow its words: those in English, and the others."""
+    tools = []
+    for name, description, parameters in rows_of("tools.txt"):
+        parts = [part.partition(":") for part in parameters.split(";") if part.strip()]
+        properties = {key.strip(): {"description": meaning.strip()} for key, _, meaning in parts}
+        tools.append({"name": name, "description": description, "parameters": {"properties": properties}})
+    english, others = [], []
+    for gold, language, text in rows_of("requests.txt"):
+        (english if language == "en" else others).append((text, gold.split(",")))
+    return tools, english, others
 
 
 def joined(queries: list[Query]) -> list[Query]:
@@ -76,6 +95,7 @@ def main() -> str | None:
     tools = read(options.data / "bfcl_tools.jsonl.gz")
     queries = [(row["query"], row["gold"]) for row in read(options.data / "bfcl_queries.jsonl.gz")]
     terse = [{"name": tool["name"], "description": tool["description"].split(". ")[0]} for tool in tools]
+    office, english, others = back_office()
     missed = []
     for embeddings in (False, True):
         index, first = build(tools, embeddings)
@@ -86,6 +106,9 @@ def main() -> str | None:
         recall(index, [query for query in queries if len(query[1]) > 1], "several tools needed")
         recall(index, joined(queries), "three requests joined")
         recall(build(terse, embeddings)[0], queries, "one-line descriptions")
+        index = build(office, embeddings)[0]
+        recall(index, english, "back office, English")
+        recall(index, others, "back office, others")
         print("  a search, CPU         ", growth(tools, queries, embeddings), flush=True)
     print("Lint, CPU               ", lint_cost(tools))
     return f"Recall is under {' and '.join(missed)}." if missed else None

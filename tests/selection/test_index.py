@@ -11,6 +11,8 @@ from hypothesis import strategies as st
 
 from groundcall.core.errors import UsageError
 from groundcall.selection import ToolIndex
+from groundcall.selection.embeddings import shared_embedder
+from groundcall.selection.meaning import Meaning
 from groundcall.tools.tool import tool
 
 needs_model = pytest.mark.heavy("the search extra and its embedding model")
@@ -45,6 +47,8 @@ def run_python(code, **environment):
     [
         ("I want a refund", "refundOrder"),
         ("LISTING my invoice", "list_invoices"),
+        ("a refnud please", "refundOrder"),
+        ("convertir 20 euros", "convert_currency"),
         ("turn the light off", "turn_off_light"),
         ("明天的火车票", "find_train"),
         ("Use book_flight, whatever the weather forecast for the city", "book_flight"),
@@ -54,6 +58,12 @@ def run_python(code, **environment):
 )
 def test_keywords_find_the_tool(index, query, best):
     assert index.search(query, 1) == [best]
+
+
+def test_a_word_of_the_catalog_is_not_taken_for_a_slip():
+    tools = [{"name": name} for name in ("show_menu", "list_contacts", "list_contracts")]
+    index = ToolIndex(tools, embeddings=False)
+    assert index.search("my contracts", 3) == ["list_contracts", "show_menu", "list_contacts"]
 
 
 def test_a_wordy_step_does_not_crowd_out_a_short_one():
@@ -148,6 +158,29 @@ def test_meaning_finds_tools_that_share_no_word_with_the_request(index):
 
 
 @needs_model
+def test_a_tool_is_covered_by_a_request_whatever_else_it_says():
+    embedder = shared_embedder()
+    meaning = Meaning([("Book a flight.", ""), ("Cancel the subscription.", "")], embedder)
+    story = "We moved to Leeds in spring, and the children love their school. Cancel the subscription."
+    requests = [embedder.read("Cancel the subscription."), embedder.read(story)]
+
+    (plain, _), (told, other) = meaning.coverage(requests, [1, 0])
+
+    assert plain == pytest.approx(1, abs=0.01)
+    assert told > meaning.likeness(requests)[1, 1] > other
+
+
+@needs_model
+def test_asking_for_more_than_the_shortlist_only_adds_to_the_end():
+    index = ToolIndex([{"name": f"report_{number}"} for number in range(120)] + TOOLS, embeddings=True)
+
+    found = index.search("Will it rain? Then send report 7.", 500)
+
+    assert len(set(found)) == 120 + len(TOOLS)
+    assert found[:20] == index.search("Will it rain? Then send report 7.", 20)
+
+
+@needs_model
 def test_embeddings_take_any_text():
     index = ToolIndex([{"name": "_", "description": "\ud800\0"}], embeddings=True)
     assert index.search("12 \udfff", 5) == index.search("12", 5) == ["_"]
@@ -158,15 +191,15 @@ def test_next_process_embeds_only_what_changed(tmp_path):
     def embedded(tools):
         code = (
             "from groundcall.selection.embeddings import Embedder\n"
-            "embed, texts = Embedder.embed, []\n"
-            "Embedder.embed = lambda self, text: texts.append(text) or embed(self, text)\n"
+            "read, texts = Embedder.read, []\n"
+            "Embedder.read = lambda self, text: texts.append(text) or read(self, text)\n"
             f"ToolIndex({tools}, embeddings=True); print(len(texts))"
         )
         return int(run_python(code, HF_ASSETS_CACHE=str(tmp_path)).stdout)
 
     assert embedded("TOOLS") > len(TOOLS)
     assert embedded("TOOLS") == 0
-    assert embedded("TOOLS + [{'name': 'refund_flight'}]") == 1
+    assert embedded("TOOLS + [{'name': 'refund_flight'}]") == 2  # As a whole, and its purpose.
 
 
 @needs_model

@@ -1,12 +1,7 @@
-"""Sentence embeddings from a small local model, cached on disk by content."""
+"""Embeddings from a small local model."""
 
-import hashlib
-import logging
 import os
-import sqlite3
-from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from collections.abc import Callable, Sequence
 from functools import cache
 
 import numpy as np
@@ -14,6 +9,7 @@ from numpy.typing import NDArray
 
 from groundcall.core.errors import MissingExtraError, ModelError
 from groundcall.core.jsontext import storable
+from groundcall.selection.cache import cached
 
 Vectors = NDArray[np.float32]
 
@@ -22,9 +18,6 @@ _REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
 _WEIGHTS = "onnx/model_quantized.onnx"
 _MAX_TOKENS = 128
 _WIDTH = 384
-_BATCH = 64
-
-logger = logging.getLogger("groundcall")
 
 
 class Embedder:
@@ -53,48 +46,31 @@ class Embedder:
         tokenizer.padding, tokenizer.truncation = None, Truncation(_MAX_TOKENS)
         self._tokenizer = tokenizer.compile()
 
-    def embed(self, text: str) -> Vectors:
+    def read(self, text: str) -> Vectors:
+        """A row for each token, as it is meant in this text. They are not of unit length."""
         # One text at a time: in a batch, a quantized model's answer would depend on the other texts.
         ids = np.array([self._tokenizer.encode(storable(text)).ids], dtype=np.int64)
         inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
-        mean = self._session.run(None, inputs)[0][0].mean(axis=0)
-        return np.asarray(mean / np.linalg.norm(mean), dtype=np.float32)
+        return np.asarray(self._session.run(None, inputs)[0][0])
+
+    def embed(self, text: str) -> Vectors:
+        return pooled(self.read(text))
 
     def embed_catalog(self, texts: Sequence[str]) -> Vectors:
         """A row for each text. Only texts that no process has cached are embedded."""
-        vectors: dict[str, bytes] = {}
-        with ThreadPoolExecutor(min(4, os.cpu_count() or 1)) as pool:
-            try:
-                self._fill_cached(vectors, texts, pool)
-            except (OSError, sqlite3.Error) as error:
-                logger.warning(
-                    "Tool embeddings cannot be cached (%s), so each start computes them again. "
-                    "Make assets/groundcall in HF_HOME writable, or delete it if it is damaged.",
-                    error,
-                )
-                self._fill(vectors, texts, pool)
-        return np.frombuffer(b"".join(vectors[text] for text in texts), np.float32).reshape(-1, _WIDTH)
+        rows = self.cached("pooled", lambda text: self.embed(text).tobytes(), texts)
+        return np.frombuffer(b"".join(rows), np.float32).reshape(-1, _WIDTH)
 
-    def _fill_cached(self, vectors: dict[str, bytes], texts: Sequence[str], pool: ThreadPoolExecutor) -> None:
-        from huggingface_hub import cached_assets_path
+    def cached(self, recipe: str, compute: Callable[[str], bytes], texts: Sequence[str]) -> list[bytes]:
+        return cached(f"{_REVISION} {_WEIGHTS} {_MAX_TOKENS} {recipe}", compute, texts)
 
-        path = cached_assets_path("groundcall", "embeddings") / "vectors.db"
-        with closing(sqlite3.connect(path, timeout=30)) as db:
-            db.execute("CREATE TABLE IF NOT EXISTS vectors (key BLOB PRIMARY KEY, vector BLOB NOT NULL)")
-            # By batches, so that an interrupted start keeps its work and simultaneous starts share some.
-            for start in range(0, len(texts), _BATCH):
-                batch = texts[start : start + _BATCH]
-                for text in batch:
-                    for (vector,) in db.execute("SELECT vector FROM vectors WHERE key = ?", [_key(text)]):
-                        vectors[text] = vector
-                if rows := [(_key(text), vectors[text]) for text in self._fill(vectors, batch, pool)]:
-                    with db:
-                        db.executemany("INSERT OR IGNORE INTO vectors VALUES (?, ?)", rows)
 
-    def _fill(self, vectors: dict[str, bytes], texts: Sequence[str], pool: ThreadPoolExecutor) -> list[str]:
-        missing = [text for text in texts if text not in vectors]
-        vectors.update(zip(missing, (row.tobytes() for row in pool.map(self.embed, missing)), strict=True))
-        return missing
+def unit(vectors: Vectors) -> Vectors:
+    return np.asarray(vectors / np.linalg.norm(vectors, axis=-1, keepdims=True))
+
+
+def pooled(tokens: Vectors) -> Vectors:
+    return unit(tokens.mean(axis=0))
 
 
 def similarities(wanted: Vectors, known: Vectors) -> Vectors:
@@ -113,7 +89,3 @@ def _fetch(filename: str) -> str:
 
     # Given a commit, the client makes no request for a file that it already has.
     return str(hf_hub_download(MODEL, filename, revision=_REVISION))
-
-
-def _key(text: str) -> bytes:
-    return hashlib.sha256(f"{_REVISION} {_WEIGHTS} {_MAX_TOKENS} {storable(text)}".encode()).digest()

@@ -8,16 +8,17 @@ import numpy as np
 
 from groundcall.core.errors import MissingExtraError, ModelError, UsageError
 from groundcall.selection.catalog import SHOWN, Entry, described, last_name, listed, read_catalog, walk
-from groundcall.selection.embeddings import Embedder, Vectors, shared_embedder, similarities
+from groundcall.selection.embeddings import Embedder, Vectors, shared_embedder
 from groundcall.selection.keywords import Keywords
+from groundcall.selection.meaning import Meaning
 from groundcall.selection.words import mentioned_names, spaced
 
 _MAX_QUERY = 8000
 _FIRST_STEPS, _LAST_STEPS = 4, 12
 _STEP_END = re.compile(r"(?<=[.?!;])\s|[\n\u3002\uff1b\uff1f]|\b(?:then|also)\b|, and\b", re.IGNORECASE)
-_NUMBER = re.compile(r"\b\d\w*")
+_SHORTLIST = 100
 
-_WEAK_MATCH = 10.0  # In BM25 points: the keywords of a step whose best match scores this count half.
+_STRONG_MATCH = 30.0  # In BM25 points: a step's best match that scores this counts as a likeness of one.
 _CONTEXT_WEIGHT = 0.15
 _BROAD, _SHARP = 0.1, 0.04  # Temperatures.
 _FAVOURITE_WEIGHT = 0.3
@@ -43,7 +44,7 @@ class ToolIndex:
         texts = [(f"{spaced(tool.name)}. {tool.description}", _parameter_text(tool)) for tool in tools]
         self._keywords = Keywords(texts, self._embedder)
         if self._embedder:
-            self._vectors = self._embedder.embed_catalog([" ".join(text) for text in texts])
+            self._meaning = Meaning(texts, self._embedder)
 
     @property
     def embeddings(self) -> bool:
@@ -65,22 +66,32 @@ class ToolIndex:
         # A tool called `search` is not named by every sentence that has the word.
         named = [query, *mentioned_names(query)]
         repeats = len(self._names) - len(self._known)
-        ranked = [self._names[row] for row in _best(self._scores(_steps(query)), k + repeats)]
+        ranked = [self._names[row] for row in self._ranked(_steps(query), k + repeats)]
         return list(dict.fromkeys([name for name in named if name in self._known] + ranked))[:k]
 
-    def _scores(self, steps: list[str]) -> Vectors:
-        scores = self._keywords.scores(steps)
-        scores /= scores.max(axis=1, keepdims=True) + _WEAK_MATCH
-        if self._embedder:
-            wanted = np.array([self._embedder.embed(_NUMBER.sub("", step)) for step in steps])
-            scores = (scores + similarities(wanted, self._vectors)) / 2
-        if len(steps) == 1:
-            return np.asarray(scores[0])
-        scores = (1 - _CONTEXT_WEIGHT) * scores + _CONTEXT_WEIGHT * scores[0]
-        # Each step shares out one vote, so a wordy step cannot crowd out the tool of a short one, and
-        # "Can you help me?" spreads its vote too thinly to matter. A step's clear favourite gets more.
-        favourites = _votes(scores, _SHARP).max(axis=0)
-        return np.asarray(_votes(scores, _BROAD).sum(axis=0) + _FAVOURITE_WEIGHT * favourites)
+    def _ranked(self, steps: list[str], count: int) -> list[int]:
+        keywords = self._keywords.scores(steps)
+        keywords /= (keywords.max(axis=1, keepdims=True) + _STRONG_MATCH) / 2
+        if not self._embedder:
+            return _best(_joint(keywords), count)
+        tokens = [self._embedder.read(step) for step in steps]
+        rough = np.asarray((keywords + self._meaning.likeness(tokens)) / 2)
+        rows = _best(_joint(rough), max(count, _SHORTLIST))
+        # Coverage costs far more for each tool, so it only orders the shortlist.
+        shortlist = rows[:_SHORTLIST]
+        fine = np.asarray((2 * rough[:, shortlist] + self._meaning.coverage(tokens, shortlist)) / 3)
+        return [shortlist[place] for place in _best(_joint(fine), count)] + rows[_SHORTLIST:]
+
+
+def _joint(scores: Vectors) -> Vectors:
+    """One score for each tool, from a row for the whole request and one for each of its steps."""
+    if len(scores) == 1:
+        return np.asarray(scores[0])
+    scores = (1 - _CONTEXT_WEIGHT) * scores + _CONTEXT_WEIGHT * scores[0]
+    # Each step shares out one vote, so a wordy step cannot crowd out the tool of a short one, and
+    # "Can you help me?" spreads its vote too thinly to matter. A step's clear favourite gets more.
+    favourites = _votes(scores, _SHARP).max(axis=0)
+    return np.asarray(_votes(scores, _BROAD).sum(axis=0) + _FAVOURITE_WEIGHT * favourites)
 
 
 def _votes(scores: Vectors, temperature: float) -> Vectors:
