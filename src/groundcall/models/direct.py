@@ -8,6 +8,7 @@ import re
 import urllib.request
 from collections.abc import AsyncGenerator, AsyncIterator, Mapping
 from contextlib import asynccontextmanager, suppress
+from typing import Any
 from urllib.parse import urlsplit
 
 import aiohttp
@@ -18,6 +19,7 @@ from groundcall.wire.base import Outgoing
 
 MAX_CONNECTIONS = 1000
 CONNECT_TIMEOUT = 10
+_READ_SIZE = 16_384  # One TLS record.
 
 _Pool = tuple[aiohttp.ClientSession, AsyncGenerator[None, None]]
 _pools: dict[asyncio.AbstractEventLoop, _Pool] = {}
@@ -58,6 +60,14 @@ class DirectTransport:
 
 
 class _Connector(aiohttp.TCPConnector):
+    async def connect(self, *arguments: Any, **options: Any) -> aiohttp.connector.Connection:
+        connection = await super().connect(*arguments, **options)
+        # asyncio takes 256 KB for each read and then shrinks it, which fragments glibc's heap without end.
+        reader: Any = getattr(connection.transport, "_ssl_protocol", connection.transport)
+        if hasattr(reader, "max_size"):  # Other event loops read their own way.
+            reader.max_size = _READ_SIZE
+        return connection
+
     def __del__(self, _warnings: object = None) -> None:
         """Stay silent: a pool is only abandoned when its loop is gone, or is another process's."""
 
