@@ -24,10 +24,11 @@ anything = Source("record", find=lambda value: [str(value)])
 
 def schema_of(paths):
     """Loose enough that no call is stopped for its form."""
-    root = {"type": "object", "properties": {}, "additionalProperties": True}
+    root = {"type": "object"}
     for path in paths:
         node = root
         for step in re.findall(r"\[\]|[^.\[\]]+", path):
+            node["additionalProperties"] = True
             members = node if step == "[]" else node.setdefault("properties", {})
             node = members.setdefault("items" if step == "[]" else step, {})
     return root

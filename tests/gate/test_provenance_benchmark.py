@@ -7,15 +7,15 @@ import pytest
 
 
 def record(folder, order, *, seen, correct):
-    """One refund, with an argument that the labels do not name."""
-    arguments = json.dumps({"order_id": order, "reason": "It broke."})
+    """One refund, with an argument and a field that the labels do not name."""
+    arguments = json.dumps({"lines": [{"order_id": order, "count": 1}], "reason": "It broke."})
     request = {"id": "1", "type": "function", "function": {"name": "refund", "arguments": arguments}}
     messages = [
         {"role": "user", "content": "Refund ord_7841."},
         {"role": "assistant", "tool_calls": [request]},
     ]
     identifier = {
-        "arg": "order_id",
+        "arg": "lines[0].order_id",
         "status": "exists" if seen else "missing",
         "seen_before": ["user"] * seen,
         "seen_loosely": seen,
