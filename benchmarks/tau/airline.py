@@ -23,6 +23,7 @@ FREE_BAGS = {
 }
 MOST_PAYMENTS = Counter(certificate=1, credit_card=1, gift_card=3)
 BAG_PRICE, INSURANCE_PRICE = 50, 30
+FLOWN = {"flying", "landed"}
 BAGS = r"(bags?|baggages?|luggage|suitcases?)\b"
 COMPENSATION = r"(compensat|reimburs|voucher|certificate|gesture)"
 
@@ -132,10 +133,6 @@ def statuses(reservation: Record, ctx: Context):
     return {departure(leg["flight_number"], leg["date"], ctx)["status"] for leg in reservation["flights"]}
 
 
-def is_flown(reservation: Record, ctx: Context):
-    return bool(statuses(reservation, ctx) & {"flying", "landed"})
-
-
 def is_active(reservation: Record):
     require(reservation.get("status") != "cancelled", "The reservation is cancelled.")
 
@@ -215,7 +212,9 @@ def may_change_flights(reservation_id, cabin, flights, payment_id, ctx):
     booked = reservation_id
     is_active(booked)
     if ctx.deps.edition == "tau2" and cabin != booked["cabin"]:
-        require(not is_flown(booked, ctx), "The cabin cannot change once part of the trip has been flown.")
+        require(
+            not statuses(booked, ctx) & FLOWN, "The cabin cannot change once part of the trip has been flown."
+        )
     paid = {name_of(leg): leg["price"] for leg in booked["flights"]}
     if {name_of(flight) for flight in flights} != paid.keys():
         require(booked["cabin"] != "basic_economy", "The flights of a basic economy trip cannot be changed.")
@@ -242,7 +241,7 @@ def may_change_passengers(reservation_id, passengers, ctx):
 def may_cancel(reservation_id, ctx):
     booked, found = reservation_id, statuses(reservation_id, ctx)
     is_active(booked)
-    require(not is_flown(booked, ctx), "Part of the trip has been flown.")
+    require(not found & FLOWN, "Part of the trip has been flown.")
     age = ctx.now - datetime.fromisoformat(booked["created_at"]).replace(tzinfo=UTC)
     # Insurance covers only health and weather, but the tool is not told the reason.
     require(

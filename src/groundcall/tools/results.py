@@ -14,6 +14,7 @@ from groundcall.core.jsontext import JsonObject, dumps, loads, storable
 
 MAX_RESULT = 32_000_000
 _MAX_FIELD = 2000
+_FLAGS = ("success", "ok")
 _SECRET = re.compile(r"(?i)passw|secret|token|credential|(?:api|private|access)_?key|hash|salt|cvv|cvc|ssn")
 
 
@@ -44,24 +45,29 @@ def error_in(result: Any) -> Any:
     """The top-level `error` of a dict, a model or JSON text; or a `ToolError` that was not raised."""
     if isinstance(result, ToolError):
         return str(result) or True
-    error = _top_level(result, "error")
+    error = _field(_parsed(result, "error"), "error")
     return None if callable(error) else error
 
 
 def write_failed(result: Any) -> bool:
     """Of a read, `"ok": false` can be the very answer that was asked for."""
+    result = _parsed(result, "error", *_FLAGS)
     # Not any object: an HTTP response is not `ok` after a gateway's timeout either, when it may have worked.
-    is_data = isinstance(result, Mapping | str | BaseModel) or dataclasses.is_dataclass(result)
-    flags = [_top_level(result, name) for name in ("success", "ok")] if is_data else []
-    return bool(error_in(result)) or any(flag is False for flag in flags)
+    is_data = isinstance(result, Mapping | BaseModel) or dataclasses.is_dataclass(result)
+    return bool(error_in(result)) or (is_data and any(_field(result, name) is False for name in _FLAGS))
 
 
-def _top_level(result: Any, name: str) -> Any:
-    if isinstance(result, str) and result.lstrip().startswith("{") and f'"{name}"' in result:
+def _parsed(result: Any, *names: str) -> Any:
+    """JSON text as an object, if it may hold one of `names`. Anything else as it is."""
+    if isinstance(result, str) and result.lstrip().startswith("{") and any(f'"{n}"' in result for n in names):
         try:
-            result = loads(result)
+            return loads(result)
         except ValueError:
             return None
+    return result
+
+
+def _field(result: Any, name: str) -> Any:
     return result.get(name) if isinstance(result, Mapping) else getattr(result, name, None)
 
 
