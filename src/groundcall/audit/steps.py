@@ -16,6 +16,7 @@ from groundcall.core.messages import Message, ToolRequest
 from groundcall.grounding.mentions import token
 from groundcall.grounding.source import Unchecked
 from groundcall.ledger.records import Call, Lookup
+from groundcall.wire.history import reports_success
 
 _LONGEST_IDENTIFIER = 256
 _DEEPEST = 32
@@ -110,7 +111,7 @@ def _trace(origins: Origins, argument: str, pattern: str, value: str | int) -> V
 
 def _answer(step: Step, message: Message, origins: Origins) -> None:
     """Where the model changed an identifier's spelling, the result tells whether it was right to."""
-    if message.failed:
+    if message.failed or (step.write and not reports_success(message, is_write=True)):
         step.outcome = "failed" if message.status in (None, "failed", "unknown", "running") else "stopped"
         for each in step.values:
             if each.origin and str(each.value).startswith("#") and not (step.write or message.status):

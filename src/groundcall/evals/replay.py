@@ -130,6 +130,7 @@ class Replay:
             tool = self._gate.routed.get(name) if is_routed else self._gate.find(name)
             if tool is None and name in HELPERS:
                 continue
+            recorded.is_write = tool is not None and tool.is_write
             new = messages[len(heard) : recorded.place]
             heard += new
             # With no history, the user may have answered between any two calls.

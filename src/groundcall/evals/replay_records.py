@@ -15,13 +15,14 @@ from groundcall.core.errors import UsageError
 from groundcall.core.jsontext import JsonObject, dumps, loads
 from groundcall.core.messages import Message, ToolRequest
 from groundcall.ledger.records import Call
+from groundcall.wire.history import reports_success
 
 Then = Literal["ok", "failed", "stopped", "undecided", "unanswered"]
 """`undecided` is a call that waited for approval and never ran."""
 
-_THEN: dict[str | None, Then] = {
+_THEN: dict[str, Then] = {
     "ok": "ok",
-    **dict.fromkeys((None, "failed", "unknown", "running"), "failed"),
+    **dict.fromkeys(("failed", "unknown", "running"), "failed"),
     **dict.fromkeys(("pending", "approved", "denied", "expired", "cancelled"), "undecided"),
 }
 _TIMES = ("timestamp", "created_at", "started_at")
@@ -37,6 +38,8 @@ class Recorded:
     answer: Message | None = None
     call: Call | None = None
     """From a ledger, which knows how a call ended after its answer was sent."""
+    is_write: bool = False
+    """Set once its tool is known, since more of a write's result counts as a failure."""
 
     @property
     def status(self) -> str | None:
@@ -47,7 +50,9 @@ class Recorded:
     def then(self) -> Then:
         if self.answer is None:
             return "unanswered"
-        return _THEN.get(self.status, "stopped") if self.status or self.answer.failed else "ok"
+        if self.status:
+            return _THEN.get(self.status, "stopped")
+        return "ok" if reports_success(self.answer, is_write=self.is_write) else "failed"
 
     @property
     def result(self) -> Any:

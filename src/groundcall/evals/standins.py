@@ -9,7 +9,6 @@ from groundcall.agent.history import Recent
 from groundcall.gate.gate import Gate
 from groundcall.ledger.ledger import Ledger
 from groundcall.models import Model
-from groundcall.tools.results import write_failed
 from groundcall.tools.tool import Tool
 
 _DONE = {"done": True}
@@ -38,7 +37,7 @@ def on_trial(agent: Agent, model: Model, results: Mapping[str, Any] | None) -> A
             return tool
         result = results.get(tool.name, _DONE)
         twin = stand_in(tool, lambda: result)
-        twin.is_error = write_failed
+        twin.is_error = None  # The tool's own is written for the real function's objects.
         return twin
 
     twin = copy.copy(agent)

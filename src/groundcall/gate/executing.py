@@ -3,7 +3,6 @@
 import asyncio
 import contextlib
 import functools
-import inspect
 from collections.abc import Mapping
 from concurrent.futures import Future
 from dataclasses import dataclass, field
@@ -20,7 +19,7 @@ from groundcall.ledger import calls, leases
 from groundcall.ledger.database import Transaction
 from groundcall.ledger.leases import UNKNOWN, Lease
 from groundcall.ledger.records import Call
-from groundcall.tools.results import as_json, error_in
+from groundcall.results import as_json, finished, is_unfinished, read_result
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,7 +74,7 @@ class Execution:
                     self._thread = start_thread(self._start)
                     outcome = await asyncio.wrap_future(self._thread)
                 if not isinstance(outcome, Outcome):
-                    outcome = self._judge(await outcome)
+                    outcome = self._judge(await finished(outcome))
                 return await self._verify(outcome) if tool.verify and outcome.status is Status.OK else outcome
         except Exception as error:
             return self._blame(error)
@@ -87,15 +86,23 @@ class Execution:
             {**attempt.values, signature.context: attempt.ctx} if signature.context else {**attempt.values}
         )
         result = attempt.tool.function(*[named.pop(name) for name in signature.positional], **named)
-        return result if inspect.isawaitable(result) else self._judge(result)
+        return result if is_unfinished(result) else self._judge(result)
 
     def _judge(self, result: Any) -> Outcome:
+        tool, arguments = self.attempt.tool, self.attempt.arguments or {}
+        meaning = read_result(result, is_write=tool.is_write, arguments=arguments, is_error=tool.is_error)
+        if meaning.status is Status.UNKNOWN:
+            log.warning(
+                "Call %s of %s is unknown: %s. If its result does tell, say how with is_error=.",
+                self.attempt.id,
+                tool.name,
+                meaning.doubt,
+            )
+            return self._doubt(meaning.doubt, None)
         fields = result_fields(result, self.max_result)
-        if not self.attempt.tool.is_error(result):
+        if meaning.status is Status.OK:
             return Outcome(Status.OK, fields, result)
-        error = error_in(result) or (result if isinstance(result, str) else None)
-        message = storable(error[:MAX_MESSAGE]) if isinstance(error, str) else "The tool reported an error."
-        return Outcome(Status.FAILED, {**fields, "message": message}, result)
+        return Outcome(Status.FAILED, {**fields, "message": meaning.message}, result)
 
     async def _verify(self, outcome: Outcome) -> Outcome:
         verify, error = self.attempt.tool.verify, None

@@ -13,7 +13,7 @@ from groundcall.ledger.conversation import Conversation
 from groundcall.ledger.database import Transaction
 from groundcall.ledger.ledger import Ledger
 from groundcall.ledger.records import Call
-from groundcall.tools.results import write_failed
+from groundcall.results import read_result
 from groundcall.tools.tool import Tool
 
 _SECOND_LOOK = 1.0
@@ -68,4 +68,7 @@ async def _ask(attempt: Attempt) -> Any:
     except Exception:
         log.exception("reconcile of %s raised. Call %s stays unknown.", attempt.tool.name, attempt.id)
         return None
-    return answer if answer is False or (answer and not write_failed(answer)) else None
+    if answer is False:
+        return False
+    meaning = read_result(answer, is_write=True, arguments=attempt.arguments or {})
+    return answer if answer and meaning.status is Status.OK else None

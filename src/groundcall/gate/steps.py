@@ -24,8 +24,8 @@ from groundcall.ledger import calls, leases
 from groundcall.ledger.database import Transaction
 from groundcall.ledger.ledger import Ledger
 from groundcall.ledger.records import Call, Lookup
+from groundcall.results import snapshot
 from groundcall.tools.context import NeedsLock
-from groundcall.tools.results import snapshot
 from groundcall.tools.tool import Tool
 
 

@@ -19,7 +19,6 @@ from groundcall.schema import Validator
 from groundcall.tools.docstrings import describe
 from groundcall.tools.identifiers import Plan
 from groundcall.tools.parameters import Parameters, TypedParameters, for_model
-from groundcall.tools.results import error_in, write_failed
 from groundcall.wire.exchange import Definition
 
 P = ParamSpec("P")
@@ -45,7 +44,7 @@ class Options(TypedDict, total=False):
     reconcile: _Hook | None
     """For an `unknown` call: its result or True if it happened, False if it never will, else None."""
     is_error: Callable[[Any], object] | None
-    """Whether a returned value means that nothing was done. By default, a truthy top-level `error`."""
+    """Whether a returned value means that nothing was done. It replaces the rules of docs/results.md."""
     repeatable: bool
     """The same call may run again after it has succeeded."""
     worker_only: bool
@@ -96,7 +95,7 @@ class Tool(Generic[P, R]):
         self.reconcile = self._hook("reconcile")
         self.confirm = self._condition("confirm", False)
         self.needs_approval = self._condition("needs_approval", effect == "irreversible")
-        self.is_error = options.get("is_error") or (write_failed if self.is_write else error_in)
+        self.is_error = options.get("is_error")
         self.repeatable = options.get("repeatable", False)
         self.worker_only = options.get("worker_only", False)
         self.is_async = is_async(function)

@@ -10,8 +10,10 @@ from typing import Any
 import msgspec
 
 from groundcall.core.errors import UsageError
-from groundcall.core.jsontext import dumps
+from groundcall.core.jsontext import JsonObject, loads, storable
 from groundcall.core.messages import NOTE_PREFIX, Message, Role, ToolRequest
+from groundcall.core.states import Status
+from groundcall.results import as_json, read_result
 
 Fields = Mapping[str, Any]
 
@@ -37,24 +39,9 @@ _STOPS = (
     "|running|unknown|failed"
 )
 _OWN_REPLY = re.compile(rf'\{{\s*"status":\s*"(?:(ok)",\s*"(?:result|truncated)"|({_STOPS})",\s*"message"):')
-_ERROR_TEXT = re.compile(
-    r"\s{0,9}(?:(?:Error|ERROR)(?![a-z])|error:|\w{0,60}(?:Error|Exception)[:(]|An error occurred"
-    r"|Traceback \(|\{'error': (?!None|False|0\b|''|\[\]|\{\}))"
-)
 # How pydantic-ai words a retry for the model, which is all that a request or a span keeps of it.
 _RETRY = "\n\nFix the errors and try again."
 
-
-class _Outcome(msgspec.Struct):
-    """The top-level fields of a JSON result that can report a failure."""
-
-    error: Any = None
-    status: Any = None
-    success: Any = None
-    is_error: Any = msgspec.field(default=None, name="isError")
-
-
-_read_outcome = msgspec.json.Decoder(_Outcome).decode
 _read_keys = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
 
 
@@ -84,6 +71,28 @@ def read_indexed(messages: Iterable[object]) -> tuple[list[Message], list[int]]:
     return reader.messages, indexes
 
 
+def reports_success(answer: Message, *, is_write: bool) -> bool:
+    """Whether a tool's message says that its call worked.
+
+    A history does not say which tools write, so `failed` marks only errors. With `is_write`, the result is
+    read as a write's, of which more counts. A status that a gate gave is never read again.
+    """
+    if answer.failed or answer.status:
+        return not answer.failed
+    if read_result(answer.text, is_write=is_write).status is Status.OK:
+        return True
+    # Arguments can only explain a sign away, so they are parsed only when there is one.
+    return read_result(answer.text, is_write=is_write, arguments=_arguments(answer)).status is Status.OK
+
+
+def _arguments(answer: Message) -> JsonObject:
+    try:
+        arguments = loads(answer.answers.arguments) if answer.answers else {}
+    except ValueError:
+        return {}
+    return arguments if isinstance(arguments, dict) else {}
+
+
 class _Reader:
     """Raises `TypeError` or `AttributeError` where an entry has the wrong shape."""
 
@@ -95,7 +104,7 @@ class _Reader:
 
     def read(self, entry: object) -> None:
         if isinstance(entry, Message):
-            return self._add(entry)
+            return self._add(_storable_message(entry))
         fields = entry if type(entry) is dict and "role" in entry else _unwrap(entry)
         role = _ROLES.get((fields.get("role") or fields.get("kind") or fields.get("type") or "").lower())
         if role is None:
@@ -153,6 +162,7 @@ class _Reader:
             self._say(role, "\n".join(texts), requests)
 
     def _say(self, role: Role, text: str, requests: Iterable[ToolRequest] = ()) -> None:
+        text = _storable(text)
         if role == "note" or (role == "user" and text.startswith(NOTE_PREFIX)):
             text = text.removeprefix(NOTE_PREFIX)
             status = _own_status(text[max(0, text.find("{")) :])
@@ -178,22 +188,26 @@ class _Reader:
         body = get("content")
         if body is None:
             body = first_of(fields, "output", "response", "result", "text")
-        text = _text(body)
+        text = _storable(_text(body))
         status = _own_status(text)
         error = get("error")
         if status:
             failed = status != "ok"
         else:
             flagged = error or get("is_error") or get("failed") or get("part_kind") == "retry-prompt"
-            failed = bool(flagged) or (get("outcome") or get("status")) in _BAD_OUTCOMES or _is_error(text)
+            failed = (
+                bool(flagged) or (get("outcome") or get("status")) in _BAD_OUTCOMES or text.endswith(_RETRY)
+            )
         if not text and isinstance(error, str):
-            text = error
-        self.messages.append(Message("tool", text, answers=self._pair(fields), failed=failed, status=status))
+            text = _storable(error)
+        answer = Message("tool", text, answers=self._pair(fields), failed=failed, status=status)
+        answer.failed = not reports_success(answer, is_write=False)
+        self.messages.append(answer)
 
     def _pair(self, fields: Fields) -> ToolRequest | None:
         """Ids can be empty or reused, so the oldest open request of this turn that fits is the one."""
-        wanted = str(first_of(fields, "tool_call_id", "tool_use_id", "call_id", "id") or "")
-        name = fields.get("name") or fields.get("tool_name")
+        wanted = _storable(str(first_of(fields, "tool_call_id", "tool_use_id", "call_id", "id") or ""))
+        name = _storable(str(fields.get("name") or fields.get("tool_name") or ""))
         for at, request in enumerate(self._waiting):
             if request.id == wanted and (not name or request.name == name):
                 return self._waiting.pop(at)
@@ -255,11 +269,30 @@ def _request(call: Fields) -> ToolRequest:
     named = call if function is None or isinstance(function, str) else _fields(function)
     name = named.get("name") or named.get("tool_name") or (function if named is call else "")
     arguments = first_of(named, "arguments", "args", "input")
-    return ToolRequest(
-        str(first_of(call, "call_id", "tool_call_id", "id") or ""),
-        str(name or ""),
-        arguments if isinstance(arguments, str) else "{}" if arguments is None else _json(arguments),
-    )
+    if not isinstance(arguments, str):
+        arguments = "{}" if arguments is None else as_json(arguments)
+    request_id = first_of(call, "call_id", "tool_call_id", "id")
+    return ToolRequest(_storable(str(request_id or "")), _storable(str(name or "")), _storable(arguments))
+
+
+def _storable(text: str) -> str:
+    """A client that cuts text by UTF-16 units leaves half an emoji, which no ledger can store."""
+    return text if text.isascii() else storable(text)
+
+
+def _storable_message(message: Message) -> Message:
+    """The very message if it can be stored, as it then keeps the text that provenance has prepared."""
+    try:
+        msgspec.json.encode((message.text, message.requests, message.answers))
+    except UnicodeEncodeError:
+        return msgspec.structs.replace(
+            message,
+            text=_storable(message.text),
+            requests=tuple(_request(msgspec.structs.asdict(request)) for request in message.requests),
+            answers=message.answers and _request(msgspec.structs.asdict(message.answers)),
+            raw=None,
+        )
+    return message
 
 
 def _part_text(part: Fields) -> str:
@@ -277,7 +310,7 @@ def _text(body: object) -> str:
     blocks = body if isinstance(body, list) else [body]
     if blocks and all(map(_is_block, blocks)):
         return "\n".join(_part_text(part) for part in map(_fields, blocks) if _kind(part) in _TEXT)
-    return _json(body)
+    return as_json(body)
 
 
 def _is_block(value: object) -> bool:
@@ -289,13 +322,6 @@ def _is_block(value: object) -> bool:
     return kind in _MEDIA and not fields.keys().isdisjoint(
         ("source", "image_url", "base64", "file_data", "data")
     )
-
-
-def _json(value: object) -> str:
-    try:
-        return dumps(value)
-    except ValueError:
-        return str(value)
 
 
 def _own_status(text: str) -> str | None:
@@ -311,15 +337,3 @@ def _own_status(text: str) -> str | None:
     except (ValueError, RecursionError):
         return stop
     return stop if not others or others & {"did_you_mean", "call"} else None
-
-
-def _is_error(text: str) -> bool:
-    if _ERROR_TEXT.match(text) or text.endswith(_RETRY):
-        return True
-    if 'rror"' not in text and '"success"' not in text:
-        return False
-    try:
-        outcome = _read_outcome(text)
-    except (ValueError, RecursionError):
-        return False
-    return bool(outcome.error or outcome.is_error) or outcome.status == "error" or outcome.success is False

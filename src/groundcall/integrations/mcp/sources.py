@@ -11,11 +11,12 @@ import sqlalchemy as sa
 
 from groundcall.core.errors import DeclarationError, ToolError
 from groundcall.core.jsontext import JsonObject, loads, storable
+from groundcall.core.states import Status
 from groundcall.grounding.source import MAX_CANDIDATES, Source
 from groundcall.grounding.vocabulary import Vocabulary
 from groundcall.integrations.mcp.results import ServerRefusal
 from groundcall.integrations.mcp.templates import Template
-from groundcall.tools.results import error_in
+from groundcall.results import read_result
 
 
 class Reader:
@@ -85,8 +86,9 @@ def from_tool(
         given = {name: value for name, value in arguments.fill(inputs).items() if value is not None}
         try:
             result = await call(given)
-            if error := error_in(result):
-                raise ServerRefusal(str(error))
+            meaning = read_result(result, is_write=False, arguments=given)
+            if meaning.status is Status.FAILED:
+                raise ServerRefusal(meaning.message)
         except ServerRefusal:
             # MCP has no other way to say "no such record".
             if asks_for_one:

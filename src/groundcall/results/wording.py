@@ -1,0 +1,148 @@
+"""The names, words and numbers by which a result tells how it went."""
+
+import functools
+import re
+from enum import Enum, auto
+
+
+class Says(Enum):
+    SUCCESS = auto()
+    """It worked, or was accepted. This matters only where it contradicts a failure."""
+    FAILURE = auto()
+    """Nothing was done."""
+    TROUBLE = auto()
+    """Something is wrong, but not plainly. Beside a plain failure it only agrees."""
+    DOUBT = auto()
+    """Some or all of it may have been done, whatever else the result says."""
+
+
+class Field(Enum):
+    """What a field of a result is for."""
+
+    ERROR = auto()
+    ERROR_DETAIL = auto()
+    ERRORS = auto()
+    FAILURES = auto()
+    SUCCESS_FLAG = auto()
+    STATUS = auto()
+    CODE = auto()
+    EXIT_CODE = auto()
+    MESSAGE = auto()
+    WRAPPER = auto()
+    IDENTITY = auto()
+    ASIDE = auto()
+    """About the request or the past, and never about how this call went."""
+
+
+# In lower case and without separators, so `is_error` and `isError` are one.
+_FIELD_NAMES = {
+    Field.ERROR: "error iserror",
+    Field.ERROR_DETAIL: "err errmsg errcode errorcode errormessage errormsg errordescription haserror "
+    "haserrors functionerror exception",
+    Field.ERRORS: "errors usererrors",
+    Field.FAILURES: "failed failures failedcount failurecount errorcount failedrecordcount "
+    "failedentrycount unprocesseditems writeerrors",
+    Field.SUCCESS_FLAG: "success ok succeeded successful issuccess issuccessful isok",
+    Field.STATUS: "status state outcome resultcode statuscode httpstatus httpstatuscode",
+    Field.CODE: "code",
+    Field.EXIT_CODE: "returncode exitcode exitstatus",
+    Field.MESSAGE: "message msg detail reason failuremessage failurereason",
+    Field.WRAPPER: "result results response responses data body items output structuredcontent",
+    Field.ASIDE: "metadata meta extensions request requestid traceid correlationid arguments input params "
+    "previous before history warnings",
+}
+_FIELDS = {name: field for field, names in _FIELD_NAMES.items() for name in names.split()}
+_IDENTITY = re.compile(r"(?:^|_)(?i:id|uuid|sid)$|[a-z](?:Id|ID)$")
+
+FREE_TEXT_ARGUMENT = re.compile(r"(?i)reason|note|memo|comment|description|message|text|body|content")
+"""Arguments that hold prose, and so are not there to set a status."""
+NO_ERROR = frozenset({"0", "false", "no", "none", "null", "ok", "success", "no error"})
+"""Text that is true to Python, where its writer meant that there was no error."""
+
+_STATUS_WORDS = {
+    Says.SUCCESS: "ok success succeeded successful done complete completed created paid sent refunded "
+    "accepted pending queued processing",
+    Says.FAILURE: "error errored fail failed failure declined unsuccessful not_found unauthorized forbidden "
+    "insufficient_funds",
+    # A tool that rejects a claim returns `rejected` when it works. A payment does when it fails.
+    Says.TROUBLE: "rejected denied refused invalid aborted incomplete requires_payment_method "
+    "requires_confirmation requires_source not_ok nok",
+    # After `requires_action`, the customer can still complete the payment.
+    Says.DOUBT: "unknown timeout timed_out partial requires_action requires_source_action conflict "
+    "internal_error server_error internal_server_error",
+}
+_STATUSES = {word: says for says, words in _STATUS_WORDS.items() for word in words.split()}
+_COMPOUND_STATUSES = (
+    (re.compile(r"(?:no|without)_.*"), None),
+    (re.compile(r"partial(?:ly)?_(?:fail|succe|error|complete).*|.*_with_(?:error|failure)s?"), Says.DOUBT),
+    (re.compile(r"(?:\w+_){1,2}(?:error|failed|failure|declined)|(?:error|failed)_\w+"), Says.TROUBLE),
+)
+ERROR_STATUSES = frozenset({"error", "not_found", "unauthorized", "forbidden"})
+"""These are about the request. `failed` and `declined` may be the state of a record that was read."""
+
+_TOPIC = (
+    r"(?:handling|handler|reporting|tracking|logging|monitoring|correction|budget|rate|log|report|page"
+    r"|message|code|count|alert|notification|threshold)s?\b"
+)
+_ERROR_OPENINGS = {
+    Says.FAILURE: (
+        r"(?i:error|failed|failure|fatal|exception)(?:\s?[:!](?!\s*\d+(?:[,;]|\s*$))|\s[-\u2013\u2014]\s|\.?$)",
+        r"\[(?i:error)\]|ERROR\b(?![-_])|Error ?[(\[]|Error (?:code:? )?\d{3}",
+        rf"Error (?!{_TOPIC})(?:\w+ing|while|when|during|in|from|occurred)\b",
+        r"[\w.]{0,80}[a-zA-Z](?:Error|Exception)[:(]",
+        r"An (?:unexpected )?error (?:has )?occurred|Traceback \(|Failed to\b",
+        # A dict as Python prints it, which is how some frameworks keep a result.
+        r"\{'error': (?!None|False|0\b|''|\[\]|\{\})",
+    ),
+    Says.TROUBLE: (
+        rf"Error (?!{_TOPIC})|Error handling [^:\n]{{1,60}}:|(?i:error|failed): ?[1-9]",
+        r"(?:Sorry, )?(?:I |[Ww]e )?(?i:could not|couldn't|cannot|can't|unable to)\b",
+        r"(?i:not found|permission denied|access denied|unauthorized|forbidden|something went wrong)\b",
+        r"(?:HTTP )?[45]\d\d (?:Client Error|Server Error|Bad |Not Found|Internal )|HTTP (?:Error )?[45]\d\d",
+    ),
+}
+_ERROR_OPENING = re.compile(
+    "|".join(f"(?P<{says.name}>{'|'.join(patterns)})" for says, patterns in _ERROR_OPENINGS.items())
+)
+BAD_NEWS = re.compile(r"(?i)(?:[\w#-]{1,40} ){0,4}(?:failed|declined|timed out)(?:[.:!]|$| due to| because)")
+"""Such as "Payment failed.", which is trouble for a write, and a fine answer for a read."""
+MAY_HAVE_WORKED = re.compile(r"(?i)timed?[ _-]?out|deadline.exceeded|connection.?(?:reset|aborted|lost)")
+"""An error that says this is about the answer, which never came, and not about the work."""
+
+
+@functools.lru_cache(4096)
+def field_named(name: str) -> Field | None:
+    known = _FIELDS.get(name.replace("_", "").replace("-", "").lower())
+    return known or (Field.IDENTITY if _IDENTITY.search(name) else None)
+
+
+@functools.lru_cache(1024)
+def status_word(text: str) -> str:
+    """One spelling for `TimedOut`, `TIMED_OUT` and `timed out`."""
+    return re.sub(r"(?<=[a-z])(?=[A-Z])|[ -]", "_", text.strip().rstrip(".!")).lower()
+
+
+def is_listed(word: str) -> bool:
+    """Whether a status is one of the table's own, and so can be logged: it holds nobody's data."""
+    return word in _STATUSES
+
+
+def status_says(word: str) -> Says | None:
+    """`word` is as `status_word` spells it. Most, such as `cancelled` or `shipped`, say nothing."""
+    if word in _STATUSES or "_" not in word:
+        return _STATUSES.get(word)
+    return next((says for pattern, says in _COMPOUND_STATUSES if pattern.fullmatch(word)), None)
+
+
+def http_says(status: int) -> Says | None:
+    """A 2xx says nothing, since many services report a failure in the body of one."""
+    if 200 <= status < 300:
+        return Says.DOUBT if status == 207 else None  # 207 holds a status for each of several items.
+    # After 408 the request may have arrived whole, and 409 is also the answer to one that is under way.
+    return Says.FAILURE if 400 <= status < 500 and status not in (408, 409) else Says.DOUBT
+
+
+def opening_says(text: str) -> Says | None:
+    """Whether text opens as an error message does. "Error handling was enabled" does not."""
+    match = _ERROR_OPENING.match(text)
+    return None if match is None else Says[str(match.lastgroup)]
