@@ -262,7 +262,7 @@ async def test_cancelling_is_not_an_error(line):
 
 
 async def test_an_oversized_reply_is_refused(line, monkeypatch):
-    monkeypatch.setattr("groundcall.models.reading.MAX_REPLY_BYTES", 2**20)
+    monkeypatch.setattr("groundcall.models.reply_reader.MAX_REPLY_BYTES", 2**20)
     huge = verbatim(b" " * 2**21, "text/event-stream" if line.streamed else "application/json")
     with pytest.raises(ModelError, match="more than 1 MiB"):
         await line.ask(huge)

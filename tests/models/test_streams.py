@@ -12,7 +12,7 @@ import pytest
 
 from groundcall.core.messages import Message
 from groundcall.models.failures import Failure
-from groundcall.models.reading import Reading
+from groundcall.models.reply_reader import ReplyReader
 from groundcall.models.transport import Reply
 from groundcall.wire.formats import FORMATS
 from tests.support.providers import call, replies, say
@@ -50,7 +50,7 @@ async def read(format, chunks, kind="text/event-stream"):
 
     deltas = []
     reply = contextlib.nullcontext(Reply(200, {"content-type": kind}, arriving()))
-    return await Reading(FORMATS[format], HELLO, deltas.append, 60).of(reply), "".join(deltas)
+    return await ReplyReader(FORMATS[format], HELLO, deltas.append, 60).of(reply), "".join(deltas)
 
 
 async def test_a_stream_reads_the_same_however_it_is_split(format):

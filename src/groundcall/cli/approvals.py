@@ -5,7 +5,7 @@ from typing import Literal
 
 from cyclopts import App
 
-from groundcall.cli import showing
+from groundcall.cli import views
 from groundcall.cli.options import Flag, Json, Reason, Stray, refuse_stray
 from groundcall.cli.targets import open_ledger
 from groundcall.core.errors import UsageError
@@ -36,12 +36,12 @@ def list_(
     """
     refuse_stray("approvals", words)
     opened = open_ledger(ledger)
-    calls, following = showing.page(
+    calls, following = views.page(
         lambda most: opened.calls(status=status, conversation=conversation, limit=most, after=after), limit
     )
-    showing.list_calls(calls, following, as_json=as_json, if_none=f"No {status} calls.")
+    views.list_calls(calls, following, as_json=as_json, if_none=f"No {status} calls.")
     if calls and status == "pending" and not as_json:
-        showing.hint("For the records and the conversation: groundcall approvals show ID")
+        views.hint("For the records and the conversation: groundcall approvals show ID")
 
 
 @approvals.command(sort_key=1)
@@ -55,7 +55,7 @@ def show(id: str, /, *, ledger: str | None = None, full: Flag = False, as_json: 
         as_json: Print JSON.
     """
     opened = open_ledger(ledger)
-    showing.show_call(opened, opened.call(id), as_json=as_json, full=full)
+    views.show_call(opened, opened.call(id), as_json=as_json, full=full)
 
 
 @approvals.command(sort_key=2)
@@ -78,9 +78,9 @@ def approve(
         as_json: Print JSON.
     """
     call = open_ledger(ledger).approve(id, by=decider(by), reason=reason)
-    showing.show_decision(call, as_json=as_json)
+    views.show_decision(call, as_json=as_json)
     if not as_json:
-        showing.hint("It has not run yet. `groundcall worker` or the application's resume executes it.")
+        views.hint("It has not run yet. `groundcall worker` or the application's resume executes it.")
 
 
 @approvals.command(sort_key=3)
@@ -102,7 +102,7 @@ def deny(
         reason: The model and the user are told this.
         as_json: Print JSON.
     """
-    showing.show_decision(open_ledger(ledger).deny(id, by=decider(by), reason=reason), as_json=as_json)
+    views.show_decision(open_ledger(ledger).deny(id, by=decider(by), reason=reason), as_json=as_json)
 
 
 def decider(by: str | None) -> str:

@@ -4,8 +4,8 @@ import os
 
 from groundcall.agent.agent import Agent
 from groundcall.cli import dialogue, zones
-from groundcall.cli.showing import row
 from groundcall.cli.terminal import err
+from groundcall.cli.views import row
 from groundcall.core.errors import MissingExtraError, UsageError
 from groundcall.ledger.ledger import Ledger
 from groundcall.models import Model, resolve_model

@@ -8,9 +8,9 @@ from cyclopts import Parameter
 
 from groundcall.agent.agent import Agent
 from groundcall.cli import dialogue
-from groundcall.cli.showing import row
 from groundcall.cli.targets import load_target, parse_scope
 from groundcall.cli.terminal import err, plain
+from groundcall.cli.views import row
 from groundcall.core.errors import DecisionError, ModelError, UsageError
 from groundcall.core.jsontext import JsonObject
 from groundcall.gate.verdict import describe

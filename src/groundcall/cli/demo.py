@@ -9,8 +9,8 @@ from pathlib import Path
 from groundcall.agent.agent import Agent
 from groundcall.agent.success import wrote
 from groundcall.cli import dialogue, shop, zones
-from groundcall.cli.showing import row
 from groundcall.cli.terminal import out, plain
+from groundcall.cli.views import row
 from groundcall.core.errors import UsageError
 from groundcall.ledger.ledger import Ledger
 from groundcall.ledger.records import Call, Run

@@ -10,8 +10,8 @@ from rich.console import Console
 from rich.status import Status as Spinner
 
 from groundcall.agent.agent import Agent
-from groundcall.cli.showing import INDENT, found, label, row, short
 from groundcall.cli.terminal import err, out, plain
+from groundcall.cli.views import INDENT, found, label, row, short
 from groundcall.core.errors import UsageError
 from groundcall.core.jsontext import dumps
 from groundcall.core.states import Status

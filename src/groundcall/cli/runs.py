@@ -2,11 +2,11 @@
 
 from cyclopts import App
 
-from groundcall.cli import showing
+from groundcall.cli import views
 from groundcall.cli.options import Flag, Json, Stray, refuse_stray
-from groundcall.cli.showing import pick, row, short, when
 from groundcall.cli.targets import open_ledger
 from groundcall.cli.terminal import out, print_json
+from groundcall.cli.views import pick, row, short, when
 from groundcall.core.jsontext import JsonObject, dumps
 from groundcall.core.states import Status
 from groundcall.gate.verdict import conclude, describe
@@ -38,7 +38,7 @@ def list_(
     """
     refuse_stray("runs", words)
     opened = open_ledger(ledger)
-    found, following = showing.page(
+    found, following = views.page(
         lambda most: opened.runs(
             status=status, conversation=conversation, limit=most, after=after, newest_first=True
         ),
@@ -55,7 +55,7 @@ def list_(
         is_narrowed = status or conversation or after
         out.print("No runs match." if is_narrowed else "No runs. An Agent makes them; a Gate alone does not.")
     if following:
-        showing.hint(f"There are more. Add --after {following}")
+        views.hint(f"There are more. Add --after {following}")
 
 
 @runs.command
@@ -72,8 +72,8 @@ def show(id: str, /, *, ledger: str | None = None, full: Flag = False, as_json: 
     run = opened.run(id)
     messages = opened.messages(run.conversation)
     if as_json:
-        calls = [showing.call_json(call) for call in run.calls]
-        print_json({**_json(run), "calls": calls, "messages": list(map(showing.message_json, messages))})
+        calls = [views.call_json(call) for call in run.calls]
+        print_json({**_json(run), "calls": calls, "messages": list(map(views.message_json, messages))})
         return
     _show(run)
     for call in run.calls:
@@ -82,7 +82,7 @@ def show(id: str, /, *, ledger: str | None = None, full: Flag = False, as_json: 
         row(call.status, describe(call), "green" if call.status is Status.OK else "yellow")
         if detail := call.result_json if call.status is Status.OK else call.message:
             row("", detail if full else short(detail), "dim")
-    showing.show_messages(run.conversation, messages, full=full)
+    views.show_messages(run.conversation, messages, full=full)
 
 
 def _show(run: Run) -> None:

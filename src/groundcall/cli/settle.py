@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 from cyclopts import Parameter
 
-from groundcall.cli import showing
+from groundcall.cli import views
 from groundcall.cli.approvals import decider
 from groundcall.cli.options import Flag, Json, Reason
 from groundcall.cli.targets import open_ledger
@@ -48,23 +48,23 @@ def settle(
         raise UsageError("Name the call: groundcall settle ID --happened. With no options, it lists them.")
     opened = open_ledger(ledger)
     if id is None:
-        calls, following = showing.page(
+        calls, following = views.page(
             lambda most: opened.calls(status="unknown", limit=most, after=after), limit
         )
-        showing.list_calls(calls, following, as_json=as_json, if_none="No unknown calls.")
+        views.list_calls(calls, following, as_json=as_json, if_none="No unknown calls.")
         if calls and not as_json:
-            showing.hint("To see one: groundcall settle ID")
+            views.hint("To see one: groundcall settle ID")
     elif happened is None:
         call = opened.call(id)
-        showing.show_call(opened, call, as_json=as_json, full=full)
+        views.show_call(opened, call, as_json=as_json, full=full)
         if call.status is Status.UNKNOWN and not as_json:
-            showing.hint(
+            views.hint(
                 "\nNothing was settled. Look for it in the system that it acts on (its id is its "
                 "idempotency key), then add --happened or --not-happened."
             )
     else:
         call = opened.settle(id, happened=happened, by=decider(by), reason=reason, result=_json(result))
-        showing.show_decision(call, as_json=as_json)
+        views.show_decision(call, as_json=as_json)
 
 
 def _json(text: str | None) -> Any:

@@ -10,7 +10,7 @@ import time
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from groundcall.cli import showing
+from groundcall.cli import views
 from groundcall.cli.options import Flag, Json
 from groundcall.cli.targets import load_gate, load_target
 from groundcall.cli.terminal import plain, print_json
@@ -55,7 +55,7 @@ def worker(
             work.take_ready()
             return
         gate.ledger.catch_up()  # Later outages are waited out, but one now is more likely a wrong URL.
-        showing.hint(f"Executing approved calls from {gate.ledger.database}. Stop with Ctrl-C.")
+        views.hint(f"Executing approved calls from {gate.ledger.database}. Stop with Ctrl-C.")
         work.until_stopped()
 
 
@@ -131,9 +131,9 @@ def _print_line(call: Call) -> None:
     move = call.moves[-1]
     by = " (reconciled)" if move.by == "reconcile" else ""
     why = "" if call.status is Status.OK else f": {' '.join((move.reason or call.message).split())}"
-    print(plain(f"{showing.when(move.at)}  {call.id}  {call.tool}  {call.status}{by}{why}"), flush=True)
+    print(plain(f"{views.when(move.at)}  {call.id}  {call.tool}  {call.status}{by}{why}"), flush=True)
 
 
 def _print_json(call: Call) -> None:
-    print_json(showing.call_json(call))
+    print_json(views.call_json(call))
     sys.stdout.flush()

@@ -14,7 +14,7 @@ from starlette.responses import Response
 from starlette.routing import Match, Route
 from starlette.types import Receive, Scope, Send
 
-from groundcall.console import deciding, pages
+from groundcall.console import decisions, pages
 from groundcall.console.visit import Refusal, Visit
 from groundcall.core.errors import LedgerError, UsageError
 from groundcall.core.hooks import call_with
@@ -36,9 +36,9 @@ _ROUTES = [
     Route("/runs/{id}", pages.run),
     Route("/calls", pages.calls),
     Route("/calls/{id}", pages.call),
-    Route("/calls/{id}/approve", deciding.approve, methods=["POST"]),
-    Route("/calls/{id}/deny", deciding.deny, methods=["POST"]),
-    Route("/calls/{id}/settle", deciding.settle, methods=["POST"]),
+    Route("/calls/{id}/approve", decisions.approve, methods=["POST"]),
+    Route("/calls/{id}/deny", decisions.deny, methods=["POST"]),
+    Route("/calls/{id}/settle", decisions.settle, methods=["POST"]),
     # In the query, as an application's id for a conversation may be `..` or hold a slash.
     Route("/conversation", pages.conversation),
     Route("/find", pages.find),

@@ -3,10 +3,10 @@
 from groundcall.evals.cases import CallPattern, Case, read_cases
 from groundcall.evals.export import export_cases
 from groundcall.evals.intervals import Estimate
-from groundcall.evals.judging import Trial, Verdict
 from groundcall.evals.replay import Replay, Replayed
-from groundcall.evals.running import aevaluate, evaluate
+from groundcall.evals.runner import aevaluate, evaluate
 from groundcall.evals.scores import Scores
+from groundcall.evals.verdicts import Trial, Verdict
 
 __all__ = [
     "CallPattern",

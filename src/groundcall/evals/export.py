@@ -9,8 +9,8 @@ import sqlalchemy as sa
 from groundcall.core.errors import UsageError
 from groundcall.core.jsontext import JsonObject, loads
 from groundcall.core.states import Status
-from groundcall.evals.judging import calls_of, got_through
 from groundcall.evals.replay_records import as_supplied
+from groundcall.evals.verdicts import calls_of, got_through
 from groundcall.ledger import tables
 from groundcall.ledger.ledger import Ledger
 from groundcall.ledger.records import Call, Run

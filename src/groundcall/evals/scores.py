@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from groundcall.evals import intervals
 from groundcall.evals.intervals import Estimate
-from groundcall.evals.judging import Confusion, Trial, Verdict
+from groundcall.evals.verdicts import Confusion, Trial, Verdict
 from groundcall.ledger.rates import Rate
 
 

@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 
 from groundcall.core.errors import ModelError, UsageError
 from groundcall.models.failures import Failure
-from groundcall.models.reading import Reading
+from groundcall.models.reply_reader import ReplyReader
 from groundcall.models.transport import Transport, is_http
 from groundcall.schema import Provider
 from groundcall.wire import anthropic
@@ -103,12 +103,12 @@ class HostedModel(ABC):
             raise UsageError(f"The settings and messages for {self.name} must be JSON: {error}.") from None
         attempt = 0
         while True:
-            reading = Reading(self._format, request, on_text, self._timeout)
+            reader = ReplyReader(self._format, request, on_text, self._timeout)
             try:
-                return await reading.of(transport.post(self._format.path, outgoing))
+                return await reader.of(transport.post(self._format.path, outgoing))
             except Failure as failure:
                 # A second attempt would say other words than those that the user has already read.
-                if not failure.retry or reading.delivered or attempt >= self._max_retries:
+                if not failure.retry or reader.delivered or attempt >= self._max_retries:
                     raise ModelError(self._wording(failure, attempt + 1)) from None
                 await asyncio.sleep(failure.delay(attempt))
             attempt += 1

@@ -9,8 +9,8 @@ from groundcall.core.ids import new_id
 from groundcall.ledger import tables
 from groundcall.ledger.calls import moment
 from groundcall.ledger.database import Transaction
+from groundcall.watch.alert import Alert, Example
 from groundcall.watch.drift import Drift
-from groundcall.watch.stored import Alert, Example
 from groundcall.watch.trend import KINDS, Change, first_uses
 
 Key = tuple[str, str, str]

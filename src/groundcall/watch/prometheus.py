@@ -12,7 +12,7 @@ from groundcall.core.errors import MissingExtraError, UsageError
 from groundcall.ledger import tables
 from groundcall.ledger.ledger import Ledger
 from groundcall.ledger.records import Outcome
-from groundcall.watch.stored import decode
+from groundcall.watch.alert import decode
 from groundcall.watch.watcher import shared_ledger
 
 try:

@@ -14,10 +14,10 @@ from groundcall.core.jsontext import JsonObject, digest, dumps, loads
 from groundcall.ledger import tables
 from groundcall.ledger.database import Statement, Transaction
 from groundcall.tools.context import SHARED
-from groundcall.watch import stored
+from groundcall.watch import alert as stored
+from groundcall.watch.alert import Alert
 from groundcall.watch.causes import Failure, Key, explain
 from groundcall.watch.drift import DriftDetector
-from groundcall.watch.stored import Alert
 
 BATCH = 5000
 _MOST_MISSING = 1000

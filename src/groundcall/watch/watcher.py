@@ -11,8 +11,9 @@ from groundcall.core.errors import GroundcallError, UsageError
 from groundcall.core.hooks import call_with
 from groundcall.ledger.leases import leased
 from groundcall.ledger.ledger import Ledger
-from groundcall.watch import stored, streams
-from groundcall.watch.stored import Alert
+from groundcall.watch import alert as stored
+from groundcall.watch import streams
+from groundcall.watch.alert import Alert
 from groundcall.watch.webhook import DeliveryError, Webhook
 
 log = logging.getLogger("groundcall.watch")

@@ -4,7 +4,7 @@ import html
 
 from groundcall.core.errors import GroundcallError, UsageError
 from groundcall.models.transport import is_http
-from groundcall.watch.stored import Alert
+from groundcall.watch.alert import Alert
 
 _SECONDS = 10
 

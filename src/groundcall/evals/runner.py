@@ -14,8 +14,8 @@ from groundcall.core.blocking import blocking
 from groundcall.core.errors import ModelError, UsageError
 from groundcall.evals import standins
 from groundcall.evals.cases import Case
-from groundcall.evals.judging import Trial, judge
 from groundcall.evals.scores import Scores
+from groundcall.evals.verdicts import Trial, judge
 from groundcall.ledger.records import Run
 from groundcall.models import Model, resolve_model
 

@@ -19,7 +19,7 @@ _LINGER = 1
 T = TypeVar("T")
 
 
-class Reading:
+class ReplyReader:
     def __init__(
         self, wire: Format, request: Request, on_text: Callable[[str], None] | None, timeout: float
     ) -> None:
