@@ -9,7 +9,7 @@ from groundcall import Agent, Source, tool
 from groundcall.core.jsontext import loads
 from groundcall.ledger import tables
 from groundcall.testing import ScriptedModel, call
-from groundcall.watch import Watcher, alerts, streams
+from groundcall.watch import Watcher, alerts
 from tests.support.shop import ANN, orders
 from tests.watch.traffic import Traffic, get_order
 
@@ -146,7 +146,7 @@ def test_an_outage_is_no_drift(traffic):
 
 
 def test_a_backlog_of_many_batches_gives_the_same_alert(traffic, monkeypatch):
-    monkeypatch.setattr(streams, "BATCH", 7)
+    monkeypatch.setattr("groundcall.ledger.lookups.BATCH", 7)
     began = traffic.break_down()
     (alert,) = Watcher(traffic.ledger).check()
     assert (alert.since, alert.lookups) == (began, 5)

@@ -101,6 +101,17 @@ def test_watch_once_prints_an_alert_once_and_fails_until_the_webhook_has_it(traf
     assert "the prompt version changed from v1 to v2" in run("stats")[1]
 
 
+@pytest.mark.parametrize(("flags", "is_sent"), [([], False), (["--no-values"], False), (["--values"], True)])
+def test_watch_prints_and_posts_values_only_when_asked(traffic, run, hook, flags, is_sent):
+    traffic.break_down("DE89 3704 0044")
+
+    code, out, err = run("watch", "--once", "--webhook", hook.url, *flags)
+
+    (posted,) = hook.received
+    assert (code, posted["argument"]) == (0, "order")
+    assert ("DE89" in json.dumps(posted), "DE89" in out + err) == (is_sent, is_sent)
+
+
 @pytest.mark.heavy("prometheus-client")
 def test_watch_alerts_and_serves_metrics_until_it_is_stopped(traffic, path):
     traffic.send(1)

@@ -63,7 +63,7 @@ def test_an_alert_outlives_a_watcher_that_dies_while_delivering_it(traffic, path
 def test_a_failed_webhook_is_tried_again_and_the_others_are_not(traffic, hook, caplog, status):
     traffic.break_down()
     hook.statuses, received = [status], []
-    watcher = Watcher(traffic.ledger, webhook=hook.url, on_alert=received.append)
+    watcher = Watcher(traffic.ledger, webhook=hook.url, on_alert=received.append, values=True)
     with pytest.raises(DeliveryError, match=f"webhook: it answered with status {status}") as raised:
         watcher.check()
     assert "s3cret" not in str(raised.value)
@@ -119,16 +119,34 @@ async def test_a_running_watcher_goes_on_after_a_failure(traffic, caplog):
 
 def test_a_value_stays_text_in_a_chat_message_and_a_log(traffic, hook, caplog):
     traffic.break_down("<!channel>\n\x1b[2J")
-    Watcher(traffic.ledger, webhook=hook.url).check()
+    Watcher(traffic.ledger, webhook=hook.url, values=True).check()
     assert "&lt;!channel&gt;" in hook.received[0]["text"]
     assert caplog.messages[0].isprintable()
 
 
-def test_values_can_be_withheld(traffic, hook, caplog):
+@pytest.mark.parametrize(
+    ("options", "expected"),
+    [
+        ({}, {"callback", "returned"}),
+        ({"values": True}, {"callback", "returned", "log", "webhook"}),
+        ({"values": False}, set()),
+    ],
+)
+def test_values_leave_the_application_only_by_choice(traffic, hook, caplog, options, expected):
     traffic.break_down("ann@example.com")
-    (alert,) = Watcher(traffic.ledger, webhook=hook.url, values=False).check()
-    assert alert.examples[0].call in caplog.text
-    assert "ann@" not in caplog.text + str(hook.received)
+    received = []
+
+    (alert,) = Watcher(traffic.ledger, webhook=hook.url, on_alert=received.append, **options).check()
+
+    (record,) = caplog.records
+    seen = {"callback": received, "returned": [alert], "log": vars(record), "webhook": hook.received}
+    assert {where for where, what in seen.items() if "ann@example.com" in repr(what)} == expected
+    assert all(alert.examples[0].call in repr(what) for what in seen.values())
+
+
+def test_a_word_is_no_choice_to_send_values(path):
+    with pytest.raises(UsageError, match="values must be True or False"):
+        Watcher(path, values="no")
 
 
 @pytest.mark.parametrize(

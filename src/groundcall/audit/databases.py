@@ -2,15 +2,12 @@
 
 import json
 import sqlite3
-import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import closing
 from itertools import chain, islice
-from pathlib import Path
 from typing import Any
 
 import msgspec
-import sqlalchemy as sa
 
 from groundcall.agent.history import answer
 from groundcall.audit.conversation import Conversation
@@ -19,9 +16,7 @@ from groundcall.audit.records import Records
 from groundcall.core.errors import UsageError
 from groundcall.core.jsontext import JsonObject, dumps
 from groundcall.core.messages import Message, ToolRequest
-from groundcall.ledger import calls, tables
-from groundcall.ledger.conversation import history
-from groundcall.ledger.database import Database
+from groundcall.ledger.queries import Queries, are_ledger_tables
 from groundcall.ledger.records import Call
 
 _PIECE = 2000
@@ -34,16 +29,16 @@ _CHECKPOINTS = """SELECT thread_id, checkpoint FROM checkpoints WHERE rowid IN (
 
 def read_database(location: str, complain: Complain) -> Iterator[Conversation]:
     """Nothing is created, migrated or written. For `complain`, each conversation counts as a line."""
-    with closing(Database(location, time.time)) as database:
-        if not database.is_sqlite:
-            yield from _read_ledger(database)
+    with Queries.without_migrating(location) as queries:
+        if queries.sqlite_file is None:
+            yield from _read_ledger(queries)
             return
         try:
-            uri = f"{Path(database.url.database or '').absolute().as_uri()}?mode=ro"
+            uri = f"{queries.sqlite_file.as_uri()}?mode=ro"
             with closing(sqlite3.connect(uri, uri=True)) as connection:
                 names = {name for (name,) in connection.execute("SELECT name FROM sqlite_master")}
-                if tables.calls.name in names:
-                    yield from _read_ledger(database)
+                if are_ledger_tables(names):
+                    yield from _read_ledger(queries)
                 elif "agent_messages" in names:
                     yield from Records(location, complain).read(_sessions(connection, complain))
                 elif "checkpoints" in names:
@@ -87,26 +82,17 @@ def _unpack(data: Any) -> Any:
     return msgspec.msgpack.decode(data, ext_hook=fields)
 
 
-def _read_ledger(database: Database) -> Iterator[Conversation]:
+def _read_ledger(queries: Queries) -> Iterator[Conversation]:
     """The most recently active conversation comes last."""
-    columns = tables.conversations.c
-    [(newest,)] = _rows(database, sa.select(sa.func.max(columns.updated_at)))
-    # One that is continued meanwhile would otherwise come twice.
-    query = sa.select(columns.updated_at, columns.id, columns.body).where(columns.updated_at <= (newest or 0))
-    for _, name, body in _paged(database, query, columns.updated_at, columns.id):
-        state = json.loads(body)
-        yield from _conversation(database, name, {"scope": state.get("scope", {}) | state.get("bound", {})})
+    for name, scope in queries.all_scopes(page=_PIECE):
+        yield from _conversation(queries, name, {"scope": scope})
 
 
-def _conversation(database: Database, name: str, fields: JsonObject) -> Iterator[Conversation]:
-    columns = tables.calls.c
-    rows = _paged(
-        database, sa.select(columns.id, columns.body).where(columns.conversation == name), columns.id
-    )
-    recorded = (calls.decode(body) for _, body in rows)
+def _conversation(queries: Queries, name: str, fields: JsonObject) -> Iterator[Conversation]:
+    recorded = queries.all_calls(name, page=_PIECE)
     piece = list(islice(recorded, _PIECE))
     if not piece or piece[0].run:
-        messages = database.read(lambda transaction: history(transaction, name))
+        messages = queries.messages(name)
         by_id = {call.id: call for call in chain(piece, recorded)}
         yield Conversation(name, messages, list(range(len(messages))), fields, by_id)
         return
@@ -120,20 +106,6 @@ def _conversation(database: Database, name: str, fields: JsonObject) -> Iterator
             name, messages, indexes, fields, {call.id: call for call in piece}, has_history=False
         )
         piece = list(islice(recorded, _PIECE))
-
-
-def _paged(database: Database, query: Any, *order: sa.Column[Any]) -> Iterator[Any]:
-    """Short transactions, so that a long audit holds nobody up. `order` is the query's first columns."""
-    page = query = query.order_by(*order).limit(_PIECE)
-    while True:
-        yield from (rows := _rows(database, page))
-        if len(rows) < _PIECE:
-            return
-        page = query.where(sa.tuple_(*order) > tuple(rows[-1][: len(order)]))
-
-
-def _rows(database: Database, query: Any) -> Sequence[Any]:
-    return database.read(lambda transaction: transaction.connection.execute(query).all())
 
 
 def _exchange(call: Call) -> tuple[Message, Message]:

@@ -50,7 +50,7 @@ def chat(
             if not dialogue.at_terminal():
                 raise
             row("error", str(error), "red", err)
-    if talk.conversation and not agent.ledger.database.in_memory:
+    if talk.conversation and not agent.ledger.in_memory:
         err.print(
             plain(f"To go on later, add --conversation {talk.conversation}"), style="dim", soft_wrap=True
         )

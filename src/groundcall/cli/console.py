@@ -19,6 +19,6 @@ def console(*, ledger: str | None = None, port: int = 8642) -> None:
     app = LocalConsole(opened)
     with listen(port) as listener:
         link = f"http://127.0.0.1:{listener.getsockname()[1]}/login?token={app.token}"
-        print(f"The console of {plain(opened.database)} is at\n\n  {link}\n")
+        print(f"The console of {plain(opened.address)} is at\n\n  {link}\n")
         print("Whoever has this link can approve calls. Stop with Ctrl-C.", flush=True)
         server(app).run([listener])

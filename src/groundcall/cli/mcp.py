@@ -51,7 +51,7 @@ def serve(target: str, /, *, serving: Serving | None = None) -> None:
     from groundcall.integrations.mcp.server import needs_ledger
 
     gate = load_gate(target)
-    if gate.ledger.database.in_memory and needs_ledger(gate.tools.values()):
+    if gate.ledger.in_memory and needs_ledger(gate.tools.values()):
         raise UsageError(
             f"The ledger of {target} is in memory, so a restart would forget which writes were done. "
             "Give the gate ledger='ledger.db', or set GROUNDCALL_LEDGER."
@@ -176,4 +176,4 @@ def _announce(gate: Gate, where: str) -> None:
         if tool.needs_approval:
             guards.append("approval")
         lines.append(f"  {tool.name}: {tool.effect}" + (f" ({', '.join(guards)})" if guards else ""))
-    print(plain("\n".join([f"Serving on {where}; ledger {gate.ledger.database}", *lines])), file=sys.stderr)
+    print(plain("\n".join([f"Serving on {where}; ledger {gate.ledger.address}", *lines])), file=sys.stderr)

@@ -13,7 +13,7 @@ from groundcall.cli.targets import open_ledger
 from groundcall.cli.terminal import out, plain, print_json
 from groundcall.core.errors import UsageError
 from groundcall.core.jsontext import storable
-from groundcall.ledger.tables import DIMENSIONS
+from groundcall.ledger.rates import DIMENSIONS
 from groundcall.watch import Alert, Rate, alerts, changes
 
 _UNITS = {"h": "hours", "d": "days", "w": "weeks"}

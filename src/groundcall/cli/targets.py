@@ -18,17 +18,14 @@ if TYPE_CHECKING:
 def open_ledger(url: str | None) -> "Ledger":
     """One that exists. A mistyped path would otherwise be a new ledger, with nothing waiting in it."""
     from groundcall import Ledger
-    from groundcall.ledger import migrations
 
     ledger = Ledger(url)
-    database = ledger.database
-    if database.in_memory:
+    if ledger.in_memory:
         raise UsageError("Name the ledger: pass --ledger with its path or URL, or set GROUNDCALL_LEDGER.")
-    if database.is_sqlite and not Path(str(database.url.database)).is_file():
-        raise UsageError(f"There is no ledger at {database.url.database}. Check the path.")
-    # Opening it would create the ledger's tables in whatever database this is.
-    if not migrations.is_ledger(database):
-        raise UsageError(f"{database} holds no ledger yet. Check its name, or run your application first.")
+    if not ledger.exists():
+        raise UsageError(
+            f"There is no ledger at {ledger.address}. Check the path or URL, or run your application first."
+        )
     return ledger
 
 

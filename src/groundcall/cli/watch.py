@@ -23,7 +23,7 @@ def watch(
     every: float = 10,
     webhook: Annotated[str | None, Parameter(env_var="GROUNDCALL_WEBHOOK")] = None,
     metrics: str | None = None,
-    values: bool = True,
+    values: bool = False,
     as_json: Json = False,
 ) -> None:
     """Alert when an argument's lookups start failing more often than they used to.
@@ -34,7 +34,7 @@ def watch(
         every: Seconds between checks.
         webhook: Also post each alert to this URL.
         metrics: Serve Prometheus metrics, at PORT on loopback or at HOST:PORT.
-        values: Show the failing values as examples, or else only their calls' ids.
+        values: Print and post the values that failed, which may be customers' data, in place of call ids.
         as_json: Print each alert as a line of JSON.
     """
     if once and metrics:
@@ -50,7 +50,7 @@ def watch(
         opened.resolution_rate()  # Later outages are waited out, but one now is more likely a wrong URL.
         if metrics:
             _serve(opened, metrics)
-        err.print(f"Watching {plain(opened.database)}. Stop with Ctrl-C.", soft_wrap=True)
+        err.print(f"Watching {plain(opened.address)}. Stop with Ctrl-C.", soft_wrap=True)
         watcher.run(every=every)
 
 

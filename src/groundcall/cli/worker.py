@@ -40,7 +40,7 @@ def worker(
     if not 0 < every <= _LONGEST_POLL:
         raise UsageError(f"--every is a number of seconds above zero, and at most {_LONGEST_POLL:,}.")
     gate = load_gate(target)
-    if gate.ledger.database.in_memory:
+    if gate.ledger.in_memory:
         raise UsageError(
             f"{target} keeps its ledger in memory, where no call can reach a worker. "
             "Give it ledger=, or set GROUNDCALL_LEDGER."
@@ -55,7 +55,7 @@ def worker(
             work.take_ready()
             return
         gate.ledger.catch_up()  # Later outages are waited out, but one now is more likely a wrong URL.
-        views.hint(f"Executing approved calls from {gate.ledger.database}. Stop with Ctrl-C.")
+        views.hint(f"Executing approved calls from {gate.ledger.address}. Stop with Ctrl-C.")
         work.until_stopped()
 
 

@@ -18,8 +18,7 @@ from groundcall.console import decisions, pages
 from groundcall.console.visit import Refusal, Visit
 from groundcall.core.errors import LedgerError, UsageError
 from groundcall.core.hooks import call_with
-from groundcall.ledger.database import Address
-from groundcall.ledger.ledger import Ledger
+from groundcall.ledger.ledger import Address, Ledger
 
 Authenticate = Callable[[Request], str | Awaitable[str | None] | None]
 

@@ -6,10 +6,9 @@ from typing import get_args
 from starlette.responses import Response
 
 from groundcall import watch
-from groundcall.console import chart, reading, timeline
+from groundcall.console import chart, timeline
 from groundcall.console.visit import Refusal, Visit
 from groundcall.core.states import Status
-from groundcall.ledger import tables
 from groundcall.ledger.records import Call, Run, RunStatus
 
 _ROWS = 50
@@ -17,13 +16,14 @@ _CARDS = 20
 _MESSAGES = 100
 _RUN_MESSAGES = 1000
 _EVENTS = 20
+_RELATED = 10
 
 
 def overview(visit: Visit) -> Response:
     ledger, name = visit.ledger, visit.query("period")
     name = name if name and name in chart.PERIODS else "week"
     period = chart.PERIODS[name]
-    start = period.start(ledger.database.now())
+    start = period.start(ledger.now())
     where = {
         key: value for key in ("tool", "argument") if (value := visit.query(key)) and value.isprintable()
     }
@@ -92,27 +92,27 @@ def _next(found: Sequence[Call | Run], shown: int) -> str | None:
 def call(visit: Visit, id: str, *, refused: str = "") -> Response:
     """`refused` says why the decision that was just sent was not recorded."""
     ledger, found = visit.ledger, current_call(visit, id)
-    related = reading.on_same_records(ledger, found)
+    related = ledger.queries.writes_to_same_records(found, limit=_RELATED + 1)
     return visit.page(
         "call.html",
         code=409 if refused else 200,
         refused=refused,
         call=found,
-        repeated=reading.by_id(ledger, [found.repeat_of]).get(found.repeat_of or ""),
-        related=related[: reading.MOST_RELATED],
-        more_related=len(related) > reading.MOST_RELATED,
+        repeated=ledger.queries.calls_by_id([found.repeat_of]).get(found.repeat_of or ""),
+        related=related[:_RELATED],
+        more_related=len(related) > _RELATED,
         timeline=timeline.read(ledger, found.conversation, _MESSAGES),
     )
 
 
 def current_call(visit: Visit, id: str) -> Call:
-    if not reading.exists(visit.ledger, tables.calls, id):
+    if not visit.ledger.queries.has_call(id):
         raise _missing("call", id)
     return visit.ledger.call(id)
 
 
 def run(visit: Visit, id: str) -> Response:
-    if not reading.exists(visit.ledger, tables.runs, id):
+    if not visit.ledger.queries.has_run(id):
         raise _missing("run", id)
     found = visit.ledger.run(id)
     steps, earlier = timeline.read(visit.ledger, found.conversation, _RUN_MESSAGES, run=found.id)
@@ -124,10 +124,10 @@ def run(visit: Visit, id: str) -> Response:
 
 def conversation(visit: Visit) -> Response:
     ledger, id, before = visit.ledger, visit.query("id") or "", visit.query("before") or ""
-    if not reading.exists(ledger, tables.conversations, id):
+    if not ledger.queries.has_conversation(id):
         raise _missing("conversation", id)
     ledger.catch_up()
-    found = reading.of_conversation(ledger, id, _ROWS + 1, visit.query("after"))
+    found = ledger.queries.latest_calls(id, limit=_ROWS + 1, after=visit.query("after"))
     position = int(before) if before.isdecimal() and len(before) < 10 else None
     return visit.page(
         "conversation.html",
@@ -141,10 +141,11 @@ def conversation(visit: Visit) -> Response:
 
 def find(visit: Visit) -> Response:
     id = (visit.query("id") or "").strip()
-    for table, section in ((tables.calls, "calls"), (tables.runs, "runs")):
-        if reading.exists(visit.ledger, table, id):
-            return visit.redirect(section, id)
-    if reading.exists(visit.ledger, tables.conversations, id):
+    if visit.ledger.queries.has_call(id):
+        return visit.redirect("calls", id)
+    if visit.ledger.queries.has_run(id):
+        return visit.redirect("runs", id)
+    if visit.ledger.queries.has_conversation(id):
         return visit.redirect("conversation", id=id)
     raise _missing("call, run or conversation", id)
 

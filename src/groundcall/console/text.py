@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 
 from markupsafe import Markup, escape
 
-from groundcall.console.reading import MOST_COUNTED
 from groundcall.ledger.records import Call, Lookup
 
 _UNUSUAL = re.compile(r"(?:[^ -~\n\t\r]|\r(?!\n))+")
@@ -17,6 +16,8 @@ _BLANK = re.compile(
     "[\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u2800\u3164\ufe00-\ufe0f\uffa0\ufffc\U000e0100-\U000e01ef]"
 )
 _MOST_ZEROS = 100
+MOST_COUNTED = 1000
+"""A queue that is longer is only said to be so."""
 
 
 def _is_hidden(character: str) -> bool:

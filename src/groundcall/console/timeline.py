@@ -4,19 +4,12 @@ import contextlib
 from typing import NamedTuple
 
 import msgspec
-import sqlalchemy as sa
 
-from groundcall.console import reading
-from groundcall.core.jsontext import storable
 from groundcall.core.messages import SHOWN_NOTE, Message
-from groundcall.ledger import tables
 from groundcall.ledger.ledger import Ledger
 from groundcall.ledger.records import Call
 
 _LOOK_BACK = 30
-
-_messages = tables.messages.c
-_decode = msgspec.json.Decoder(Message).decode
 
 
 class Step(NamedTuple):
@@ -45,17 +38,15 @@ def read(
     ledger: Ledger, conversation: str, limit: int, *, run: str | None = None, before: int | None = None
 ) -> Timeline:
     """The latest messages, oldest first."""
-    query = _newest_first(conversation).limit(limit + 1)
-    if run is not None:
-        query = query.filter_by(run=run)
-    if before is not None:
-        query = query.where(_messages.position < before)
-    rows = ledger.database.read(lambda transaction: transaction.connection.execute(query).all())
-    messages = [(_decode(row.body), row.run) for row in reversed(rows[:limit])]
-    reported = reading.by_id(ledger, (message.call for message, _ in messages))
-    # With no run, the history is the application's, and its user could have typed such a note.
-    steps = [Step(m, reported.get(m.call or ""), _shown(m) if its_run else "") for m, its_run in messages]
-    return Timeline(steps, rows[limit - 1].position if len(rows) > limit else None)
+    found = ledger.queries.latest_messages(conversation, limit=limit + 1, run=run, before=before)
+    page = found[:limit]
+    reported = ledger.queries.calls_by_id(stored.message.call for stored in page)
+    steps = []
+    for stored in reversed(page):
+        # With no run, the history is the application's, and its user could have typed such a note.
+        shown = _shown(stored.message) if stored.run else ""
+        steps.append(Step(stored.message, reported.get(stored.message.call or ""), shown))
+    return Timeline(steps, page[-1].position if len(found) > limit else None)
 
 
 def _shown(message: Message) -> str:
@@ -66,15 +57,9 @@ def _shown(message: Message) -> str:
 
 
 def last_said(ledger: Ledger, conversation: str) -> str | None:
-    query = _newest_first(conversation).limit(_LOOK_BACK)
-    bodies = ledger.database.read(lambda transaction: transaction.connection.scalars(query).all())
-    return _last_said([_decode(body) for body in reversed(bodies)])
+    latest = ledger.queries.latest_messages(conversation, limit=_LOOK_BACK)
+    return _last_said([stored.message for stored in reversed(latest)])
 
 
 def _last_said(messages: list[Message]) -> str | None:
     return next((message.text for message in reversed(messages) if message.role == "user"), None)
-
-
-def _newest_first(conversation: str) -> sa.Select[str, int, str | None]:
-    query = sa.select(_messages.body, _messages.position, _messages.run)
-    return query.filter_by(conversation=storable(conversation)).order_by(_messages.position.desc())

@@ -12,7 +12,8 @@ from markupsafe import Markup
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
-from groundcall.console import reading, text
+from groundcall.console import text
+from groundcall.core.states import Status
 from groundcall.ledger.ledger import Ledger
 
 _STYLE = files("groundcall.console").joinpath("templates/style.css").read_text("utf-8")
@@ -69,10 +70,15 @@ class Visit:
 
     def page(self, template: str, *, code: int = 200, **values: Any) -> Response:
         """With the queues' sizes in its header."""
-        return self.render(template, code, waiting=reading.waiting(self.ledger), **values)
+        self.ledger.catch_up()
+        counts = self.ledger.queries.count_calls(
+            [Status.PENDING, Status.UNKNOWN], up_to=text.MOST_COUNTED + 1
+        )
+        waiting = {status.value: count for status, count in counts.items()}
+        return self.render(template, code, waiting=waiting, **values)
 
     def render(self, template: str, code: int, **values: Any) -> Response:
-        shared = {"visit": self, "url": self.url, "now": self.ledger.database.now(), "waiting": {}}
+        shared = {"visit": self, "url": self.url, "now": self.ledger.now(), "waiting": {}}
         return HTMLResponse(_templates.get_template(template).render(shared | values), code, _HEADERS)
 
     def refuse(self, refusal: Refusal) -> Response:

@@ -4,14 +4,11 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-import sqlalchemy as sa
-
 from groundcall.core.errors import UsageError
-from groundcall.core.jsontext import JsonObject, loads
+from groundcall.core.jsontext import loads
 from groundcall.core.states import Status
 from groundcall.evals.replay_records import as_supplied
 from groundcall.evals.verdicts import calls_of, got_through
-from groundcall.ledger import tables
 from groundcall.ledger.ledger import Ledger
 from groundcall.ledger.records import Call, Run
 
@@ -58,7 +55,7 @@ def _case(ledger: Ledger, name: str) -> Iterator[str]:
     # Where there is a write, the reads that led to it are the model's own affair.
     expected = [f"{call.tool}: {_flow(loads(as_supplied(call)))}" for call in writes or calls]
     yield f"- name: {_flow(name)}"
-    if scope := _first_scope(ledger, name):
+    if scope := ledger.queries.first_scope(name):
         yield f"  scope: {_flow(scope)}"
     yield "  user:"
     yield from (f"    - {_flow(message.text)}" for message in said)
@@ -85,13 +82,6 @@ def _ending(run: Run) -> str | None:
         return "needs_approval"
     went_wrong = any(call.is_write and call.started_at and call.status is not Status.OK for call in run.calls)
     return None if waited or went_wrong or run.status in ("stopped", "running") else run.status
-
-
-def _first_scope(ledger: Ledger, name: str) -> JsonObject:
-    """Without what a login added to it."""
-    query = sa.select(tables.conversations.c.body).where(tables.conversations.c.id == name)
-    body = ledger.database.read(lambda transaction: transaction.connection.scalar(query))
-    return dict(loads(body or "{}").get("scope", {}))
 
 
 def _flow(value: Any) -> str:

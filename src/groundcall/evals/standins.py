@@ -42,7 +42,7 @@ def on_trial(agent: Agent, model: Model, results: Mapping[str, Any] | None) -> A
 
     twin = copy.copy(agent)
     twin.model, twin.recent = model, Recent()
-    twin.ledger = Ledger(":memory:", clock=agent.ledger.database.clock)
+    twin.ledger = Ledger(":memory:", clock=agent.ledger.clock)
     twin.gate = Gate(
         map(for_trial, agent.gate.tools.values()),
         routed=map(for_trial, agent.gate.routed.values()),

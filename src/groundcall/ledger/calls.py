@@ -124,7 +124,9 @@ def insert(transaction: Transaction, entries: Sequence[Entry]) -> None:
     transaction.execute_many(_INSERT, rows)
     transaction.execute_many(_INSERT_TAG, [{"name": n, "call": e.call.id} for e in entries for n in e.tags])
     transaction.execute_many(_INSERT_LOOKUP, lookups)
-    rates.count(transaction, entries)
+    rates.count(
+        transaction, [rates.NewCall(e.call, e.model, e.prompt_version, e.tool_version) for e in entries]
+    )
 
 
 def tag(transaction: Transaction, call_id: str, names: Iterable[str]) -> None:

@@ -6,20 +6,20 @@ from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime, timedelta
 from typing import Any
 
-import sqlalchemy as sa
-
 from groundcall.core.blocking import threaded
 from groundcall.core.errors import DecisionError, UsageError
 from groundcall.core.jsontext import dumps, storable
 from groundcall.core.messages import Message
 from groundcall.core.states import Status
 from groundcall.ledger import calls, leases, rates, retention, runs, tables
-from groundcall.ledger.conversation import history
+from groundcall.ledger.alerts import AlertStore
 from groundcall.ledger.database import Address, Database, Transaction
-from groundcall.ledger.migrations import migrate
+from groundcall.ledger.lookups import LookupLog
+from groundcall.ledger.migrations import is_ledger, migrate
+from groundcall.ledger.queries import PAGE, Queries
 from groundcall.ledger.records import Call, Run
 
-PAGE = 1000
+__all__ = ["Address", "Ledger"]
 
 
 class Ledger:
@@ -44,9 +44,36 @@ class Ledger:
         self.database = database = Database(url, clock)
         database.prepare = migrate
         self.keeper = leases.Keeper(database, lease)
+        self.queries = Queries(database)
+        self.lookups = LookupLog(database)
+        self.alerts = AlertStore(database, self.keeper)
 
     def __repr__(self) -> str:
-        return f"Ledger({str(self.database)!r})"
+        return f"Ledger({self.address!r})"
+
+    @property
+    def address(self) -> str:
+        """Where the ledger is, fit to print: it holds no password."""
+        return str(self.database)
+
+    @property
+    def in_memory(self) -> bool:
+        """Whether it ends with this process, and no other process can see it."""
+        return self.database.in_memory
+
+    @property
+    def clock(self) -> Callable[[], float]:
+        """What the ledger tells the time by, in seconds since 1970."""
+        return self.database.clock
+
+    def now(self) -> datetime:
+        """The time by the ledger's clock, in UTC."""
+        return self.database.now()
+
+    def exists(self) -> bool:
+        """Whether its address holds a ledger already. Any other use would create one there."""
+        file = self.queries.sqlite_file
+        return (file is None or file.is_file()) and is_ledger(self.database)
 
     def approve(self, id: str, *, by: str, reason: str = "") -> Call:
         """Record an approval. It executes nothing; `resume` or a worker does. You authenticate `by`."""
@@ -122,8 +149,9 @@ class Ledger:
         newest_first: bool = False,
     ) -> list[Call]:
         self.catch_up()
-        where = {"status": status, "conversation": conversation}
-        return [calls.decode(body) for body in self._page(tables.calls, where, limit, after, newest_first)]
+        return self.queries.list_calls(
+            status=status, conversation=conversation, limit=limit, after=after, newest_first=newest_first
+        )
 
     def run(self, id: str) -> Run:
         """The run as it last ended, with its calls as they stand now."""
@@ -139,43 +167,17 @@ class Ledger:
         newest_first: bool = False,
     ) -> list[Run]:
         """Runs without their calls; `run` has those."""
-        where = {"status": status, "conversation": conversation}
-        return [runs.decode(body) for body in self._page(tables.runs, where, limit, after, newest_first)]
+        return self.queries.list_runs(
+            status=status, conversation=conversation, limit=limit, after=after, newest_first=newest_first
+        )
 
     def messages(self, conversation: str) -> list[Message]:
         """An agent's whole history. The gate alone keeps one only while a call waits for approval."""
-        return self.database.read(lambda transaction: history(transaction, conversation))
+        return self.queries.messages(conversation)
 
     def conversations(self) -> Iterator[str]:
         """Every conversation's id, a page at a time."""
-        after = None
-        while ids := self._page(tables.conversations, {}, PAGE, after, False, "id"):
-            yield from ids
-            after = ids[-1]
-
-    def _page(
-        self,
-        table: sa.Table,
-        where: dict[str, str | None],
-        limit: int,
-        after: str | None,
-        newest_first: bool,
-        column: str = "body",
-    ) -> Sequence[str]:
-        if not isinstance(limit, int) or limit < 0:
-            raise UsageError(f"limit is a whole number from zero up, not {limit!r}.")
-        given = {name: storable(value) for name, value in where.items() if value is not None}
-        query = sa.select(table.c[column]).limit(limit)
-        if given.keys() == {"status", "conversation"}:
-            # The sum keeps SQLite off the index on status, which would lead it through every conversation.
-            query = query.where(table.c.status + "" == given.pop("status"))
-        query = query.filter_by(**given)
-        query = query.order_by(table.c.id.desc() if newest_first else table.c.id)
-        if after is not None:
-            query = query.where(
-                table.c.id < storable(after) if newest_first else table.c.id > storable(after)
-            )
-        return self.database.read(lambda transaction: transaction.connection.scalars(query).all())
+        return self.queries.conversation_ids()
 
     def catch_up(self) -> None:
         """Expire overdue approvals, and mark as `unknown` the calls whose process has died."""

@@ -3,16 +3,17 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, NamedTuple, Self
 
 import sqlalchemy as sa
 
 from groundcall.core.errors import UsageError
 from groundcall.ledger import tables
 from groundcall.ledger.database import Statement, Transaction
+from groundcall.ledger.records import Call
 
-if TYPE_CHECKING:
-    from groundcall.ledger.calls import Entry
+DIMENSIONS = tables.DIMENSIONS
+"""What a rate can be narrowed or grouped by."""
 
 _HOUR, _DAY, _EVER = 1, 24, 0
 _PERIODS = {"hour": _HOUR, "day": _DAY}
@@ -72,17 +73,26 @@ class Rate(float):
         return f"Rate({self.failed} of {self.looked_up} failed, {unverified})"
 
 
-def count(transaction: Transaction, entries: "Sequence[Entry]") -> None:
+class NewCall(NamedTuple):
+    """A call, and what it is counted under."""
+
+    call: Call
+    model: str
+    prompt_version: str
+    tool_version: str
+
+
+def count(transaction: Transaction, new_calls: Iterable[NewCall]) -> None:
     """Add new calls to the tallies."""
     counts: Counter[tuple[Any, ...]] = Counter()
     setups: dict[tuple[str, ...], float] = {}
-    for entry in entries:
-        call, at = entry.call, entry.call.created_at.timestamp()
+    for call, model, prompt_version, tool_version in new_calls:
+        at = call.created_at.timestamp()
         hour = int(at // 3600)
-        if entry.tool_version:
-            setups.setdefault((call.tool, entry.model, entry.prompt_version, entry.tool_version), at)
+        if tool_version:
+            setups.setdefault((call.tool, model, prompt_version, tool_version), at)
         for lookup in call.lookups:
-            key = (call.tool, lookup.argument, lookup.source, entry.model, entry.prompt_version)
+            key = (call.tool, lookup.argument, lookup.source, model, prompt_version)
             for period in ((_HOUR, hour), (_DAY, hour - hour % _DAY), (_EVER, 0)):
                 counts[*period, *key, lookup.outcome] += 1
     # Sorted, so that two transactions never wait for each other's rows.
@@ -97,7 +107,7 @@ def grouped(
 ) -> dict[tuple[Any, ...], Rate]:
     """An `hour` or a `day` in `by` is a number of them since 1970, in UTC."""
     by = [by] if isinstance(by, str) else by
-    for names, known in ((by, (*tables.DIMENSIONS, *_PERIODS)), (where, tables.DIMENSIONS)):
+    for names, known in ((by, (*DIMENSIONS, *_PERIODS)), (where, DIMENSIONS)):
         if unknown := [name for name in names if name not in known]:
             raise UsageError(f"Lookups are not counted by '{unknown[0]}'. Use: {', '.join(known)}.")
     keys = [*(_tallies.c["hour" if name in _PERIODS else name] for name in by), _tallies.c.outcome]

@@ -1,4 +1,10 @@
-"""Metrics and alerts over a ledger. Prometheus is in `groundcall.watch.prometheus`."""
+"""Metrics and alerts over a ledger. Prometheus is in `groundcall.watch.prometheus`.
+
+A `Watcher` has the ledger hand it the lookups that are new. `streams` feeds each argument's to a detector
+of its own (`drift`), and `causes` turns a climb into an `Alert`. The ledger keeps the detectors' states and
+the alerts, and sees to it that each destination gets an alert once. This package holds the statistics and
+the wording, and no storage.
+"""
 
 from groundcall.ledger.rates import Rate
 from groundcall.watch.alert import Alert, Example, alerts

@@ -1,20 +1,16 @@
-"""Alerts, and how the ledger keeps them."""
+"""An alert: what it says, and the text that the ledger keeps of it."""
 
 from datetime import datetime
 
 import msgspec
-import sqlalchemy as sa
 from msgspec.structs import replace
 
 from groundcall.core.jsontext import JsonObject
-from groundcall.ledger import calls, tables
-from groundcall.ledger.database import Statement, Transaction
 from groundcall.ledger.ledger import Ledger
 from groundcall.watch.trend import Change
 
 FAILED = ("unresolved", "ambiguous")
 _LONGEST_VALUE = 80
-_MARK = Statement(lambda insert: insert(tables.deliveries).on_conflict_do_nothing())
 
 
 class Example(msgspec.Struct, frozen=True):
@@ -68,40 +64,24 @@ def _time(at: datetime) -> str:
 
 def alerts(ledger: Ledger, *, since: datetime | None = None, limit: int = 100) -> list[Alert]:
     """The alerts that a watcher has raised, newest first."""
-    query = sa.select(tables.alerts.c.body).order_by(tables.alerts.c.id.desc()).limit(limit)
-
-    def read(transaction: Transaction) -> list[Alert]:
-        found = map(decode, transaction.connection.scalars(query).all())
-        start = since.timestamp() if since else 0
-        return [with_values(alert, transaction) for alert in found if alert.at.timestamp() >= start]
-
-    return ledger.database.read(read)
+    start = since.timestamp() if since else 0
+    found = map(decode, ledger.alerts.bodies(limit=limit))
+    return [with_values(ledger, alert) for alert in found if alert.at.timestamp() >= start]
 
 
 decode = msgspec.json.Decoder(Alert).decode
 
 
-def insert(transaction: Transaction, alert: Alert) -> None:
-    body = msgspec.json.encode(alert).decode()
-    transaction.connection.execute(tables.alerts.insert().values(id=alert.id, body=body))
+def encode(alert: Alert) -> str:
+    return msgspec.json.encode(alert).decode()
 
 
-def due(destination: str, transaction: Transaction) -> list[Alert]:
-    """Those that this destination has not had, oldest first."""
-    kept, deliveries = tables.alerts.c, tables.deliveries.c
-    delivered = sa.exists().where(deliveries.alert == kept.id, deliveries.destination == destination)
-    bodies = transaction.connection.scalars(sa.select(kept.body).where(~delivered).order_by(kept.id))
-    return [decode(body) for body in bodies]
+def with_values(ledger: Ledger, alert: Alert) -> Alert:
+    """The alert with what the model supplied in each example. It is stored with the calls' ids alone."""
+    calls = ledger.queries.calls_by_id(example.call for example in alert.examples)
 
-
-def mark(destination: str, alert: Alert, transaction: Transaction) -> None:
-    transaction.execute(_MARK, alert=alert.id, destination=destination)
-
-
-def with_values(alert: Alert, transaction: Transaction) -> Alert:
     def value(call_id: str) -> str | None:
-        call = calls.find(transaction, call_id)
-        for lookup in call.lookups if call else ():
+        for lookup in calls[call_id].lookups if call_id in calls else ():
             if lookup.argument == alert.argument and lookup.outcome in FAILED:
                 return lookup.value[:_LONGEST_VALUE]
         return None

@@ -6,11 +6,9 @@ from collections.abc import Iterator
 from typing import get_args
 from wsgiref.simple_server import WSGIServer
 
-import sqlalchemy as sa
-
 from groundcall.core.errors import MissingExtraError, UsageError
-from groundcall.ledger import tables
 from groundcall.ledger.ledger import Ledger
+from groundcall.ledger.rates import DIMENSIONS
 from groundcall.ledger.records import Outcome
 from groundcall.watch.alert import decode
 from groundcall.watch.watcher import shared_ledger
@@ -33,7 +31,7 @@ class LedgerCollector(Collector):
         yield CounterMetricFamily(
             "groundcall_identifiers",
             "Identifiers that a model supplied, by what became of them.",
-            labels=[*tables.DIMENSIONS, "outcome"],
+            labels=[*DIMENSIONS, "outcome"],
         )
         yield CounterMetricFamily(
             "groundcall_alerts",
@@ -43,14 +41,12 @@ class LedgerCollector(Collector):
 
     def collect(self) -> Iterator[CounterMetricFamily]:
         identifiers, alerts = self.describe()
-        rates = self.ledger.resolution_rates(tables.DIMENSIONS)
+        rates = self.ledger.resolution_rates(DIMENSIONS)
         # Zeros too: Prometheus sees no increase in a series that starts at 1.
         for labels, rate in rates.items():
             for outcome in get_args(Outcome):
                 identifiers.add_metric([*labels, outcome], rate.outcomes[outcome])
-        bodies = self.ledger.database.read(
-            lambda t: t.connection.scalars(sa.select(tables.alerts.c.body)).all()
-        )
+        bodies = self.ledger.alerts.bodies()
         raised = Counter((alert.tool, alert.argument, alert.source) for alert in map(decode, bodies))
         for labels in sorted({labels[:3] for labels in rates}):
             alerts.add_metric(labels, raised[labels])

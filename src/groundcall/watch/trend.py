@@ -1,18 +1,16 @@
 """The failure rate over time, and the changes that could explain it."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from datetime import UTC, datetime
 from typing import Literal
 
 import msgspec
-import sqlalchemy as sa
 
 from groundcall.core.errors import UsageError
 from groundcall.core.jsontext import JsonObject
-from groundcall.ledger import tables
-from groundcall.ledger.calls import moment
-from groundcall.ledger.database import Transaction
 from groundcall.ledger.ledger import Ledger
+from groundcall.ledger.lookups import Setup
 from groundcall.ledger.rates import Rate
 
 Kind = Literal["prompt_version", "model", "tool_version"]
@@ -49,7 +47,7 @@ def rate_over_time(
     if step not in ("hour", "day"):
         raise UsageError(f"step is 'hour' or 'day', not {step!r}.")
     seconds = 3600 if step == "hour" else 86400
-    start = since and moment(since.timestamp() // seconds * seconds)
+    start = since and datetime.fromtimestamp(since.timestamp() // seconds * seconds, UTC)
     rates = ledger.resolution_rates([step], since=start, **where)
     return {datetime.fromtimestamp(number * seconds, UTC): rate for (number,), rate in rates.items()}
 
@@ -59,14 +57,15 @@ def changes(ledger: Ledger, *, since: datetime | None = None) -> list[Change]:
 
     Each is listed once, so two that run side by side are one change, and a rollback is none.
     """
-    found = ledger.database.read(first_uses)
+    found = first_uses(ledger.lookups.setups())
     return [change for change in found if since is None or change.at.timestamp() >= since.timestamp()]
 
 
-def first_uses(transaction: Transaction) -> list[Change]:
+def first_uses(setups: Iterable[Setup]) -> list[Change]:
+    """The changes among `setups`, which are oldest first."""
     seen: dict[tuple[str, Kind], dict[str, None]] = defaultdict(dict)
     found: dict[tuple[Kind, str, str | None], Change] = {}
-    for setup in transaction.connection.execute(sa.select(tables.setups).order_by(tables.setups.c.at)):
+    for setup in setups:
         for kind in KINDS:
             # Judged for each tool, so that a second agent on the same ledger is not a change to the first.
             earlier, value = seen[setup.tool, kind], getattr(setup, kind)
@@ -74,7 +73,7 @@ def first_uses(transaction: Transaction) -> list[Change]:
                 tool = setup.tool if kind == "tool_version" else None
                 if earlier and (kind, value, tool) not in found:
                     found[kind, value, tool] = Change(
-                        moment(setup.at), kind, next(reversed(earlier)), value, tool
+                        datetime.fromtimestamp(setup.at, UTC), kind, next(reversed(earlier)), value, tool
                     )
                 earlier[value] = None
     return list(found.values())

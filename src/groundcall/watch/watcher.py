@@ -1,19 +1,16 @@
 """Watching a ledger, and delivering each alert once."""
 
 import asyncio
-import functools
 import logging
 import os
 from collections.abc import Callable
 
-from groundcall.core.blocking import blocking
+from groundcall.core.blocking import blocking, threaded
 from groundcall.core.errors import GroundcallError, UsageError
 from groundcall.core.hooks import call_with
-from groundcall.ledger.leases import leased
 from groundcall.ledger.ledger import Ledger
-from groundcall.watch import alert as stored
 from groundcall.watch import streams
-from groundcall.watch.alert import Alert
+from groundcall.watch.alert import Alert, decode, with_values
 from groundcall.watch.webhook import DeliveryError, Webhook
 
 log = logging.getLogger("groundcall.watch")
@@ -26,7 +23,11 @@ class Watcher:
 
     Every alert is logged, and goes to `on_alert(alert)` and to `webhook` if those are given. However
     many watchers share the ledger, each of the three gets it once; twice only if a watcher dies, or
-    stops waiting, after sending it. With `values=False`, examples are call ids alone.
+    stops waiting, after sending it.
+
+    What the model supplied may be a customer's data, so the log and the webhook name examples by their
+    call ids. Only your own code, in `on_alert` or from `check`, gets the values. `values=True` gives them
+    to all, and `values=False` to none.
     """
 
     def __init__(
@@ -35,12 +36,15 @@ class Watcher:
         *,
         on_alert: Callable[[Alert], object] | None = None,
         webhook: str | None = None,
-        values: bool = True,
+        values: bool | None = None,
     ) -> None:
         self.ledger = shared_ledger(ledger)
         if on_alert is not None and not callable(on_alert):
             raise UsageError("on_alert is a function of one alert. A URL goes in webhook=.")
-        self._values = values
+        if not isinstance(values, bool | None):
+            raise UsageError(f"values must be True or False, or be left out; not {values!r}.")
+        self._own_code_gets_values = values is not False
+        self._others_get_values = values is True
         self._destinations: dict[str, Callable[[Alert], object]] = {"log": _log}
         if on_alert is not None:
             self._destinations["callback"] = on_alert
@@ -52,15 +56,11 @@ class Watcher:
 
         Raises `DeliveryError` if one did not arrive, after trying all the others.
         """
-        database = self.ledger.database
-        while progress := await database.aread(streams.advance):
-            if await database.awrite(progress.save) and not progress.is_full:
-                break
+        await self.ledger.lookups.study_new(streams.study)
         delivered: dict[str, Alert] = {}
         failures: list[DeliveryError] = []
         for destination in self._destinations:
-            if await database.aread(functools.partial(stored.due, destination)):
-                delivered |= {alert.id: alert for alert in await self._deliver(destination, failures)}
+            delivered |= {alert.id: alert for alert in await self._deliver(destination, failures)}
         if failures:
             raise failures[0]
         return list(delivered.values())
@@ -80,22 +80,22 @@ class Watcher:
     run = blocking(arun)
 
     async def _deliver(self, destination: str, failures: list[DeliveryError]) -> list[Alert]:
-        database, delivered = self.ledger.database, []
-        async with leased(self.ledger.keeper, "watch") as lease:
-            if await database.awrite(lambda transaction: lease.take(transaction, [f"alerts {destination}"])):
-                return []  # Another watcher is at it.
-            # Read again: until the lock was taken, another watcher could still deliver them.
-            for alert in await database.aread(functools.partial(stored.due, destination)):
-                await database.awrite(lambda transaction: lease.fence(transaction, 1))
-                if self._values:
-                    alert = await database.aread(functools.partial(stored.with_values, alert))
-                try:
-                    await self._send(destination, alert)
-                except DeliveryError as error:
-                    failures.append(error)
-                else:
-                    await database.awrite(functools.partial(stored.mark, destination, alert), durable=True)
-                    delivered.append(alert)
+        """Returns the alerts that arrived, and adds to `failures` for those that did not."""
+        delivered = []
+        gets_values = self._own_code_gets_values if destination == "callback" else self._others_get_values
+
+        async def send(body: str) -> bool:
+            bare = decode(body)
+            full = await threaded(with_values)(self.ledger, bare) if self._own_code_gets_values else bare
+            try:
+                await self._send(destination, full if gets_values else bare)
+            except DeliveryError as error:
+                failures.append(error)
+                return False
+            delivered.append(full)
+            return True
+
+        await self.ledger.alerts.deliver(destination, send)
         return delivered
 
     async def _send(self, destination: str, alert: Alert) -> None:
@@ -116,7 +116,7 @@ def shared_ledger(ledger: Ledger | str | os.PathLike[str] | None) -> Ledger:
     if isinstance(ledger, Ledger):
         return ledger
     opened = Ledger(ledger)
-    if opened.database.in_memory:  # A second one in memory would stay empty for ever.
+    if opened.in_memory:  # A second one in memory would stay empty for ever.
         raise UsageError("There is no ledger to read. Pass the application's, or set GROUNDCALL_LEDGER.")
     return opened
 

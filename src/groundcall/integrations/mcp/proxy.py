@@ -62,7 +62,7 @@ class _Builder:
         with self._config.at("ledger"):
             ledger = Ledger(self._settings.ledger and self._beside(self._settings.ledger))
             self._stack.callback(ledger.close)
-            if ledger.database.in_memory and needs_ledger(tools):
+            if ledger.in_memory and needs_ledger(tools):
                 raise UsageError("Receipts and approvals must outlive the proxy. Add `ledger: ledger.db`.")
             ledger.catch_up()
         return Gate(tools, ledger=ledger)
