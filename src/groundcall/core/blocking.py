@@ -11,7 +11,7 @@ import time
 import weakref
 from collections.abc import AsyncIterator, Callable, Coroutine, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import Any, ParamSpec, TypeVar
+from typing import Any, Literal, ParamSpec, TypeVar
 
 from groundcall.core.errors import UsageError
 
@@ -19,6 +19,16 @@ P = ParamSpec("P")
 T = TypeVar("T")
 
 MAX_THREADS = 512
+"""The size of each pool of threads."""
+
+_Purpose = Literal["tool", "ledger"]
+"""Each has its own pools, so that an approval or a look at the ledger never queues behind slow tools."""
+
+_depth = contextvars.ContextVar("groundcall_depth", default=0)
+"""How many pooled threads wait, one for the next, for the code that is running.
+
+Each depth has its own pools. A thread then waits only for deeper ones, so a full pool always drains.
+"""
 
 
 class _Background:
@@ -31,7 +41,13 @@ class _Background:
         self._lock = threading.Lock()
         self._loop: asyncio.AbstractEventLoop | None = None
         self.thread: threading.Thread | None = None
-        self.pool = ThreadPoolExecutor(MAX_THREADS, thread_name_prefix="groundcall-tool")
+        self._pools: dict[tuple[_Purpose, int], ThreadPoolExecutor] = {}
+
+    def pool(self, purpose: _Purpose, depth: int) -> ThreadPoolExecutor:
+        with self._lock:
+            if (purpose, depth) not in self._pools:
+                self._pools[purpose, depth] = ThreadPoolExecutor(MAX_THREADS, f"groundcall-{purpose}")
+            return self._pools[purpose, depth]
 
     def loop(self) -> asyncio.AbstractEventLoop:
         with self._lock:
@@ -100,13 +116,21 @@ def in_background(work: Coroutine[Any, Any, T]) -> Iterator[Future[T]]:
 
 
 def start_thread(work: Callable[[], T]) -> Future[T]:
+    """Start a sync function, such as a tool or a hook. It may make blocking calls of its own."""
+    return _start("tool", work)
+
+
+def _start(purpose: _Purpose, work: Callable[[], T]) -> Future[T]:
+    depth = _depth.get()
+
     def guarded() -> T:
+        _depth.set(depth + 1)
         try:
             return work()
         except StopIteration as error:  # A future cannot carry this one, so its caller would wait for ever.
             raise RuntimeError("the function raised StopIteration") from error
 
-    return _background.pool.submit(contextvars.copy_context().run, guarded)
+    return _background.pool(purpose, depth).submit(contextvars.copy_context().run, guarded)
 
 
 async def in_thread(work: Callable[[], T]) -> T:
@@ -150,10 +174,10 @@ def blocking(method: Callable[P, Coroutine[Any, Any, T]]) -> Callable[P, T]:
 
 
 def threaded(method: Callable[P, T]) -> Callable[P, Coroutine[Any, Any, T]]:
-    """The async twin of a blocking method."""
+    """The async twin of one of groundcall's own blocking methods."""
 
     @functools.wraps(method)
     async def twin(*args: P.args, **kwargs: P.kwargs) -> T:
-        return await in_thread(lambda: method(*args, **kwargs))
+        return await asyncio.wrap_future(_start("ledger", functools.partial(method, *args, **kwargs)))
 
     return twin
