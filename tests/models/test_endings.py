@@ -6,7 +6,19 @@ import pytest
 from pydantic import BaseModel
 
 from groundcall import Agent, Attachment, ModelError, UsageError, tool
-from tests.support.providers import FORMATS, KEY, broken, call, cut_off, drop, error, refusal, say, stall
+from tests.support.providers import (
+    FORMATS,
+    KEY,
+    broken,
+    call,
+    cut_off,
+    drop,
+    ending,
+    error,
+    refusal,
+    say,
+    stall,
+)
 
 FIRST, SECOND = call("pay", {"amount": 5}), call("pay", {"amount": 7})
 
@@ -110,8 +122,11 @@ def test_a_rate_limit_is_waited_out(shop, waits):
         (refusal("No."), "refused"),
         (cut_off(say("And now ") + SECOND), "cut off"),
         (cut_off(SECOND), "cut off"),
+        (ending(SECOND, "guardrail_intervened"), "refused"),
+        (ending(SECOND, "MALFORMED_FUNCTION_CALL"), "MALFORMED_FUNCTION_CALL"),
+        (ending(say("All paid."), "repetition"), "repetition"),
     ],
-    ids=["refusal", "cut off", "cut off in a call"],
+    ids=["refusal", "cut off", "cut off in a call", "guardrail", "unknown", "unknown with no call"],
 )
 def test_a_stopped_reply_stops_the_run_and_runs_nothing(shop, step, reason):
     run = shop.run(FIRST, step)

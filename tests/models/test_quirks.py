@@ -185,3 +185,17 @@ def test_a_copied_request_sends_its_own_history(format, length):
     redacted = replace(first, messages=[Message("user", "Redacted")] * length)
     body = WIRES[format].write("model", redacted, stream=False).body
     assert (body.count(b"Redacted"), b"1234" in body) == (length, False)
+
+
+@pytest.mark.parametrize("finish", ["stop", "tool_calls", "eos", "eos_token", "STOP", "end_turn", "", None])
+async def test_the_ordinary_endings_of_compatible_servers_keep_their_calls(server, finish):
+    choice = {"message": {"tool_calls": [piece("{}", "refund", id="a")]}, "finish_reason": finish}
+    done = await send(server, server.model("chat"), verbatim(json.dumps({"choices": [choice]})))
+    assert (done.stop, [request.name for request in done.message.requests]) == ("done", ["refund"])
+
+
+async def test_a_later_stop_does_not_mend_a_stream_that_ended_for_an_unknown_reason(server):
+    asked = {"delta": {"tool_calls": [piece("{}", "refund", id="a")]}, "finish_reason": "network_error"}
+    events = [encode_event({"choices": [choice]}) for choice in (asked, {"finish_reason": "stop"})]
+    done = await send(server, server.model("chat"), verbatim(b"".join(events), "text/event-stream"))
+    assert (done.stop, done.detail, done.message.requests) == ("cut_off", "network_error", ())

@@ -8,12 +8,11 @@ import msgspec
 from groundcall.core.jsontext import JsonObject
 from groundcall.core.messages import Message, ToolRequest, Usage
 from groundcall.wire import base
+from groundcall.wire.endings import ending_of
 from groundcall.wire.exchange import Completion, Request
 
 Prefix = Callable[[Request], str]
 """Names the tools and system text that a reply's thinking is bound to."""
-
-_FINISHED = {"end_turn", "tool_use", "stop_sequence"}
 
 
 class _Usage(msgspec.Struct):
@@ -64,7 +63,7 @@ def read(body: bytes, request: Request, prefix: Prefix) -> Completion:
 def _completion(reply: _Reply, request: Request, prefix: Prefix) -> Completion:
     if reply.error:
         raise base.ReportedError(reply.error)
-    if reply.content is None or reply.stop_reason is None:
+    if reply.content is None or not reply.stop_reason:
         raise ValueError("it has no finished content")
     blocks = msgspec.convert(reply.content, list[_Block])
     text = "".join([block.text for block in blocks if block.type == "text"])
@@ -72,20 +71,17 @@ def _completion(reply: _Reply, request: Request, prefix: Prefix) -> Completion:
     cached = spent.cache_read_input_tokens or 0
     read = (spent.input_tokens or 0) + cached + (spent.cache_creation_input_tokens or 0)
     usage = Usage(1, read, spent.output_tokens or 0, cached)
-    if reply.stop_reason == "refusal":
-        return base.stopped(
-            "refusal", (reply.stop_details or _StopDetails()).explanation or "refusal", text, usage
-        )
-    if reply.stop_reason not in _FINISHED:
-        kept = "" if reply.stop_reason == "schema_enforcement_failed" else text
-        return base.stopped("cut_off", reply.stop_reason, kept, usage)
+    if reply.stop_reason == "schema_enforcement_failed":
+        text = ""
     requests = [
         ToolRequest(b.id or "", b.name, base.arguments_text(b.input)) for b in blocks if b.type == "tool_use"
     ]
     raw: JsonObject = {"content": reply.content, "offered": len(request.tools)}
     if any(map(is_thinking, reply.content)):
         raw["prefix"] = prefix(request)
-    return Completion(Message("model", text, requests=tuple(requests), format="anthropic", raw=raw), usage)
+    turn = Message("model", text, requests=tuple(requests), format="anthropic", raw=raw)
+    detail = (reply.stop_details or _StopDetails()).explanation or reply.stop_reason
+    return base.ended(turn, usage, ending_of(reply.stop_reason), detail)
 
 
 class Assembly(base.Assembly):

@@ -9,7 +9,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import Any, ClassVar, Literal, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import msgspec
 
@@ -17,6 +17,7 @@ from groundcall.core.errors import UsageError
 from groundcall.core.jsontext import JsonObject
 from groundcall.core.messages import NOTE_PREFIX, Attachment, Message, ToolRequest, Usage
 from groundcall.schema import Provider
+from groundcall.wire.endings import Ending
 from groundcall.wire.exchange import Completion, Definition, FormatName, Request
 
 encode = msgspec.json.Encoder().encode
@@ -31,6 +32,11 @@ Ids = tuple[str, ...]
 
 class ReportedError(Exception):
     """The provider put an error where a reply should be. `args[0]` is its error object."""
+
+    def __init__(self, error: object, partial: Completion | None = None) -> None:
+        super().__init__(error)
+        self.partial = partial
+        """What the model had written by then, as a stopped reply, where the provider sent that too."""
 
 
 class Abilities(NamedTuple):
@@ -267,9 +273,14 @@ def replayable(request: ToolRequest) -> str:
     return "{}" if arguments_object(request.arguments) is None else request.arguments
 
 
-def stopped(stop: Literal["refusal", "cut_off"], detail: str, text: str, usage: Usage) -> Completion:
-    """Only the text is kept: half a call, or reasoning that led nowhere, cannot be replayed."""
-    return Completion(Message("model", text), usage, stop, detail)
+def ended(turn: Message, usage: Usage, ending: Ending, detail: str | None) -> Completion:
+    """Of a turn that is not `done`, only the text is kept.
+
+    Half a call, or reasoning that led nowhere, cannot be replayed.
+    """
+    if ending == "done":
+        return Completion(turn, usage)
+    return Completion(Message("model", turn.text), usage, ending, detail or "", set_aside=turn)
 
 
 def extend(whole: JsonObject, key: str, piece: str) -> None:

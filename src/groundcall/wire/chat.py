@@ -9,9 +9,9 @@ from groundcall.core.errors import UsageError
 from groundcall.core.jsontext import JsonObject
 from groundcall.core.messages import Attachment, Message, ToolRequest, Usage
 from groundcall.wire import base
+from groundcall.wire.endings import ending_of
 from groundcall.wire.exchange import Completion, Definition, Request
 
-_CUT_OFF = {"length", "model_length", "error", "abort", "insufficient_system_resource"}
 _UNSIGNED = {"google": {"thought_signature": "skip_thought_signature_validator"}}
 _STREAMED_TEXT = {"content", "refusal", "reasoning", "reasoning_content", "arguments"}
 """The fields that a stream sends in pieces. Any other string comes whole, and may come again."""
@@ -172,18 +172,17 @@ def _completion(raw: JsonObject, finish: str | None, spent: _Usage | None) -> Co
     spent = spent or _Usage()
     cached = (spent.prompt_tokens_details or _Details()).cached_tokens or spent.prompt_cache_hit_tokens
     usage = Usage(1, spent.prompt_tokens or 0, spent.completion_tokens or 0, cached or 0)
-    # Gemini adds its reason after a colon.
-    if said.refusal or (finish or "").startswith("content_filter"):
-        return base.stopped("refusal", said.refusal or finish or "", said.text + (said.refusal or ""), usage)
-    if finish in _CUT_OFF:
-        return base.stopped("cut_off", finish, said.text, usage)
     requests = []
     for call in said.tool_calls or ():
         function = call.function or _Function()
         requests.append(
             ToolRequest(call.id or "", function.name or "", base.arguments_text(function.arguments))
         )
-    return Completion(Message("model", said.text, requests=tuple(requests), format="chat", raw=raw), usage)
+    text = said.text + (said.refusal or "")
+    turn = Message("model", text, requests=tuple(requests), format="chat", raw=raw)
+    if said.refusal:
+        return base.ended(turn, usage, "refusal", said.refusal)
+    return base.ended(turn, usage, ending_of(finish), finish)
 
 
 class _Assembly(base.Assembly):
@@ -199,7 +198,8 @@ class _Assembly(base.Assembly):
         self._usage = chunk.usage or self._usage
         text = ""
         for choice in chunk.choices or ():
-            if choice.index or self._finish in _CUT_OFF:
+            # A later "stop" does not mend a reply that has ended badly.
+            if choice.index or ending_of(self._finish) != "done":
                 continue
             delta = choice.delta or {}
             said = msgspec.convert(delta, _Said)

@@ -8,6 +8,7 @@ from typing import Any, Literal
 from groundcall.core.jsontext import JsonObject
 from groundcall.core.messages import Message, Usage
 from groundcall.schema import Compiled, Provider, compile_strict
+from groundcall.wire.endings import Ending
 
 FormatName = Literal["responses", "chat", "anthropic"]
 
@@ -53,7 +54,9 @@ class Request:
 class Completion:
     message: Message
     usage: Usage
-    stop: Literal["done", "refusal", "cut_off"] = "done"
+    stop: Ending = "done"
     """After anything but `done`, `message` has no requests and is still safe to replay."""
     detail: str = ""
     """The provider's reason for a stop other than `done`."""
+    set_aside: Message | None = None
+    """After such a stop, the turn as it came. It is for those who must answer its requests, and run none."""

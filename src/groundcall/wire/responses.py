@@ -8,6 +8,7 @@ import msgspec
 from groundcall.core.jsontext import JsonObject, digest
 from groundcall.core.messages import Attachment, Message, ToolRequest, Usage
 from groundcall.wire import base
+from groundcall.wire.endings import Ending, ending_of
 from groundcall.wire.exchange import Completion, Definition, Request
 
 _ADDITION = b'{"type":"additional_tools","role":"developer","tools":%b}'
@@ -141,9 +142,9 @@ def _part(attachment: Attachment) -> JsonObject:
 
 
 def _completion(response: _Response, request: Request) -> Completion:
-    if response.error:
-        raise base.ReportedError(response.error)
-    if response.output is None or response.status not in (None, "completed", "incomplete"):
+    if response.output is None or response.status in ("queued", "in_progress"):
+        if response.error:
+            raise base.ReportedError(response.error)
         raise ValueError(f"it has no finished output (status: {response.status})")
     calls = [msgspec.convert(item, _Call) for item in response.output if item.get("type") == "function_call"]
     said = [msgspec.convert(item, _Said) for item in response.output if item.get("type") == "message"]
@@ -155,18 +156,28 @@ def _completion(response: _Response, request: Request) -> Completion:
     usage = Usage(1, spent.input_tokens or 0, spent.output_tokens or 0, cached or 0)
 
     refusals = [part.refusal for item in said for part in item.content if part.refusal is not None]
-    if refusals:
-        return base.stopped("refusal", "".join(refusals), text + "".join(refusals), usage)
-    if response.status == "incomplete" or any(call.status == "incomplete" for call in calls):
-        reason = (response.incomplete_details or _Details()).reason or "incomplete"
-        return base.stopped("refusal" if reason == "content_filter" else "cut_off", reason, text, usage)
-    # llama.cpp calls a reply completed even when the limit cut it off.
-    limit = request.settings.get("max_tokens", request.settings.get("max_output_tokens"))
-    if isinstance(limit, int) and 0 < limit <= usage.output_tokens:
-        return base.stopped("cut_off", "max_output_tokens", text, usage)
     requests = tuple([ToolRequest(c.call_id or "", c.name, base.arguments_text(c.arguments)) for c in calls])
     raw = {"output": response.output, "offered": len(request.tools)}
-    return Completion(Message("model", text, requests=requests, format="responses", raw=raw), usage)
+    turn = Message("model", text + "".join(refusals), requests=requests, format="responses", raw=raw)
+    if response.error:
+        raise base.ReportedError(response.error, base.ended(turn, usage, "cut_off", "failed"))
+    if refusals:
+        return base.ended(turn, usage, "refusal", "".join(refusals))
+    # llama.cpp calls a reply completed even when the limit cut it off.
+    limit = request.settings.get("max_tokens", request.settings.get("max_output_tokens"))
+    ending, reason = _ending(response, calls)
+    if ending == "done" and isinstance(limit, int) and 0 < limit <= usage.output_tokens:
+        ending, reason = "cut_off", "max_output_tokens"
+    return base.ended(turn, usage, ending, reason)
+
+
+def _ending(response: _Response, calls: list[_Call]) -> tuple[Ending, str | None]:
+    """The response and each of its calls say how they ended, and all must have ended well."""
+    cause = (response.incomplete_details or _Details()).reason
+    for reason in (cause, response.status, *(call.status for call in calls)):
+        if ending_of(reason) != "done":
+            return ending_of(reason), reason
+    return "done", None
 
 
 class _Assembly(base.Assembly):

@@ -10,7 +10,18 @@ The script is a list with one step for each accepted request, or a function from
 """
 
 from tests.support.providers.server import FORMATS, KEY, ProviderServer, Received
-from tests.support.providers.steps import broken, call, cut_off, drop, error, refusal, say, stall, verbatim
+from tests.support.providers.steps import (
+    broken,
+    call,
+    cut_off,
+    drop,
+    ending,
+    error,
+    refusal,
+    say,
+    stall,
+    verbatim,
+)
 
 __all__ = [
     "FORMATS",
@@ -21,6 +32,7 @@ __all__ = [
     "call",
     "cut_off",
     "drop",
+    "ending",
     "error",
     "refusal",
     "say",

@@ -42,7 +42,7 @@ def responses(turn, body, number, reasoning):
         "object": "response",
         "created_at": 1700000000,
         "model": body["model"],
-        "status": "incomplete" if cut else "completed",
+        "status": turn.reason or ("incomplete" if cut else "completed"),
         "incomplete_details": {"reason": "max_output_tokens"} if cut else None,
         "error": None,
         "output": output,
@@ -76,7 +76,10 @@ def responses_events(reply):
                 for piece in pieces(part[key]):
                     yield f"{part['type']}.delta", at | {"content_index": 0, "delta": piece, "logprobs": []}
             yield "output_item.done", {"output_index": index, "item": item}
-        yield reply["status"], {"response": reply}
+        yield (
+            reply["status"] if reply["status"] in ("incomplete", "failed") else "completed",
+            {"response": reply},
+        )
 
     return (
         {"type": f"response.{kind}", "sequence_number": n, **data} for n, (kind, data) in enumerate(events())
@@ -97,6 +100,7 @@ def chat(turn, body, number, reasoning):
         for call in (message["tool_calls"] or [])[:1]:
             call["extra_content"] = {"google": {"thought_signature": f"sealed{number}"}}
     finish = "length" if turn.stop == "cut_off" else "tool_calls" if turn.calls else "stop"
+    finish = turn.reason or finish
     head = {"id": f"chatcmpl-{number}", "created": 1700000000, "model": body["model"]}
     usage = {"prompt_tokens": INPUT, "completion_tokens": OUTPUT, "total_tokens": INPUT + OUTPUT}
     usage["prompt_tokens_details"] = {"cached_tokens": CACHED}
@@ -147,7 +151,8 @@ def anthropic(turn, body, number, reasoning):
         "content": [
             block | {"input": parsed(block["input"])} if "input" in block else block for block in content
         ],
-        "stop_reason": {"done": done, "refusal": "refusal", "cut_off": "max_tokens"}[turn.stop],
+        "stop_reason": turn.reason
+        or {"done": done, "refusal": "refusal", "cut_off": "max_tokens"}[turn.stop],
         "stop_sequence": None,
         "usage": {"input_tokens": INPUT - CACHED, "cache_read_input_tokens": CACHED, "output_tokens": OUTPUT},
     }

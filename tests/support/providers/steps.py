@@ -9,6 +9,7 @@ class Turn:
     text: str = ""
     calls: tuple = ()
     stop: str = "done"
+    reason: str | None = None
     broken: str = ""
     delay: float = 0
 
@@ -41,6 +42,11 @@ def refusal(text="I can't help with that."):
 def cut_off(turn):
     """The turn, ended by the token limit."""
     return replace(turn, stop="cut_off")
+
+
+def ending(turn, reason):
+    """The turn, with this as its `finish_reason`, `stop_reason` or `status`."""
+    return replace(turn, reason=reason)
 
 
 def broken(turn, how="dropped"):
