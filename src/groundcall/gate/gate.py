@@ -17,7 +17,7 @@ from groundcall.grounding.annotation import Grounding
 from groundcall.grounding.mentions import token
 from groundcall.grounding.source import Mentioned, Source, Unchecked
 from groundcall.grounding.transcript import Transcript
-from groundcall.ledger import runs
+from groundcall.ledger import calls, leases, runs
 from groundcall.ledger.conversation import Conversation, as_scope
 from groundcall.ledger.database import Address, Job, Transaction
 from groundcall.ledger.ledger import Ledger
@@ -124,6 +124,30 @@ class Gate:
             await caller.keep_history(call)
         return call
 
+    async def afirst_call(
+        self,
+        request_id: str,
+        *,
+        scope: Mapping[str, Any] | None = None,
+        other_than: tuple[str, Any] | None = None,
+    ) -> Call | None:
+        """The call that was made under this `request_id` and `scope`, as it stands now, if there is one.
+
+        `other_than` is a tool's name and arguments. If the id was used for just those, the answer is None.
+        """
+        name, arguments = other_than or ("", None)
+        any_content, this_content = _request(request_id, as_scope(scope), name, arguments)
+
+        def find(transaction: Transaction) -> Call | None:
+            made = calls.tagged(transaction, any_content)
+            if not made or (other_than and calls.tagged(transaction, this_content, 1)):
+                return None
+            # Deliveries that raced can have left a refusal beside the call that went ahead.
+            first = next((call for call in reversed(made) if call.locks), made[-1])
+            return leases.current(transaction, first.id)
+
+        return await self.ledger.database.awrite(find)
+
     async def take(self, ask: Ask, caller: Caller) -> Call:
         """A model's request, for a caller who has opened the conversation and will save it."""
         with spans.execute_tool(ask.name, ask.provider_id) as span:
@@ -208,6 +232,7 @@ class Gate:
         return [found.lookup for found in attempt.found]
 
     call = blocking(acall)
+    first_call = blocking(afirst_call)
     resume = blocking(aresume)
     resume_ready = blocking(aresume_ready)
     confirm = blocking(aconfirm)
