@@ -4,7 +4,7 @@ import pytest
 
 from groundcall import UsageError
 from tests.adapters.child import CONTEXT
-from tests.support.providers import KEY, call, cut_off
+from tests.support.providers import KEY, call, cut_off, ending
 from tests.support.shop import Shop
 
 pytestmark = pytest.mark.heavy("LangChain")
@@ -124,3 +124,64 @@ def test_a_refused_write_is_reported_beside_one_that_took_two_attempts(server, t
     run = gated.verdict(agent.invoke(said("Refund ord_1001 and ord_1002"), THREAD, context=CONTEXT), CONTEXT)
 
     assert (run.status, len(run.receipts)) == ("failed", 1)
+
+
+def test_a_reason_that_was_streamed_twice_is_still_ordinary(server, shop, make):
+    server.script += [ending(SMALL, "tool_callstool_calls"), "Done!"]
+    make().invoke(said("Refund ord_1001"), THREAD, context=CONTEXT)
+
+    assert shop.refunds == [("ord_1001", 10)]
+
+
+def test_two_calls_with_one_id_are_no_edit_of_each_other(server, shop, gated):
+    from langchain_core.messages import AIMessage, HumanMessage
+    from langgraph.graph import START, MessagesState, StateGraph
+    from langgraph.prebuilt import ToolNode
+
+    orders = ["ord_1001", "ord_1002"]
+    requests = [{"id": "0", "name": "refund_order", "args": {"order": id, "amount": 10}} for id in orders]
+    graph = StateGraph(MessagesState).add_node("tools", ToolNode(gated.tools)).add_edge(START, "tools")
+    messages = [HumanMessage("Refund ord_1001 and ord_1002"), AIMessage("", tool_calls=requests)]
+    graph.compile().invoke({"messages": messages}, context=CONTEXT)
+
+    assert sorted(order for order, _ in shop.refunds) == orders
+
+
+@pytest.mark.parametrize(
+    ("decision", "paid"),
+    [
+        ({"name": "refund_order", "args": {"order": "ord_1001", "amount": 20}}, [("ord_1001", 20)]),
+        ({"name": "list_orders", "args": {}}, []),
+        (None, []),
+    ],
+    ids=["other arguments", "another tool", "rejected"],
+)
+def test_a_reviewers_second_decision_withdraws_the_call_of_their_first(server, shop, make, decision, paid):
+    from langchain.agents.middleware import HumanInTheLoopMiddleware
+    from langgraph.types import Command
+
+    agent = make(HumanInTheLoopMiddleware({"refund_order": True}))
+    server.script += [LARGE, "Done!"]
+    agent.invoke(said("Refund ord_1001"), THREAD, context=CONTEXT)
+    before_review = agent.get_state(THREAD).config
+    agent.invoke(Command(resume={"decisions": [{"type": "approve"}]}), THREAD, context=CONTEXT)
+    shop.ledger.approve(shop.ledger.pending()[0].id, by="sam")
+
+    fork = agent.update_state(before_review, {}, as_node="model")
+    agent.invoke(None, fork, context=CONTEXT)
+    second = {"type": "edit", "edited_action": decision} if decision else {"type": "reject"}
+    agent.invoke(Command(resume={"decisions": [second]}), THREAD, context=CONTEXT)
+    shop.gate.resume_ready()
+
+    assert (shop.ledger.calls()[0].status, shop.refunds) == ("cancelled", paid)
+
+
+def test_the_verdict_withdraws_a_rejected_call_where_no_model_is_asked_again(server, shop, gated, make):
+    from langchain_core.messages import ToolMessage
+
+    server.script += [LARGE]
+    messages = make().invoke(said("Refund ord_1001"), THREAD, context=CONTEXT)["messages"]
+    rejected = ToolMessage("No.", tool_call_id=messages[-1].tool_calls[0]["id"])
+    run = gated.verdict({"messages": [*messages, rejected]}, CONTEXT)
+
+    assert [each.status for each in run.calls] == ["cancelled"]

@@ -145,3 +145,22 @@ def test_a_call_from_another_conversation_resumes_under_a_bound_scope(shop, serv
     shop.ledger.approve(last.id, by="sam")
 
     assert [each.status for each in gated.resume(messages, context)] == ["ok"]
+
+
+@pytest.mark.parametrize(
+    ("response", "item"),
+    [
+        ({"status": "failed", "error": {"code": "server_error", "message": "Sorry."}}, {}),
+        ({"incomplete_details": {"reason": "content_filter"}}, {}),
+        ({"status": "completed"}, {"status": "in_progress"}),
+    ],
+    ids=["an error", "a cause with no status", "an unfinished call"],
+)
+def test_any_sign_of_a_bad_ending_keeps_a_responses_call_from_running(shop, response, item):
+    arguments = '{"order": "ord_1001", "amount": 10}'
+    asked = {"type": "function_call", "call_id": "a", "name": "refund_order", "arguments": arguments} | item
+    messages = said("Refund ord_1001")
+    (answered,) = GatedTools(shop.gate, "responses").answer(response | {"output": [asked]}, messages, CONTEXT)
+
+    assert (answered.status, shop.refunds) == ("invalid", [])
+    assert messages[1:] == [asked, {"type": "function_call_output", "call_id": "a", "output": answered.reply}]

@@ -6,7 +6,7 @@ import gc
 import pytest
 
 from tests.adapters.child import CONTEXT
-from tests.support.providers import KEY, call
+from tests.support.providers import KEY, call, refusal
 
 pytestmark = pytest.mark.heavy("openai-agents")
 
@@ -63,7 +63,8 @@ async def test_the_frameworks_rejection_is_no_success(server, shop, gated, make)
     state.reject(result.interruptions[0])
     run = await gated.averdict(await Runner.run(agent, state), CONTEXT)
 
-    assert (run.status, shop.refunds) == ("needs_approval", [])
+    assert (run.pending, shop.refunds) == ([], [])
+    assert "The request was withdrawn" in run.text
 
 
 async def test_a_handoff_keeps_what_the_first_agent_found(server, shop, gated, make):
@@ -135,3 +136,12 @@ async def test_nothing_is_kept_of_a_finished_run(server, gated, make):
     gc.collect()
 
     assert gated._runs == {}
+
+
+async def test_a_call_beside_a_refusal_is_not_run_on_chat_completions(server, shop, make):
+    from agents import Runner
+
+    server.script += [SMALL + refusal(), "Done!"]
+    await Runner.run(make(), "Refund ord_1001", context=CONTEXT)
+
+    assert ([each.status for each in await shop.ledger.acalls()], shop.refunds) == (["invalid"], [])

@@ -16,7 +16,7 @@ import pytest
 from groundcall import Context, Gate, Mentioned, ScopeError, ToolError, UsageError, tool
 from tests.adapters.child import CONTEXT
 from tests.adapters.drivers import DRIVERS, FRAMEWORKS, LOOPS
-from tests.support.providers import call, cut_off
+from tests.support.providers import call, cut_off, ending, refusal
 from tests.support.shop import BOB, Shop, said
 
 HEAVY = pytest.mark.heavy("the three frameworks")
@@ -283,14 +283,43 @@ def test_broken_json_followed_by_done(start, shop):
     assert run.text.startswith("Not done: refund order")
 
 
-def test_a_call_that_the_token_limit_cut_short_is_not_run(start, shop, name):
-    app = start(shop.gate, cut_off(refund()), "Done!")
-    if name == "openai-agents":
-        with pytest.raises(Exception, match="incomplete"):
-            app.say("Refund 100 of ord_1001")
-    else:
-        assert app.say("Refund 100 of ord_1001").status == "failed"
-    assert shop.refunds == []
+BAD_ENDINGS = {
+    "cut off": cut_off,
+    "refused": lambda turn: turn + refusal(),
+    "filtered": lambda turn: ending(turn, "content_filter"),
+    "failed": lambda turn: ending(turn, "failed"),
+    "unknown": lambda turn: ending(turn, "MALFORMED_FUNCTION_CALL"),
+}
+FRAMEWORK_RAISES = {
+    ("openai-agents", "cut off"): "incomplete",
+    ("openai-agents", "failed"): "failed",
+    ("pydantic-ai", "refused"): "Content filter",
+}
+NOT_PASSED_ON = {("openai-agents", "filtered"), ("openai-agents", "unknown")}
+"""It hides a status that the Responses API does not define, as docs/adapters.md says."""
+
+
+@pytest.mark.parametrize(
+    ("name", "case"),
+    [
+        pytest.param(name, case, marks=[HEAVY] if name in FRAMEWORKS else [])
+        for name in DRIVERS
+        for case in BAD_ENDINGS
+        if (name, case) not in NOT_PASSED_ON
+    ],
+)
+def test_no_call_of_a_reply_that_ended_badly_is_run(start, shop, server, name, case):
+    asked = BAD_ENDINGS[case](call("list_orders") + refund() + refund("ord_1002", 150))
+    app = start(shop.gate, asked, "Done!")
+    if (name, case) in FRAMEWORK_RAISES:
+        with pytest.raises(Exception, match=FRAMEWORK_RAISES[name, case]):
+            app.say("Refund ord_1001 and ord_1002")
+        assert shop.ledger.calls() == []
+        return
+    run = app.say("Refund ord_1001 and ord_1002")
+    assert (run.status, app.paused, shop.refunds) == ("failed", False, [])
+    assert [each.status for each in shop.ledger.calls()] == ["invalid"] * 3
+    assert [each["message"].startswith("Not done: the reply") for each in replies(server)] == [True] * 3
 
 
 def test_writes_of_one_turn_run_in_order(start):

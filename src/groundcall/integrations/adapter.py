@@ -1,25 +1,65 @@
 """What every adapter shares: the run's context, one call from request to outcome, and the verdict."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+import itertools
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import msgspec
 
 from groundcall.core.blocking import attempts
-from groundcall.core.errors import DeclarationError, UsageError
+from groundcall.core.errors import DecisionError, DeclarationError, UsageError
 from groundcall.core.jsontext import JsonObject, digest, dumps, loads
 from groundcall.core.messages import Message, ToolRequest
 from groundcall.core.states import Status
 from groundcall.gate.gate import Gate
 from groundcall.gate.verdict import Wording, conclude
 from groundcall.ledger.records import Call, Run
+from groundcall.wire.endings import Ending
 from groundcall.wire.exchange import FormatName
 from groundcall.wire.formats import FORMATS
 from groundcall.wire.history import read_history
 
 RUNNING_WAIT = 30.0
-CUT_OFF = "{"
-"""Stands for arguments that the token limit cut short, and that somebody has since closed into valid JSON."""
+
+_BY_EDIT, _BY_REJECTION = "an edit in the framework", "a rejection in the framework"
+"""Who withdrew a call, as the ledger has it."""
+_EDITED = "This request was edited. The status is that of the tool and arguments given here, and of no other."
+
+_NO_ARGUMENTS = "{"
+"""Stands for the arguments of a stopped reply. It is not JSON, so the gate records an `invalid` call."""
+_STOPPED: dict[Ending, str] = {
+    "refusal": "Not done: the reply that asked for this was refused or filtered.",
+    "cut_off": "Not done: the reply that asked for this did not end properly. Ask again if need be.",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Answer:
+    """The call that a request came to."""
+
+    call: Call
+    is_edited: bool = False
+    """The request has had other arguments too, so the model cannot know which of them the call has."""
+
+    @property
+    def reply(self) -> str:
+        """The JSON text to send to the model."""
+        call = self.call
+        if not self.is_edited:
+            return call.reply
+        fields = msgspec.json.decode(call.reply, type=dict[str, msgspec.Raw])
+        edit = {"note": _EDITED, "tool": call.tool, "arguments": msgspec.Raw(dumps(call.arguments))}
+        return msgspec.json.encode({**fields, "call": call.id, "edit": edit}).decode()
+
+
+class Rejection(NamedTuple):
+    """A request that the framework answered in the gate's place."""
+
+    identity: Sequence[object]
+    """As `Adapter._take` was given it."""
+    told: str = ""
+    """The result that the model got, where that may be the gate's own in other words."""
 
 
 class Adapter:
@@ -55,11 +95,13 @@ class Adapter:
         context: Any,
         history: Iterable[object] | None,
         format: FormatName,
-        origin: object,
-    ) -> Call:
+        identity: Sequence[object],
+        ending: Ending,
+    ) -> Answer:
         """Take a request, or take it up again. `history` is None in an agent that another agent prompted.
 
-        `origin` tells this request from an identical one, and is the same each time that the run is resumed.
+        `identity` tells this request from every other. It is the same each time that the run is resumed,
+        also if the framework has edited the request. `ending` is that of the reply which made it.
         """
         caller, deps = caller_in(context), deps_in(context)
         is_recorded = self._is_write(name) or self._may_wait(name)
@@ -68,20 +110,86 @@ class Adapter:
                 f"'{name}' was called by an agent that runs inside a tool, whose prompt a model wrote. "
                 "Give this tool to the agent that talks to the user."
             )
+        told = None if history is None else _instructed(context, history)
+
+        async def ask(given: Any, request_id: str | None) -> Call:
+            return await self.gate.acall(
+                name, given, **caller, deps=deps, history=told, request_id=request_id, format=format
+            )
+
+        if ending != "done":
+            # Not even arguments that look whole: a framework closes cut-off JSON, and 100 becomes 10.
+            return Answer(msgspec.structs.replace(await ask(_NO_ARGUMENTS, None), message=_STOPPED[ending]))
+        if not is_recorded:
+            return Answer(await ask(arguments, None))
         began = self.gate.ledger.database.now()
-        call = await self.gate.acall(
-            name,
-            arguments,
-            **caller,
-            deps=deps,
-            history=None if history is None else _instructed(context, history),
-            request_id=digest([caller["conversation"], origin, name, arguments]) if is_recorded else None,
-            format=format,
-        )
+        answer = await self._take_version(ask, name, arguments, caller, identity)
+        call = answer.call
         # What has only just run is not reconciled yet: its destination may not show it so soon.
         if call.status is Status.UNKNOWN and call.started_at and call.started_at >= began:
+            return answer
+        return Answer(await self._follow(call, deps), answer.is_edited)
+
+    async def _take_version(
+        self,
+        ask: Callable[[Any, str], Awaitable[Call]],
+        name: str,
+        arguments: Any,
+        caller: Mapping[str, Any],
+        identity: Sequence[object],
+    ) -> Answer:
+        """One request has one effect at most, however often the framework edits it.
+
+        Each version of a request has a numbered `request_id`, which the gate gives to one set of arguments
+        only, whatever the process. A version is taken only once the one before it can never run.
+        """
+        version = 0
+        while True:
+            request_id = _request_id(caller, identity, version)
+            try:
+                call = await ask(arguments, request_id)
+            except UsageError:
+                earlier = await self.gate.afirst_call(
+                    request_id, scope=caller["scope"], other_than=(name, arguments)
+                )
+                if earlier is None:
+                    raise
+                earlier = await self._withdraw(earlier, by=_BY_EDIT)
+                if not _gives_way(earlier):
+                    return Answer(earlier, is_edited=True)
+                version += 1
+                continue
+            # A resume can bring back arguments that an edit has since replaced.
+            newest = await self._newest(caller, identity, since=version + 1) if _gives_way(call) else None
+            return Answer(newest or call, is_edited=version > 0 or newest is not None)
+
+    async def _newest(
+        self, caller: Mapping[str, Any], identity: Sequence[object], *, since: int = 0
+    ) -> Call | None:
+        """The call of a request's last version, if it has one numbered `since` or higher."""
+        newest = None
+        for version in itertools.count(since):
+            call = await self.gate.afirst_call(_request_id(caller, identity, version), scope=caller["scope"])
+            if call is None:
+                break
+            newest = call
+        return newest
+
+    async def _withdraw_rejected(self, rejections: Iterable[Rejection], context: Any) -> None:
+        """Withdraw the paused calls that the framework has turned down, so that no worker pays them."""
+        for identity, told in rejections if self.pause else ():
+            call = await self._newest(caller_in(context), identity)
+            if call and (self._pauses(call) or call.approved_by) and call.id not in told:
+                await self._withdraw(call, by=_BY_REJECTION)
+
+    async def _withdraw(self, call: Call, *, by: str) -> Call:
+        """The call as it then stands: withdrawn, unless it has started or ended."""
+        if call.status not in (Status.PENDING, Status.APPROVED):
             return call
-        return await self._follow(call, deps)
+        try:
+            return await self.gate.ledger.acancel(call.id, by=by)
+        except DecisionError:
+            return await self.gate.ledger.acall(call.id)
 
     async def _follow(self, call: Call, deps: Any) -> Call:
         """Execute what is approved, reconcile what is unknown, and wait for what runs elsewhere."""
@@ -133,6 +241,19 @@ class Adapter:
                 )
 
 
+def _request_id(caller: Mapping[str, Any], identity: Sequence[object], version: int) -> str:
+    first = digest([caller["conversation"], *identity])
+    return f"{first} edit {version}" if version else first
+
+
+def _gives_way(call: Call) -> bool:
+    """Whether an edit may take its place. Any other end of a call, even a refusal, ends its request.
+
+    The gate refuses without a lock, so a rival edit may be going ahead under the same `request_id`.
+    """
+    return call.status is Status.CANCELLED and call.moves[-1].by == _BY_EDIT
+
+
 def last_turn(messages: Sequence[Message]) -> Sequence[Message]:
     """What has come since the user last spoke."""
     spoke = next((at for at in reversed(range(len(messages))) if messages[at].role == "user"), -1)
@@ -160,9 +281,9 @@ def is_object(arguments: str) -> bool:
         return False
 
 
-def _instructed(context: Any, history: Iterable[object]) -> Iterable[object]:
+def _instructed(context: Any, history: Iterable[object]) -> Sequence[object]:
     instructions = field_of(context, "instructions")
-    return [Message("system", instructions), *history] if isinstance(instructions, str) else history
+    return [Message("system", instructions), *history] if isinstance(instructions, str) else list(history)
 
 
 def field_of(holder: Any, name: str, default: Any = None) -> Any:

@@ -1,6 +1,6 @@
 """The gate as LangChain middleware, and as tools for a LangGraph `ToolNode`."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterator
 from typing import Annotated, Any, NotRequired
 
 from groundcall.core.blocking import blocking, wait_for
@@ -10,15 +10,17 @@ from groundcall.core.messages import Message
 from groundcall.core.states import Status
 from groundcall.gate.gate import Gate
 from groundcall.gate.verdict import Wording, describe
-from groundcall.integrations.adapter import CUT_OFF, Adapter, caller_in, field_of
+from groundcall.integrations.adapter import Adapter, Answer, Rejection, caller_in, field_of
 from groundcall.integrations.ordering import WriteOrder
 from groundcall.ledger.records import Call, Run
+from groundcall.wire.endings import Ending, ending_of
 from groundcall.wire.exchange import FormatName
+from groundcall.wire.history import read_history
 
 try:
     from langchain.agents.middleware import AgentMiddleware, AgentState, ModelRequest, ModelResponse
     from langchain.agents.middleware.types import ExtendedModelResponse, PrivateStateAttr
-    from langchain_core.messages import AIMessage, ToolMessage
+    from langchain_core.messages import AIMessage, HumanMessage, ToolMessage
     from langchain_core.tools import StructuredTool
     from langgraph.prebuilt import ToolRuntime
     from langgraph.types import Command, interrupt
@@ -28,7 +30,8 @@ except ImportError as error:
 __all__ = ["GatedTools"]
 
 _FORMATS: tuple[FormatName, ...] = ("chat", "anthropic")
-_TOKEN_LIMIT = {"finish_reason": "length", "stop_reason": "max_tokens", "status": "incomplete"}
+_REASON_FIELDS = ("finish_reason", "stop_reason", "stopReason", "done_reason", "status")
+"""Where LangChain's models put the reason that a reply ended. The first that is there counts."""
 
 
 class _State(AgentState[Any]):
@@ -65,6 +68,8 @@ class GatedTools(Adapter, AgentMiddleware[_State, Any]):
     def wrap_model_call(
         self, request: ModelRequest[Any], handler: Callable[[ModelRequest[Any]], ModelResponse[Any]]
     ) -> ExtendedModelResponse[Any]:
+        if rejections := list(self._rejections(request.state)):
+            wait_for(self._withdraw_rejected(rejections, request.runtime.context))
         request, noted = self._offer(request)
         return ExtendedModelResponse(handler(request), noted)
 
@@ -73,14 +78,38 @@ class GatedTools(Adapter, AgentMiddleware[_State, Any]):
         request: ModelRequest[Any],
         handler: Callable[[ModelRequest[Any]], Awaitable[ModelResponse[Any]]],
     ) -> ExtendedModelResponse[Any]:
+        await self._withdraw_rejected(self._rejections(request.state), request.runtime.context)
         request, noted = self._offer(request)
         return ExtendedModelResponse(await handler(request), noted)
 
     async def averdict(self, result: Any, context: Any, *, wording: Wording | None = None) -> Run:
         """How the run ended, by the ledger. `result` is the graph's state. Show the verdict's `text`."""
-        return await self._verdict(_history(getattr(result, "value", result)), context, wording)
+        state = getattr(result, "value", result)
+        await self._withdraw_rejected(self._rejections(state), context)
+        return await self._verdict(_history(state), context, wording)
 
     verdict = blocking(averdict)
+
+    def _rejections(self, state: Any) -> Iterator[Rejection]:
+        """The requests of this turn that other middleware, or an edit of the state, has answered."""
+        history = _history(state)
+        results: dict[str, ToolMessage] = {}
+        has_spoken = False
+        for place in reversed(range(len(history))):
+            message = history[place]
+            if isinstance(message, ToolMessage):
+                results[message.tool_call_id] = message
+            elif isinstance(message, HumanMessage):
+                has_spoken = True
+            elif isinstance(message, AIMessage):
+                for request in message.tool_calls:
+                    name, own = request["name"], str(request["id"])
+                    if own in results and self._may_wait(name) and not _is_own(results[own], name):
+                        identity = _identity(message, place, own, [name, request["args"]])
+                        yield Rejection(identity, told=str(results[own].content))
+                if has_spoken:
+                    return
+                results = {}
 
     def _offer(self, request: ModelRequest[Any]) -> tuple[ModelRequest[Any], Command[Any]]:
         """LangChain cannot mark one tool as strict, but it sends a provider's own schema as it is."""
@@ -97,14 +126,18 @@ class GatedTools(Adapter, AgentMiddleware[_State, Any]):
         name = schema["name"]
 
         def run(groundcall_runtime: ToolRuntime, arguments: JsonObject) -> ToolMessage:
-            while self._pauses(call := wait_for(self._take_in_order(name, arguments, groundcall_runtime))):
-                interrupt(_question(call))  # Whatever it is resumed with, only the ledger can answer.
-            return _result(name, call, groundcall_runtime)
+            while True:
+                answer = wait_for(self._take_in_order(name, arguments, groundcall_runtime))
+                if not self._pauses(answer.call):
+                    return _result(name, answer, groundcall_runtime)
+                interrupt(_question(answer.call))  # Whatever it is resumed with, only the ledger can answer.
 
         async def arun(groundcall_runtime: ToolRuntime, arguments: JsonObject) -> ToolMessage:
-            while self._pauses(call := await self._take_in_order(name, arguments, groundcall_runtime)):
-                interrupt(_question(call))
-            return _result(name, call, groundcall_runtime)
+            while True:
+                answer = await self._take_in_order(name, arguments, groundcall_runtime)
+                if not self._pauses(answer.call):
+                    return _result(name, answer, groundcall_runtime)
+                interrupt(_question(answer.call))
 
         return _Tool(
             name=name,
@@ -114,35 +147,55 @@ class GatedTools(Adapter, AgentMiddleware[_State, Any]):
             coroutine=arun,
         )
 
-    async def _take_in_order(self, name: str, arguments: JsonObject, runtime: ToolRuntime) -> Call:
+    async def _take_in_order(self, name: str, arguments: JsonObject, runtime: ToolRuntime) -> Answer:
         own, context, history = str(runtime.tool_call_id), runtime.context, _history(runtime.state)
-        asking = next(message for message in reversed(history) if isinstance(message, AIMessage))
+        place = next(at for at in reversed(range(len(history))) if isinstance(history[at], AIMessage))
+        asking = history[place]
         writes = [str(each["id"]) for each in asking.tool_calls if self._is_write(each["name"])]
-        # A stream's cut-off arguments are closed into valid JSON, in which 100 may have become 10.
-        is_cut_off = asking.tool_calls[-1]["id"] == own and any(
-            asking.response_metadata.get(field) == value for field, value in _TOKEN_LIMIT.items()
-        )
         noted = field_of(runtime.state, "groundcall") or {"format": "chat", "system": ""}
         outer_nodes = runtime.config["configurable"].get("checkpoint_ns", "").split("|")[:-1]
         is_nested = any(node.startswith("tools:") for node in outer_nodes)
         async with self._order.place((caller_in(context)["conversation"], asking.id), own, writes):
             return await self._take(
                 name,
-                CUT_OFF if is_cut_off else arguments,
+                arguments,
                 context,
                 None if is_nested else [Message("system", noted["system"]), *history],
                 noted["format"],
-                [asking.id, len(history), own],
+                _identity(asking, place, own, [name, arguments]),
+                _ending(asking),
             )
+
+
+def _identity(asking: AIMessage, place: int, own: str, content: object) -> list[object]:
+    """An edit changes a request's `content`, so that counts only where a server gave two calls one id."""
+    ids = [str(request["id"]) for request in asking.tool_calls]
+    return [asking.id, place, own, content if ids.count(own) > 1 else None]
+
+
+def _ending(asking: AIMessage) -> Ending:
+    blocks = [block for block in asking.content if isinstance(block, dict)]
+    if asking.additional_kwargs.get("refusal") or any(block.get("type") == "refusal" for block in blocks):
+        return "refusal"
+    reasons = [asking.response_metadata.get(field) for field in _REASON_FIELDS]
+    reason = str(next(filter(None, reasons), ""))
+    # A reason that a server streams twice is joined like any text, as in "stopstop".
+    half = reason[: len(reason) // 2]
+    return ending_of(half if reason == half * 2 else reason)
+
+
+def _is_own(result: ToolMessage, name: str) -> bool:
+    """Whether it is the gate's answer for that tool. It spares the usual step a look at the ledger."""
+    return result.name == name and read_history([result])[0].status is not None
 
 
 def _question(call: Call) -> JsonObject:
     return {"groundcall": call.id, "action": describe(call)}
 
 
-def _result(name: str, call: Call, runtime: ToolRuntime) -> ToolMessage:
-    status = "success" if call.status is Status.OK else "error"
-    return ToolMessage(call.reply, name=name, tool_call_id=runtime.tool_call_id, status=status)
+def _result(name: str, answer: Answer, runtime: ToolRuntime) -> ToolMessage:
+    status = "success" if answer.call.status is Status.OK else "error"
+    return ToolMessage(answer.reply, name=name, tool_call_id=runtime.tool_call_id, status=status)
 
 
 def _history(state: Any) -> list[Any]:

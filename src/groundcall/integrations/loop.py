@@ -2,7 +2,7 @@
 
 import asyncio
 import re
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
 from groundcall.agent.history import update
@@ -13,10 +13,12 @@ from groundcall.core.messages import NOTE_PREFIX, Message, ToolRequest
 from groundcall.core.states import OPEN, Status
 from groundcall.gate.gate import Gate
 from groundcall.gate.verdict import Wording
-from groundcall.integrations.adapter import CUT_OFF, Adapter, caller_in, deps_in, is_object, last_turn
+from groundcall.integrations.adapter import Adapter, caller_in, deps_in, is_object, last_turn
 from groundcall.ledger.conversation import Conversation, as_scope
 from groundcall.ledger.records import Call, Run
-from groundcall.wire.exchange import FormatName
+from groundcall.wire.base import ReportedError, encode
+from groundcall.wire.exchange import Completion, FormatName, Request
+from groundcall.wire.formats import FORMATS
 from groundcall.wire.history import read_history
 
 __all__ = ["GatedTools"]
@@ -36,6 +38,7 @@ class GatedTools(Adapter):
     async def aanswer(self, response: Any, messages: list[Any], context: Any) -> list[Call]:
         """Take the response's calls, then append the response and their results to `messages`.
 
+        A response that was refused, cut off or failed runs none of them, and each is answered `invalid`.
         If it raises, `messages` is as it was, and the same response can safely be given again.
         """
         _require_list(messages)
@@ -44,19 +47,22 @@ class GatedTools(Adapter):
             if hasattr(response, "to_dict")
             else response
         )
-        said, is_cut_off = self._read(body)
-        requests = self._requests(said)
-        history = [*read_history(messages), Message("model", requests=tuple(requests))] if requests else []
+        completion = self._read(body)
+        turn = completion.set_aside or completion.message
+        requests = turn.requests
+        history = [*read_history(messages), Message("model", requests=requests)] if requests else []
         calls: dict[int, Call] = {}
 
         async def take(places: Iterable[int]) -> None:
             for place in places:
                 request = requests[place]
-                arguments = CUT_OFF if is_cut_off and place == len(requests) - 1 else request.arguments
+                # Nothing pauses here, so other arguments are another request, and never an edit.
                 origin = [body.get("id"), len(history), place, request.id]
-                calls[place] = await self._take(
-                    request.name, arguments, context, history, self.format, origin
+                identity = [origin, request.name, request.arguments]
+                answer = await self._take(
+                    request.name, request.arguments, context, history, self.format, identity, completion.stop
                 )
+                calls[place] = answer.call
 
         writes = [place for place, request in enumerate(requests) if self._is_write(request.name)]
         reads = [take([place]) for place in range(len(requests)) if place not in writes]
@@ -65,7 +71,7 @@ class GatedTools(Adapter):
             if error:
                 raise error
         answered = [(request, calls[place]) for place, request in enumerate(requests)]
-        messages += [*map(_replayable, said), *self._results(answered)]
+        messages += [*map(_replayable, self._entries(turn)), *self._results(answered)]
         return [call for _, call in answered]
 
     async def aresume(self, messages: list[Any], context: Any) -> list[Call]:
@@ -112,35 +118,25 @@ class GatedTools(Adapter):
             own.append(call)
         return own
 
-    def _read(self, body: Mapping[str, Any]) -> tuple[list[JsonObject], bool]:
-        """The model's turn as the next request takes it, and whether the token limit ended it."""
+    def _read(self, body: object) -> Completion:
         try:
-            if self.format == "responses":
-                return list(body["output"]), body.get("status") == "incomplete"
-            if self.format == "chat":
-                choice = body["choices"][0]
-                message = {
-                    name: value for name, value in choice["message"].items() if value not in (None, [])
-                }
-                return [{"content": "", **message}], choice.get("finish_reason") == "length"
-            said = [{"role": "assistant", "content": body["content"]}] if body["content"] else []
-            return said, body.get("stop_reason") not in ("tool_use", "end_turn")
-        except (LookupError, TypeError):
+            return FORMATS[self.format].read(encode(body), Request([]))
+        except (ReportedError, ValueError, TypeError) as error:
+            if isinstance(error, ReportedError) and error.partial:
+                return error.partial
             raise UsageError(
                 f"This is not a whole response of the '{self.format}' API. Give GatedTools the format that "
                 "you call, and give `answer` what the SDK returned: for a stream, its final response."
-            ) from None
+            ) from error
 
-    def _requests(self, said: list[JsonObject]) -> list[ToolRequest]:
-        """Without those to the provider's own tools, which it has answered itself."""
-        requests = [request for message in read_history(said) for request in message.requests]
-        if self.format == "chat":
-            return requests
+    def _entries(self, turn: Message) -> list[JsonObject]:
+        """The model's turn as the next request takes it."""
         if self.format == "responses":
-            ours = {item["call_id"] for item in said if item["type"] == "function_call"}
-        else:
-            ours = {part["id"] for item in said for part in item["content"] if part["type"] == "tool_use"}
-        return [request for request in requests if request.id in ours]
+            return list(turn.raw["output"])
+        if self.format == "chat":
+            filled = {name: value for name, value in turn.raw.items() if value not in (None, [])}
+            return [{"content": "", **filled}]
+        return [{"role": "assistant", "content": turn.raw["content"]}] if turn.raw["content"] else []
 
     def _results(self, answered: Sequence[tuple[ToolRequest, Call]]) -> list[JsonObject]:
         if self.format == "responses":

@@ -1,7 +1,7 @@
 """The gate as a pydantic-ai toolset."""
 
 import copy
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -12,8 +12,9 @@ from groundcall.core.errors import MissingExtraError
 from groundcall.core.messages import Message
 from groundcall.gate.gate import Gate
 from groundcall.gate.verdict import Wording
-from groundcall.integrations.adapter import CUT_OFF, Adapter
+from groundcall.integrations.adapter import Adapter, Rejection
 from groundcall.ledger.records import Run
+from groundcall.wire.endings import Ending, ending_of
 from groundcall.wire.exchange import FormatName
 from groundcall.wire.history import read_history
 
@@ -71,6 +72,8 @@ class GatedTools(Adapter, AbstractToolset[Any]):
         return nested
 
     async def get_tools(self, ctx: RunContext[Any]) -> dict[str, ToolsetTool[Any]]:
+        # A toolset is not told of a denial, but it is asked for its tools before the model hears of one.
+        await self._withdraw_rejected(self._denials(ctx.messages), ctx.deps)
         return {
             definition.name: ToolsetTool(
                 toolset=self, tool_def=definition, max_retries=ctx.max_retries, args_validator=_ANY_OBJECT
@@ -82,20 +85,18 @@ class GatedTools(Adapter, AbstractToolset[Any]):
         self, name: str, tool_args: dict[str, Any], ctx: RunContext[Any], tool: ToolsetTool[Any]
     ) -> str:
         asking = next(m for m in reversed(ctx.messages) if isinstance(m, ModelResponse))
-        is_cut_off = (
-            asking.finish_reason == "length" and asking.tool_calls[-1].tool_call_id == ctx.tool_call_id
-        )
-        call = await self._take(
+        answer = await self._take(
             name,
-            CUT_OFF if is_cut_off else tool_args,
+            tool_args,
             ctx.deps,
             None if self._is_nested else _history(ctx.messages),
             _format(ctx.model.system),
-            [asking.timestamp.timestamp(), ctx.tool_call_id],
+            _identity(asking, ctx.tool_call_id, [name, tool_args]),
+            _ending(asking),
         )
-        if self._pauses(call):
-            raise ApprovalRequired({"groundcall": call.id})
-        return call.reply
+        if self._pauses(answer.call):
+            raise ApprovalRequired({"groundcall": answer.call.id})
+        return answer.reply
 
     def resume(self, requests: DeferredToolRequests) -> DeferredToolResults:
         """The `deferred_tool_results` that put the paused calls to the ledger again. It approves nothing."""
@@ -104,9 +105,42 @@ class GatedTools(Adapter, AbstractToolset[Any]):
 
     async def averdict(self, result: Any, context: Any, *, wording: Wording | None = None) -> Run:
         """How the run ended, by the ledger. Show its `text` in place of the model's."""
+        await self._withdraw_rejected(self._denials(result.all_messages()), context)
         return await self._verdict(_history(result.all_messages()), context, wording)
 
     verdict = blocking(averdict)
+
+    def _denials(self, messages: Sequence[ModelMessage]) -> Iterator[Rejection]:
+        """The requests that were denied since the user last spoke, or along with what they then said."""
+        denied: list[str] = []
+        has_spoken = False
+        for message in reversed(messages):
+            if isinstance(message, ModelRequest):
+                results = [part for part in message.parts if isinstance(part, ToolReturnPart)]
+                denied += [result.tool_call_id for result in results if result.outcome == "denied"]
+                has_spoken |= any(isinstance(part, UserPromptPart) for part in message.parts)
+                continue
+            for request in message.tool_calls:
+                if request.tool_call_id in denied and self._may_wait(request.tool_name):
+                    content = [request.tool_name, request.args_as_dict()]
+                    yield Rejection(_identity(message, request.tool_call_id, content))
+            if has_spoken:
+                return
+            denied = []
+
+
+def _identity(asking: ModelResponse, own: str | None, content: object) -> list[object]:
+    """The same before and after `override_args`, unless only `content` tells two requests apart."""
+    ids = [request.tool_call_id for request in asking.tool_calls]
+    return [asking.timestamp.timestamp(), own, content if ids.count(str(own)) > 1 else None]
+
+
+def _ending(asking: ModelResponse) -> Ending:
+    """pydantic-ai gives no `finish_reason` for one that it does not know, but keeps the provider's."""
+    reason = asking.finish_reason or (asking.provider_details or {}).get("finish_reason")
+    if not reason and asking.state != "complete":
+        return "cut_off"
+    return ending_of(str(reason or ""))
 
 
 def _history(messages: Sequence[ModelMessage]) -> list[object]:
