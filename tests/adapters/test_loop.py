@@ -164,3 +164,13 @@ def test_any_sign_of_a_bad_ending_keeps_a_responses_call_from_running(shop, resp
 
     assert (answered.status, shop.refunds) == ("invalid", [])
     assert messages[1:] == [asked, {"type": "function_call_output", "call_id": "a", "output": answered.reply}]
+
+
+def test_arguments_that_a_compatible_server_sends_as_an_object_are_replayed_as_text(shop):
+    function = {"name": "refund_order", "arguments": {"order": "ord_1001", "amount": 10}}
+    message = {"role": "assistant", "tool_calls": [{"id": "a", "type": "function", "function": function}]}
+    messages = said("Refund ord_1001")
+    GatedTools(shop.gate, "chat").answer({"choices": [{"message": message}]}, messages, CONTEXT)
+
+    assert messages[1]["tool_calls"][0]["function"]["arguments"] == '{"order":"ord_1001","amount":10}'
+    assert shop.refunds == [("ord_1001", 10)]

@@ -16,7 +16,7 @@ from groundcall.gate.verdict import Wording
 from groundcall.integrations.adapter import Adapter, caller_in, deps_in, is_object, last_turn
 from groundcall.ledger.conversation import Conversation, as_scope
 from groundcall.ledger.records import Call, Run
-from groundcall.wire.base import ReportedError, encode
+from groundcall.wire.base import ReportedError, arguments_text, encode
 from groundcall.wire.exchange import Completion, FormatName, Request
 from groundcall.wire.formats import FORMATS
 from groundcall.wire.history import read_history
@@ -168,8 +168,8 @@ def _replayable(fields: JsonObject) -> JsonObject:
             kept[name] = [_replayable(part) for part in kept[name]]
     if function := kept.get("function"):
         # Some Chat Completions servers refuse a history with arguments that are not JSON.
-        arguments = function["arguments"] if is_object(function["arguments"]) else "{}"
-        kept["function"] = _replayable(function) | {"arguments": arguments}
+        arguments = arguments_text(function.get("arguments"))
+        kept["function"] = _replayable(function) | {"arguments": arguments if is_object(arguments) else "{}"}
     return kept
 
 
