@@ -150,6 +150,9 @@ class _Writer:
         if inside is _Inside.PLAIN_OBJECT:
             return _named(value)
         fields = attributes(value)
+        if fields.keys() >= {"method", "url", "headers"}:
+            return _named(value)  # An HTTP request, whose URL and body may hold a key under any name.
+        fields.pop("headers", None)
         if fields:
             return self._fields(fields, _Inside.PLAIN_OBJECT)
         # Its own `__str__` is meant for people. A `repr` can hold anything.

@@ -17,8 +17,8 @@ _SECRET_PAIR = re.compile(
 )
 # A model needs these to ask for the next page, or to name what it means.
 _HARMLESS_PAIR = re.compile(
-    r"(?:page|next|continuation|pagination) token|token (?:count|usage|limit)"
-    r"|(?:commit|tx|transaction|block|content|file) hash"
+    r"\b(?:(?:page|next|continuation|pagination) token|token (?:count|usage|limit)"
+    r"|(?:commit|tx|transaction|block|content|file) hash)\b"
 )
 
 

@@ -10,7 +10,7 @@ import json
 import re
 import subprocess
 from collections import deque
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum
 from http import HTTPStatus
@@ -18,19 +18,22 @@ from typing import Any
 
 from groundcall.core.errors import ToolError
 from groundcall.results import wording
+from groundcall.results.echoes import Echoes
 from groundcall.results.futures import is_unfinished
 from groundcall.results.objects import PLAIN_TYPES, attributes, declared_fields, is_orm_instance, unwrapped
 from groundcall.results.responses import Response, response_in
 from groundcall.results.wording import Field, Says
 
 _MAX_DEPTH = 5
-_LONGEST_STATUS = 40
+_LONGEST_SEARCHED = 20_000
 _LONGEST_PRINTED = 20_000
+_SCALAR_TYPES = PLAIN_TYPES - {dict, list}
+_OUTCOME_FIELDS = frozenset(Field) - {Field.MESSAGE, Field.WRAPPER, Field.IDENTITY, Field.ASIDE}
 _HTTP_STATUSES = frozenset(HTTPStatus)
 _OPENS_AS_DATA = re.compile(r"""\{\s*["']|\[\s*(?:[{\["']|true|false)""")
 # Most results that a read gives as JSON text have no sign at all, and need not be parsed.
 _READ_CLUES = ("err", "exception", "success", "found", "unauthorized", "forbidden", "code", "exit")
-_NUMERIC_STATUS = re.compile(r"""(?:status|state|outcome)["']\s*:\s*["']?[3-5]""")
+_NUMERIC_STATUS = re.compile(r"""stat(?:us|e)["']\s*:\s*["']?[3-5]""")
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,22 +51,26 @@ class Signs:
     """The search through one call's result. A write's is deeper, as more of what it finds counts."""
 
     def __init__(self, arguments: Mapping[str, Any], *, is_write: bool) -> None:
-        self._arguments = arguments
+        self._echoes = Echoes(arguments)
         self._is_write = is_write
+        # A result may hold itself. Each value is kept, so that its id is not given to another.
+        self._seen: dict[int, Any] = {}
 
     def of(self, value: Any, depth: int = 0) -> list[Sign]:
         """The signs in a result, or in a part of one that lies `depth` levels down."""
         if depth > _MAX_DEPTH:
             return []
-        if type(value) is dict:
-            return self._of_fields(value, depth)
-        if type(value) is str:
+        kind = type(value)
+        if kind is str:
             return self._of_text(value, depth)
-        if type(value) is list:
-            return self._of_items(value, depth)
-        if value is False:
-            return [Sign(Says.TROUBLE, "False")]
-        return [] if type(value) in PLAIN_TYPES else self._of_object(value, depth)
+        if kind in _SCALAR_TYPES:
+            return [Sign(Says.TROUBLE, "False")] if value is False else []
+        if id(value) in self._seen:
+            return []
+        self._seen[id(value)] = value
+        if kind is dict:
+            return self._of_fields(value, depth)
+        return self._of_items(value, depth) if kind is list else self._of_object(value, depth)
 
     def _of_object(self, value: Any, depth: int) -> list[Sign]:
         if isinstance(value, HTTPStatus):
@@ -81,7 +88,10 @@ class Signs:
         fields = declared_fields(value)
         if fields is None and isinstance(value, list | tuple | set | frozenset | deque):
             return self._of_items(value if isinstance(value, tuple) else list(value), depth)
-        return self._of_fields({**_properties(value), **(fields or attributes(value))}, depth)
+        if fields is None:
+            # Its members may be anything, down to a connection's own last error.
+            return self._of_fields(_properties(value) | attributes(value), depth, is_record=True)
+        return self._of_fields({**_properties(value), **fields}, depth)
 
     def _of_live_object(self, value: Any, depth: int) -> list[Sign] | None:
         """None for data. These are never part of a stored record, so they are about this call."""
@@ -115,21 +125,21 @@ class Signs:
         if _OPENS_AS_DATA.match(text) and (self._is_write or _may_hold_error(text)):
             data = _parsed(text)
             if data is not None:
-                return [] if self._echoed_by(text) else self.of(data, depth + 1)
+                signs = self.of(data, depth + 1)
+                return [] if signs and self._echoes.names_of(text) else signs
         says = wording.opening_says(text)
         if says is not None:
-            if self._opens_with_argument(text):
-                return []
             message = "" if text.startswith(("Traceback", "{")) else text
-            return [_error(says, "text that opens as an error message", message)]
-        if not self._is_write or self._opens_with_argument(text):
+            sign = _error(says, "text that opens as an error message", message)
+        elif not self._is_write:
             return []
-        if text in ("False", "false"):
-            return [Sign(Says.TROUBLE, "False")]
-        signs = self._of_status("status", text) if not text.isdecimal() else []
-        if not signs and wording.BAD_NEWS.match(text):
-            return [Sign(Says.TROUBLE, "text that speaks of a failure")]
-        return signs
+        elif wording.is_status(text):
+            return self._of_status("status", text)
+        elif wording.BAD_NEWS.match(text):
+            sign = Sign(Says.TROUBLE, "text that speaks of a failure")
+        else:
+            return []
+        return [] if self._echoes.opens(text) else [sign]
 
     def _of_items(self, items: Sequence[Any], depth: int) -> list[Sign]:
         pair = self._of_pair(items, depth) if len(items) in (2, 3) else []
@@ -139,19 +149,20 @@ class Signs:
             # How a tool that must return a list reports an error. A longer list is of records.
             is_envelope = len(items) == 1 and isinstance(items[0], dict) and not _has_identity(items[0])
             return self.of(items[0], depth + 1) if is_envelope else []
-        are_flags = all(type(item) is bool for item in items)
-        signs: set[Sign] = set()
+        are_outcomes = all(map(_is_outcome, items))
+        signs: list[Sign] = []
         for item in items:
-            # A lone word is a label or a name, and a False among other values is a column.
-            is_label = type(item) is str and item.isidentifier()
-            if not is_label and (are_flags or item is not False):
-                signs.update(self._of_part(item, depth))
-        return sorted(signs, key=repr)
+            # Among other values, a lone word is a label or a name, and a False is a column.
+            is_bare = item is False or (type(item) is str and item.isidentifier())
+            if are_outcomes or not is_bare:
+                signs += self.of(item, depth + 1)
+        return _as_part(list(dict.fromkeys(signs)))
 
     def _of_pair(self, items: Sequence[Any], depth: int) -> list[Sign]:
         """`(False, why)`, `(None, why)`, and a body with its HTTP status in either order."""
         first, second = items[0], items[1]
-        if unwrapped(first) is False or (first is None and isinstance(second, str) and second):
+        is_excuse = isinstance(second, str) and bool(second)
+        if (first is False and (is_excuse or depth == 0)) or (first is None and is_excuse and depth == 0):
             return [Sign(Says.TROUBLE, "a pair that opens with False or None")]
         body, status = (second, first) if isinstance(first, int) else (first, second)
         if not (isinstance(status, int) and status >= 400 and status in _HTTP_STATUSES):
@@ -162,52 +173,56 @@ class Signs:
         is_record = isinstance(body, dict) and _has_identity(body)
         if is_record or not (isinstance(body, dict) or isinstance(status, HTTPStatus)):
             # The number may be an amount or a count, as in ("re_1", 402).
-            if self._echoed_by(status):
+            if self._echoes.names_of(status):
                 return []
             says = Says.TROUBLE if sign.says is Says.FAILURE else sign.says
             sign = Sign(says, f"a pair with what may be HTTP {status}", is_error=not is_record)
         return [sign, *self.of(body, depth + 1)]
 
-    def _of_part(self, part: Any, depth: int) -> list[Sign]:
-        """A part that failed does not say that the whole did nothing."""
-        return [
-            dataclasses.replace(sign, says=Says.TROUBLE, what=f"{sign.what} in one of its parts")
-            if sign.says is Says.FAILURE
-            else sign
-            for sign in self.of(part, depth + 1)
-        ]
-
-    def _of_fields(self, fields: Mapping[Any, Any], depth: int) -> list[Sign]:
+    def _of_fields(self, fields: Mapping[Any, Any], depth: int, *, is_record: bool = False) -> list[Sign]:
         signs: list[Sign] = []
-        is_record = _has_identity(fields)
+        members: list[tuple[Field | None, Any]] = []
         for name, value in fields.items():
             field = wording.field_named(name) if isinstance(name, str) else None
+            if field is None and type(value) in _SCALAR_TYPES:
+                continue
             if field in _OUTCOME_FIELDS:
                 signs += self._of_outcome_field(field, name, value, fields)
+            elif field is Field.IDENTITY:
+                is_record = True
             elif name == "ResponseMetadata":  # boto3's, with the status of the response itself.
                 signs += self.of(value, depth + 1)
-            elif field is not Field.ASIDE and type(value) not in (int, float, bool) and value is not None:
-                signs += self._of_member(field, value, depth, in_record=is_record)
+            elif field is not Field.ASIDE:
+                members.append((field, value))
+        for field, value in members:
+            signs += self._of_member(field, value, depth, in_record=is_record)
         return signs
 
     def _of_member(self, field: Field | None, value: Any, depth: int, *, in_record: bool) -> list[Sign]:
         """A record's own members are its past, such as an order's earlier payments, and are not searched."""
-        if isinstance(value, str):
-            is_report = self._is_write and not in_record and field in (Field.WRAPPER, Field.MESSAGE)
-            return self._of_part(value, depth) if is_report else []
-        if self._is_write and field is Field.WRAPPER:
-            return self._of_part(value, depth)
-        if self._is_write and not in_record and not isinstance(value, Enum | bytes):
-            return [sign for sign in self._of_part(value, depth) if sign.says is not Says.SUCCESS]
-        if type(value) in PLAIN_TYPES or inspect.isroutine(value) or not self._of_live_object(value, depth):
+        if type(value) not in PLAIN_TYPES:
+            live = self._of_live_object(value, depth + 1)
+            if live is not None:
+                return _as_part(live)
+            value = unwrapped(value)
+        if not self._is_write:
             return []
-        return self._of_part(value, depth)
+        if isinstance(value, str | bytes | bool):
+            is_report = not in_record and field in (Field.WRAPPER, Field.MESSAGE)
+            return _as_part(self.of(value, depth + 1)) if is_report else []
+        if field is Field.WRAPPER:
+            return _as_part(self.of(value, depth + 1))
+        if in_record:
+            return []
+        # That an order is `paid` does not contradict an error about it.
+        return [sign for sign in _as_part(self.of(value, depth + 1)) if sign.says is not Says.SUCCESS]
 
     def _of_outcome_field(self, field: Field, name: str, value: Any, fields: Mapping[Any, Any]) -> list[Sign]:
         if field is Field.STATUS and not isinstance(value, bool):
             return [_in_context(sign, fields) for sign in self._of_status(name, value)]
         value = unwrapped(value)
-        if self._is_argument(name, value) or callable(value):
+        is_usual = bool(value) == (field in (Field.SUCCESS_FLAG, Field.STATUS))
+        if callable(value) or (not is_usual and self._echoes.has(name, value)):
             return []
         match field:
             case Field.ERROR:
@@ -234,7 +249,8 @@ class Signs:
             return []
         if not _is_set(error):
             return [Sign(Says.TROUBLE, "an `error` that may mean that there is none", is_error=True)]
-        echoed = self._echoed_by(error) if isinstance(error, str) else []
+        # A read's error that names its argument must not come to vouch for it.
+        echoed = self._echoes.names_of(error) if isinstance(error, str) and self._is_write else []
         if any("error" in name.lower() or wording.FREE_TEXT_ARGUMENT.search(name) for name in echoed):
             return []
         message = str(error) if isinstance(error, str | ToolError) else _message(error) or _message(fields)
@@ -248,16 +264,16 @@ class Signs:
         if isinstance(status, str) and len(status) == 3 and status.isdecimal():
             status = int(status)
         if isinstance(status, int):
-            is_echo = any(re.search(r"(?i)status|code", each) for each in self._echoed_by(status))
+            is_echo = any(re.search(r"(?i)status|code", each) for each in self._echoes.names_of(status))
             return _of_http_status(status) if 300 <= status < 600 and not is_echo else []
-        if not isinstance(status, str) or len(status) > _LONGEST_STATUS:
+        if not isinstance(status, str) or len(status) > wording.LONGEST_STATUS:
             return []
         word = wording.status_word(status)
         says = wording.status_says(word)
         if says is None:
-            is_message = wording.opening_says(status) is not None and not self._echoed_by(status)
+            is_message = wording.opening_says(status) is not None and not self._echoes.names_of(status)
             return [Sign(Says.TROUBLE, f"a `{name}` that reads as an error")] if is_message else []
-        echoed = self._echoed_by(status)
+        echoed = [] if says is Says.SUCCESS else self._echoes.names_of(status)
         if not all(map(wording.FREE_TEXT_ARGUMENT.search, echoed)):
             return []
         # A refund whose reason is "declined" can itself be declined.
@@ -267,42 +283,7 @@ class Signs:
 
     def _of_member_name(self, name: str, member: Enum) -> list[Sign]:
         """As in `FAILED = 2`, where only the name says anything."""
-        return [] if self._echoed_by(member.value) else self._of_status(name, member.name)
-
-    @functools.cached_property
-    def _supplied(self) -> dict[str, list[str]]:
-        """Each text or number among the arguments, with the names that it was given under."""
-        supplied: dict[str, list[str]] = {}
-        for name, value in self._named_arguments:
-            if isinstance(value, str | int) and not isinstance(value, bool):
-                supplied.setdefault(str(value).strip().casefold(), []).append(name)
-        return supplied
-
-    @functools.cached_property
-    def _named_arguments(self) -> list[tuple[str, Any]]:
-        return list(_at_every_depth("", self._arguments))
-
-    def _echoed_by(self, value: Any) -> list[str]:
-        """The names of the arguments that have this value."""
-        return self._supplied.get(str(value).strip().casefold(), [])
-
-    def _is_argument(self, name: str, value: Any) -> bool:
-        """A flag is an echo only under its own name: `notify=False` does not explain `success: false`."""
-        if not self._arguments or not isinstance(value, str | int | list | dict):
-            return False
-        return any(n == name and type(v) is type(value) and v == value for n, v in self._named_arguments)
-
-    def _opens_with_argument(self, text: str) -> bool:
-        """A lone word must be the whole text, or a search for "Error" would explain every error away."""
-        if not self._arguments or not (wording.opening_says(text) or wording.BAD_NEWS.match(text)):
-            return False
-        folded = text.casefold()
-        if " " not in folded and not wording.opening_says(text):
-            return False  # A status, which has an echo rule of its own.
-        return any(folded == given or (" " in given and folded.startswith(given)) for given in self._supplied)
-
-
-_OUTCOME_FIELDS = frozenset(Field) - {Field.MESSAGE, Field.WRAPPER, Field.IDENTITY, Field.ASIDE}
+        return [] if self._echoes.names_of(member.value) else self._of_status(name, member.name)
 
 
 def _is_lazy(value: Any) -> bool:
@@ -312,9 +293,28 @@ def _is_lazy(value: Any) -> bool:
     )
 
 
+def _is_outcome(item: Any) -> bool:
+    return type(item) is bool or (type(item) is str and wording.is_listed(item.lower()))
+
+
+def _as_part(signs: list[Sign]) -> list[Sign]:
+    """A part that failed does not say that the whole did nothing."""
+    return [
+        dataclasses.replace(sign, says=Says.TROUBLE, what=f"{sign.what} in one of its parts")
+        if sign.says is Says.FAILURE
+        else sign
+        for sign in signs
+    ]
+
+
 def _error(says: Says, what: str, message: str) -> Sign:
-    if wording.MAY_HAVE_WORKED.search(message):
-        return Sign(Says.DOUBT, "an error that tells of a timeout or a lost connection", True, message)
+    if wording.MAY_HAVE_WORKED.search(message, 0, _LONGEST_SEARCHED):
+        return Sign(
+            Says.DOUBT,
+            "an error that tells of a timeout or of work done",
+            is_error=True,
+            message=message,
+        )
     return Sign(says, what, is_error=True, message=message)
 
 
@@ -361,9 +361,8 @@ def _in_context(sign: Sign, fields: Mapping[Any, Any]) -> Sign:
     if fields.get("status") == "requires_payment_method" and fields.get("last_payment_error"):
         return Sign(Says.FAILURE, "a declined payment", message=_message(fields["last_payment_error"]))
     if sign.says is Says.FAILURE:
-        sign = dataclasses.replace(
-            _error(sign.says, sign.what, _message(fields) or sign.message), is_error=sign.is_error
-        )
+        explained = _error(sign.says, sign.what, _message(fields) or sign.message)
+        sign = dataclasses.replace(explained, is_error=sign.is_error)
     return dataclasses.replace(sign, is_error=sign.is_error and not _has_identity(fields))
 
 
@@ -413,7 +412,7 @@ def _properties(value: Any) -> dict[str, Any]:
 
 def _may_hold_error(text: str) -> bool:
     lowered = text.lower()
-    return any(clue in lowered for clue in _READ_CLUES) or _NUMERIC_STATUS.search(lowered) is not None
+    return any(map(lowered.__contains__, _READ_CLUES)) or _NUMERIC_STATUS.search(lowered) is not None
 
 
 def _parsed(text: str) -> Any:
@@ -424,14 +423,3 @@ def _parsed(text: str) -> Any:
         with contextlib.suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
             return ast.literal_eval(text)
     return None
-
-
-def _at_every_depth(name: str, value: Any) -> Iterator[tuple[str, Any]]:
-    value = unwrapped(value)
-    yield name, value
-    if isinstance(value, Mapping):
-        for key, member in value.items():
-            yield from _at_every_depth(str(key), member)
-    elif isinstance(value, list | tuple):
-        for member in value:
-            yield from _at_every_depth(name, member)

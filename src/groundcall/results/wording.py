@@ -2,7 +2,7 @@
 
 import functools
 import re
-from enum import Enum, auto
+from enum import Enum, IntEnum, auto
 
 
 class Says(Enum):
@@ -16,8 +16,8 @@ class Says(Enum):
     """Some or all of it may have been done, whatever else the result says."""
 
 
-class Field(Enum):
-    """What a field of a result is for."""
+class Field(IntEnum):
+    """What a field of a result is for. An `IntEnum` hashes fast, and every field is looked up."""
 
     ERROR = auto()
     ERROR_DETAIL = auto()
@@ -59,6 +59,7 @@ FREE_TEXT_ARGUMENT = re.compile(r"(?i)reason|note|memo|comment|description|messa
 NO_ERROR = frozenset({"0", "false", "no", "none", "null", "ok", "success", "no error"})
 """Text that is true to Python, where its writer meant that there was no error."""
 
+LONGEST_STATUS = 40
 _STATUS_WORDS = {
     Says.SUCCESS: "ok success succeeded successful done complete completed created paid sent refunded "
     "accepted pending queued processing",
@@ -104,10 +105,17 @@ _ERROR_OPENINGS = {
 _ERROR_OPENING = re.compile(
     "|".join(f"(?P<{says.name}>{'|'.join(patterns)})" for says, patterns in _ERROR_OPENINGS.items())
 )
-BAD_NEWS = re.compile(r"(?i)(?:[\w#-]{1,40} ){0,4}(?:failed|declined|timed out)(?:[.:!]|$| due to| because)")
+BAD_NEWS = re.compile(
+    r"(?i)false$|(?:[\w#-]{1,40} ){0,4}(?:failed|declined|timed out)(?:[.!]|:(?! ?0)|$| due to| because)"
+)
 """Such as "Payment failed.", which is trouble for a write, and a fine answer for a read."""
-MAY_HAVE_WORKED = re.compile(r"(?i)timed?[ _-]?out|deadline.exceeded|connection.?(?:reset|aborted|lost)")
-"""An error that says this is about the answer, which never came, and not about the work."""
+_DONE = r"(?:created|charged|refunded|saved|made|sent|paid)"
+MAY_HAVE_WORKED = re.compile(
+    r"(?i)timed?[ _-]?out|deadline.exceeded|connection.?(?:reset|aborted|lost)|\bpartially\b"
+    rf"|\b(?<!not )(?:{_DONE}|succeeded),? but\b"
+    rf"|\bbut\b[^.]{{0,60}}\b(?:(?:was|were|been|still) {_DONE}|succeeded|went through)\b"
+)
+"""An error that says this is about an answer that never came, or about only a part of the work."""
 
 
 @functools.lru_cache(4096)
@@ -120,6 +128,13 @@ def field_named(name: str) -> Field | None:
 def status_word(text: str) -> str:
     """One spelling for `TimedOut`, `TIMED_OUT` and `timed out`."""
     return re.sub(r"(?<=[a-z])(?=[A-Z])|[ -]", "_", text.strip().rstrip(".!")).lower()
+
+
+def is_status(text: str) -> bool:
+    """Whether a whole result is a status, such as "declined" or "CARD_ERROR", and not a sentence."""
+    if len(text) > LONGEST_STATUS or text in ("False", "false"):
+        return False
+    return text.isidentifier() or is_listed(status_word(text))
 
 
 def is_listed(word: str) -> bool:

@@ -5,6 +5,8 @@ from typing import Any
 from mcp import types
 
 from groundcall.core.errors import ToolError
+from groundcall.core.states import Status
+from groundcall.results import read_result
 
 
 class Mixed(list[Any]):
@@ -19,10 +21,14 @@ class ServerRefusal(ToolError):
     """The server's tool ran, and set `isError`."""
 
 
-def value_of(result: types.CallToolResult) -> Any:
+def value_of(result: types.CallToolResult, *, is_write: bool) -> Any:
+    """Raises `ServerRefusal` if the result has `isError`, unless its text leaves a write in doubt."""
     texts = [block.text for block in result.content if isinstance(block, types.TextContent)]
     if result.is_error:
-        raise ServerRefusal("\n".join(texts) or "The tool reported an error.")
+        meaning = read_result({"isError": True, "message": "\n".join(texts)}, is_write=is_write)
+        if meaning.status is Status.UNKNOWN:
+            raise TimeoutError(f"The server's tool may have run: {meaning.doubt}.")
+        raise ServerRefusal(meaning.message)
     structured = result.structured_content
     if structured is not None and not any(map(_is_binary, result.content)):
         # How the Python SDK wraps whatever is not an object.

@@ -87,14 +87,15 @@ class Upstream:
             )
         # The connection keeps the time, as it alone can tell a slow start from a slow write.
         timeout = options.pop("timeout", None)
+        is_write = effect != "read"
         if fixed:  # An approval binds what the approver cannot see, too.
             options["version"] = digest([options.get("version"), dumps(fixed)])
 
         async def with_context(ctx: Context, **arguments: Any) -> Any:
-            return await self._call(name, arguments | template.fill({"ctx": ctx}), timeout)
+            return await self._call(name, arguments | template.fill({"ctx": ctx}), timeout, is_write=is_write)
 
         async def without_context(**arguments: Any) -> Any:
-            return await self._call(name, arguments | template.fill({}), timeout)
+            return await self._call(name, arguments | template.fill({}), timeout, is_write=is_write)
 
         return Tool.from_schema(
             self._prefix + name,
@@ -180,11 +181,12 @@ class Upstream:
     async def __aexit__(self, *_: object) -> None:
         await self.aclose()
 
-    async def _call(self, name: str, arguments: JsonObject, timeout: float | None = None) -> Any:
+    async def _call(
+        self, name: str, arguments: JsonObject, timeout: float | None = None, *, is_write: bool = False
+    ) -> Any:
         connection = self._connection
-        return value_of(
-            await asyncio.wrap_future(connection.submit(connection.call(name, arguments, timeout)))
-        )
+        result = await asyncio.wrap_future(connection.submit(connection.call(name, arguments, timeout)))
+        return value_of(result, is_write=is_write)
 
     def _listed(self) -> dict[str, types.Tool]:
         if self._listing is None:
