@@ -1,5 +1,6 @@
+import contextlib
+
 import pytest
-import sqlalchemy as sa
 
 from groundcall import Ledger, LedgerError
 from groundcall.ledger import tables
@@ -12,44 +13,44 @@ _SCHEMA = {
     "sqlite": ["SELECT name, sql FROM sqlite_master WHERE tbl_name != 'groundcall_version' ORDER BY name"],
     "postgresql": [
         "SELECT table_name, column_name, data_type, is_nullable, column_default"
-        " FROM information_schema.columns WHERE table_schema = 'public' ORDER BY 1, ordinal_position",
-        "SELECT indexdef FROM pg_indexes WHERE schemaname = 'public'"
+        " FROM information_schema.columns WHERE table_schema = 'groundcall' ORDER BY 1, ordinal_position",
+        "SELECT indexdef FROM pg_indexes WHERE schemaname = 'groundcall'"
         " AND tablename != 'groundcall_version' ORDER BY 1",
     ],
 }
 
 
 @pytest.fixture
-def engine(ledger_url):  # noqa: F811
-    return sa.create_engine(Ledger(ledger_url).database.url, poolclass=sa.NullPool)
+def ledger(ledger_url):  # noqa: F811
+    """One that has its tables."""
+    with contextlib.closing(Ledger(ledger_url)) as ledger:
+        ledger.pending()
+        yield ledger
 
 
-def schema(engine):
-    with engine.connect() as connection:
-        queries = [*_SCHEMA[engine.name], "SELECT * FROM groundcall_version"]
-        return [row for query in queries for row in connection.exec_driver_sql(query)]
+def schema(transaction):
+    connection = transaction.connection
+    queries = [*_SCHEMA[connection.dialect.name], "SELECT * FROM groundcall_version"]
+    return [row for query in queries for row in connection.exec_driver_sql(query)]
 
 
-def test_the_migrations_make_exactly_what_a_new_ledger_has(engine):
-    ledger = Ledger(engine.url)
-    ledger.pending()
-    ledger.close()
-    expected = schema(engine)
+def test_the_migrations_make_exactly_what_a_new_ledger_has(ledger):
+    expected = ledger.database.read(schema)
     assert len(expected) > len(tables.metadata.tables)
 
-    with engine.begin() as connection:
-        tables.metadata.drop_all(connection)
-        run_migrations(connection)
-    assert schema(engine) == expected
+    def rebuild(transaction):
+        tables.metadata.drop_all(transaction.connection)
+        run_migrations(transaction.connection)
+
+    ledger.database.write(rebuild)
+    assert ledger.database.read(schema) == expected
     assert Shop(ledger).ask().status == "ok"
-    ledger.close()
 
 
-def test_a_ledger_from_a_later_release_is_refused(engine):
-    with engine.begin() as connection:
-        tables.metadata.create_all(connection)
-        connection.execute(tables.version.insert().values(version_num="9999"))
-    ledger = Ledger(engine.url)
+def test_a_ledger_from_a_later_release_is_refused(ledger):
+    later = tables.version.update().values(version_num="9999")
+    ledger.database.write(lambda transaction: transaction.connection.execute(later))
+    reopened = Ledger(ledger.database.url)
     with pytest.raises(LedgerError, match="Upgrade groundcall"):
-        ledger.pending()
-    ledger.close()
+        reopened.pending()
+    reopened.close()

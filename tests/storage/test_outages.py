@@ -51,7 +51,7 @@ def locked_postgres(url):
     import psycopg
 
     with psycopg.connect(url) as other:
-        other.execute("LOCK TABLE groundcall_calls")
+        other.execute("LOCK TABLE groundcall.groundcall_calls")
         yield
 
 
@@ -63,7 +63,8 @@ def full_postgres(url):
     with psycopg.connect(url, autocommit=True) as other:
         other.execute(
             "CREATE FUNCTION no_space() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RAISE disk_full; END';"
-            "CREATE TRIGGER no_space BEFORE INSERT OR UPDATE ON groundcall_calls EXECUTE FUNCTION no_space()"
+            "CREATE TRIGGER no_space BEFORE INSERT OR UPDATE ON groundcall.groundcall_calls"
+            " EXECUTE FUNCTION no_space()"
         )
         yield
         other.execute("DROP FUNCTION no_space CASCADE")

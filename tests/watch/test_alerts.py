@@ -175,6 +175,7 @@ def test_lookups_that_commit_after_later_ones_are_still_counted(postgres_url):
     row |= {"at": traffic.time, "model": "m1", "prompt_version": "v1", "tool_version": ""}
     engine = sa.create_engine(traffic.ledger.database.url, poolclass=sa.NullPool)
     with engine.begin() as slow:
+        slow.exec_driver_sql("SET LOCAL search_path = groundcall")
         slow.execute(
             tables.lookups.insert(), [row | {"call": f"s{n}", "conversation": f"s{n}"} for n in range(4)]
         )

@@ -1,4 +1,7 @@
-"""Transactions on SQLite or PostgreSQL. What differs between the two stays in this file."""
+"""Running jobs in transactions, with retries, from any thread or event loop and across a fork.
+
+How a transaction begins on each kind of database is in `sqlite` and `postgres`.
+"""
 
 import asyncio
 import contextlib
@@ -6,37 +9,27 @@ import os
 import threading
 import time
 import weakref
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
-from pathlib import Path
 from typing import Any, TypeVar
 
 import sqlalchemy as sa
 
 from groundcall.core.blocking import uninterrupted
-from groundcall.core.errors import LedgerError, MissingExtraError
+from groundcall.core.errors import LedgerError
+from groundcall.ledger.address import Address, parse_address
+from groundcall.ledger.postgres import Postgres
+from groundcall.ledger.sqlite import Sqlite
+
+__all__ = ["Address", "Database", "Job", "Statement", "Transaction"]
 
 T = TypeVar("T")
 Job = Callable[["Transaction"], T]
 """Work on the ledger. It may be run again after a rollback, so it changes nothing else."""
 
-Address = str | os.PathLike[str] | sa.URL
-
 WAIT = 10
 """Seconds to wait for a locked or silent database."""
-_CONNECTIONS = 8
-
-# The locks count on each statement seeing the latest commits, whatever the server's default is.
-# A stalled process must not keep its row locks.
-_BEGIN_POSTGRES = (
-    "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL lock_timeout = {wait}; "
-    "SET LOCAL idle_in_transaction_session_timeout = {stall}"
-)
-_DURABLY = (
-    "; SELECT set_config('synchronous_commit', 'on', true) "
-    "WHERE current_setting('synchronous_commit') = 'off'"
-)
 
 
 class Statement:
@@ -89,23 +82,28 @@ class Transaction:
 
 
 class Database:
+    """The database at `url`, or one in memory. Nothing is opened until the first transaction."""
+
     def __init__(self, url: Address | None, clock: Callable[[], float]) -> None:
-        self.url = _parse(url)
+        self.url = parse_address(url)
         self.clock = clock
         self.is_sqlite = self.url.get_backend_name() == "sqlite"
-        self.in_memory = self.is_sqlite and self.url.database in (None, "", ":memory:")
+        self.in_memory = self.is_sqlite and self.url.database is None
         self.prepare: Callable[[Database], None] | None = None
         """Runs before the first transaction."""
-        self._engine = self._create_engine()
-        self._errors = (sa.exc.SQLAlchemyError, self._engine.dialect.loaded_dbapi.Error)
-        self._connection: sa.Connection | None = None
+        self._backend = Sqlite(self.url, WAIT) if self.is_sqlite else Postgres(self.url, WAIT)
+        self._errors = (sa.exc.SQLAlchemyError, self._backend.engine.dialect.loaded_dbapi.Error)
         self._preparing = False
         self._failed_at = 0.0
         self._start_afresh()
         _open.add(self)
 
     def __str__(self) -> str:
-        return "in memory" if self.in_memory else self.url.set(query={}).render_as_string(hide_password=True)
+        if self.in_memory:
+            return "in memory"
+        # Other options may hold a password.
+        shown = {name: value for name, value in self.url.query.items() if name == "schema"}
+        return self.url.set(query=shown).render_as_string(hide_password=True)
 
     def now(self) -> datetime:
         return datetime.fromtimestamp(self.clock(), UTC)
@@ -113,25 +111,18 @@ class Database:
     def _start_afresh(self) -> None:
         # SQLite has one writer at a time. Queueing here is fairer and cheaper than its busy loop.
         self._turn = threading.RLock()
-        self._threads = ThreadPoolExecutor(1 if self.is_sqlite else _CONNECTIONS, "groundcall-ledger")
+        self._threads = ThreadPoolExecutor(self._backend.threads, "groundcall-ledger")
 
-    def _create_engine(self) -> sa.Engine:
-        if self.is_sqlite:
-            options = {"timeout": WAIT, "check_same_thread": False, "isolation_level": None}
-            return sa.create_engine(self.url, poolclass=sa.NullPool, paramstyle="named", connect_args=options)
-        # A dead server must not hang its clients.
-        limits = {"connect_timeout": WAIT, "tcp_user_timeout": 3000 * WAIT, "keepalives_idle": WAIT}
-        try:
-            return sa.create_engine(
-                self.url,
-                isolation_level="AUTOCOMMIT",
-                pool_size=_CONNECTIONS,
-                max_overflow=2,
-                pool_timeout=WAIT,
-                connect_args={name: value for name, value in limits.items() if name not in self.url.query},
-            )
-        except ImportError:
-            raise MissingExtraError("A PostgreSQL ledger", "postgres") from None
+    def create_schema(self) -> None:
+        """Make the place for a new ledger's tables, if the database has such places and lacks this one."""
+        backend = self._backend
+        if isinstance(backend, Postgres):
+
+            def create(transaction: Transaction) -> None:
+                transaction.exclude_others()
+                backend.create_schema(transaction.connection)
+
+            self.write(create, idempotent=True)
 
     def read(self, job: Job[T]) -> T:
         return self._transact(job, writes=False, durable=False, idempotent=True)
@@ -196,97 +187,14 @@ class Database:
                     self._preparing = False
 
     def _begin(self, writes: bool, durable: bool) -> contextlib.AbstractContextManager[sa.Connection]:
-        return self._begin_sqlite(writes, durable) if self.is_sqlite else self._begin_postgres(durable)
-
-    @contextlib.contextmanager
-    def _begin_postgres(self, durable: bool) -> Iterator[sa.Connection]:
-        begin = _BEGIN_POSTGRES.format(wait=1000 * WAIT, stall=500 * WAIT) + (_DURABLY if durable else "")
-        with self._engine.connect() as connection:  # The pool rolls back what was not committed.
-            driver: Any = connection.connection.driver_connection
-            try:
-                driver.execute(begin, prepare=False)
-                yield connection
-                driver.commit()
-            finally:
-                if driver.closed:
-                    connection.invalidate()
-                    self._engine.dispose()  # After a restart, every pooled connection is as dead as this one.
-
-    @contextlib.contextmanager
-    def _begin_sqlite(self, writes: bool, durable: bool) -> Iterator[sa.Connection]:
-        with self._turn:
-            connection = self._connection or self._open_sqlite()
-            driver: Any = connection.connection.driver_connection
-            try:
-                if durable:
-                    driver.execute("PRAGMA synchronous = FULL")
-                driver.execute("BEGIN IMMEDIATE" if writes else "BEGIN")
-                yield connection
-                driver.commit()
-            finally:
-                driver.rollback()
-                if durable:
-                    driver.execute("PRAGMA synchronous = NORMAL")
-
-    def _open_sqlite(self) -> sa.Connection:
-        if not self.in_memory:
-            # It holds customers' conversations, so other users of the machine do not get to read it.
-            with contextlib.suppress(OSError):
-                Path(str(self.url.database)).touch(mode=0o600, exist_ok=False)
-        connection = self._engine.connect()
-        deadline = time.monotonic() + WAIT
-        while True:
-            try:
-                connection.exec_driver_sql("PRAGMA journal_mode = WAL").all()
-                break
-            except sa.exc.OperationalError as error:
-                # SQLite's own timeout does not cover processes that switch a new file to WAL at once.
-                if "locked" not in str(error.orig) or time.monotonic() > deadline:
-                    raise
-                time.sleep(0.01)
-        connection.exec_driver_sql("PRAGMA synchronous = NORMAL")
-        connection.exec_driver_sql("PRAGMA fullfsync = ON")  # On macOS, fsync alone stops at the cache.
-        self._connection = connection
-        return connection
+        if isinstance(self._backend, Sqlite):
+            return self._backend.begin(self._turn, writes=writes, durable=durable)
+        return self._backend.begin(durable=durable)
 
     def close(self) -> None:
         """Drop the connections. The next transaction opens new ones."""
         with self._turn:
-            if self._connection is not None and not self.in_memory:
-                self._connection.close()
-                self._connection = None
-            self._engine.dispose()
-
-
-def _parse(url: Address | None) -> sa.URL:
-    if isinstance(url, sa.URL):
-        url = url.render_as_string(hide_password=False)
-    if not isinstance(url, str | os.PathLike | None):
-        raise LedgerError(
-            f"A ledger is named by a URL or a path, and {type(url).__name__} is neither. "
-            "For a SQLAlchemy engine, pass engine.url."
-        )
-    text = os.fspath(url or ":memory:")
-    try:
-        parsed = sa.make_url(text) if "://" in text else sa.URL.create("sqlite", database=text)
-    except (sa.exc.ArgumentError, ValueError):
-        raise LedgerError(
-            "The ledger's URL cannot be read. Use sqlite:///file.db or postgresql://host/name."
-        ) from None
-    backend = parsed.get_backend_name()
-    if backend in ("postgresql", "postgres"):
-        return parsed.set(drivername="postgresql+psycopg")
-    if backend != "sqlite":
-        raise LedgerError(f"A ledger cannot be kept in '{backend}'. Use SQLite or PostgreSQL.")
-    if parsed.database in (None, "", ":memory:"):
-        return sa.URL.create("sqlite")
-    # Resolved now, so that a later change of directory does not start a second ledger.
-    path = Path(str(parsed.database)).expanduser().absolute()
-    if not path.parent.is_dir():
-        raise LedgerError(
-            f"The ledger's folder {path.parent} does not exist. Create it, or name another path."
-        )
-    return sa.URL.create("sqlite", database=str(path))
+            self._backend.close()
 
 
 _open: "weakref.WeakSet[Database]" = weakref.WeakSet()
@@ -313,7 +221,7 @@ def _after_fork_in_parent() -> None:
 def _after_fork_in_child() -> None:
     while _forking:
         database = _forking.pop()
-        database._engine.dispose(close=False)
+        database._backend.engine.dispose(close=False)
         database._start_afresh()
     _one_fork.release()
 

@@ -39,8 +39,9 @@ class Ledger:
     ) -> None:
         if not (isinstance(lease, int | float) and lease > 0):
             raise UsageError(f"lease is a number of seconds above zero, not {lease!r}.")
-        url = url or os.environ.get("GROUNDCALL_LEDGER")
-        self.is_named = bool(url)
+        if url is None:
+            url = os.environ.get("GROUNDCALL_LEDGER") or None
+        self.is_named = url is not None
         self.database = database = Database(url, clock)
         database.prepare = migrate
         self.keeper = leases.Keeper(database, lease)

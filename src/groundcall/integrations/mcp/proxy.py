@@ -18,6 +18,7 @@ from groundcall.integrations.mcp.config import Config, SourceSection, ToolSectio
 from groundcall.integrations.mcp.server import needs_ledger
 from groundcall.integrations.mcp.templates import Template
 from groundcall.integrations.mcp.upstream import Upstream
+from groundcall.ledger.address import Address, parse_address
 from groundcall.ledger.ledger import Ledger
 from groundcall.tools.tool import Tool
 
@@ -60,7 +61,7 @@ class _Builder:
         if self._settings.other_tools != "hidden":
             tools += self._upstream.tools(dict.fromkeys(self._settings.tools))
         with self._config.at("ledger"):
-            ledger = Ledger(self._settings.ledger and self._beside(self._settings.ledger))
+            ledger = Ledger(self._ledger_address())
             self._stack.callback(ledger.close)
             if ledger.in_memory and needs_ledger(tools):
                 raise UsageError("Receipts and approvals must outlive the proxy. Add `ledger: ledger.db`.")
@@ -157,6 +158,10 @@ class _Builder:
                 cause = str(getattr(error, "orig", error)).splitlines()[0]
                 raise UsageError(f"It cannot be opened: {cause}. Check the URL and its driver.") from None
         return engine
+
+    def _ledger_address(self) -> Address | None:
+        named = self._settings.ledger
+        return None if named is None else parse_address(named, folder=self._config.folder)
 
     def _beside(self, database: str) -> str:
         """A path counts from the file, because an MCP client starts the proxy in any folder it likes."""

@@ -11,7 +11,10 @@ from groundcall.ledger.database import Database, Transaction
 
 def migrate(database: Database) -> None:
     """Safe when several processes start at once: one migrates while the others wait."""
-    if database.read(_revision) != tables.REVISION:
+    revision = database.read(_revision)
+    if revision is None:
+        database.create_schema()
+    if revision != tables.REVISION:
         database.write(_upgrade, durable=True)
 
 
@@ -48,6 +51,7 @@ def _upgrade(transaction: Transaction) -> None:
 
 
 def run_migrations(connection: sa.Connection) -> None:
+    """Migrations name no schema: the transaction's search path leads to the ledger's alone."""
     from alembic import command
     from alembic.config import Config
 
