@@ -37,12 +37,12 @@ def build(url: str | os.PathLike[str], count: int, *, days: float = 365, seed: i
     start = time.time() - seconds
     for first in range(0, count, _BATCH):
         numbers = range(first, min(first + _BATCH, count))
-        entries = [_entry(number, count, start + seconds * number / count, rng) for number in numbers]
-        ledger.database.write(lambda transaction, entries=entries: _write(transaction, entries))
+        batch = [_call(number, count, start + seconds * number / count, rng) for number in numbers]
+        ledger.database.write(lambda transaction, batch=batch: _write(transaction, batch))
     return ledger
 
 
-def _entry(number: int, count: int, at: float, rng: random.Random) -> calls.Entry:
+def _call(number: int, count: int, at: float, rng: random.Random) -> Call:
     run, left = number // CALLS_A_RUN, count - number
     tool = "refund_order" if left <= 2 * WAITING else rng.choice(list(_TOOLS))
     effect, arguments = _TOOLS[tool]
@@ -59,7 +59,7 @@ def _entry(number: int, count: int, at: float, rng: random.Random) -> calls.Entr
     if left <= 2 * WAITING:
         status = Status.PENDING if left <= WAITING else Status.UNKNOWN
     created = calls.moment(at)
-    call = Call(
+    return Call(
         id=f"call_{number:028x}",
         tool=tool,
         status=status,
@@ -72,23 +72,24 @@ def _entry(number: int, count: int, at: float, rng: random.Random) -> calls.Entr
         expires_at=created + timedelta(days=7) if status is Status.PENDING else None,
         result_json="{}" if status is Status.OK else None,
         turn=1,
+        model=_MODELS[run % 2],
+        prompt_version=f"v{1 + number * PROMPTS // count}",
+        tool_version="1",
     )
-    return calls.Entry(call, _MODELS[run % 2], f"v{1 + number * PROMPTS // count}", "1")
 
 
-def _write(transaction: Transaction, entries: list[calls.Entry]) -> None:
-    calls.insert(transaction, entries)
+def _write(transaction: Transaction, batch: list[Call]) -> None:
+    calls.insert(transaction, batch)
     conversations = []
-    for entry in entries[::CALLS_A_RUN]:
-        call = entry.call
+    for call in batch[::CALLS_A_RUN]:
         run = Run(
             id=call.run,
             conversation=call.conversation,
             status={Status.PENDING: "needs_approval", Status.UNKNOWN: "needs_review"}.get(
                 call.status, "completed"
             ),
-            model=entry.model,
-            prompt_version=entry.prompt_version,
+            model=call.model,
+            prompt_version=call.prompt_version,
             created_at=call.created_at,
             ended_at=call.created_at,
             phase="ended",

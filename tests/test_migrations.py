@@ -31,7 +31,9 @@ def ledger(ledger_url):  # noqa: F811
 def schema(transaction):
     connection = transaction.connection
     queries = [*_SCHEMA[connection.dialect.name], "SELECT * FROM groundcall_version"]
-    return [row for query in queries for row in connection.exec_driver_sql(query)]
+    rows = [row for query in queries for row in connection.exec_driver_sql(query)]
+    # SQLite keeps a table's own text, and lays out a column that was added later in another way.
+    return [[" ".join(str(value).split()) for value in row] for row in rows]
 
 
 def test_the_migrations_make_exactly_what_a_new_ledger_has(ledger):

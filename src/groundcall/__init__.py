@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from groundcall.ledger.ledger import Ledger
     from groundcall.ledger.records import Call, Notice, Run
     from groundcall.tools.context import Context
+    from groundcall.tools.limit import Limit
     from groundcall.tools.tool import Tool, tool
 
 __all__ = [
@@ -38,6 +39,7 @@ __all__ = [
     "GroundcallError",
     "Ledger",
     "LedgerError",
+    "Limit",
     "Mentioned",
     "ModelError",
     "Notice",
@@ -64,6 +66,7 @@ _HOMES = {
     "ledger.ledger": "Ledger",
     "ledger.records": "Call Notice Run",
     "tools.context": "Context",
+    "tools.limit": "Limit",
     "tools.tool": "Tool tool",
 }
 

@@ -96,7 +96,8 @@ def refuse():
     ("deployed", "status"),
     [
         (declare(doc="New words."), "ok"),
-        (declare(kind=int), "rejected"),
+        (declare(kind=int), "ok"),
+        (declare(kind=bool), "rejected"),
         (declare(version="2"), "rejected"),
         (declare(check=refuse), "rejected"),
         (declare(source=Source("order", find=lambda value: None)), "unresolved"),

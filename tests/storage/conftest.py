@@ -1,6 +1,6 @@
 import pytest
 
-from groundcall.gate import reconciling
+from groundcall.gate import reconcile
 from tests.support.children import Bank
 from tests.support.postgres import ledger_url, postgres_url  # noqa: F401
 
@@ -12,4 +12,4 @@ def bank(tmp_path):
 
 @pytest.fixture(autouse=True)
 def _quick_second_look(monkeypatch):
-    monkeypatch.setattr(reconciling, "_SECOND_LOOK", 0.01)
+    monkeypatch.setattr(reconcile, "_SECOND_LOOK", 0.01)

@@ -3,11 +3,11 @@
 from collections.abc import AsyncGenerator, Callable, Generator, Iterable, Mapping, Sequence
 from typing import Any, TypedDict, Unpack
 
-from groundcall.agent import history, opening, streaming
-from groundcall.agent.offering import Offering
+from groundcall.agent import entry, events
 from groundcall.agent.output import Output, Routes, adapter_for
-from groundcall.agent.speaking import Emit, Event
+from groundcall.agent.speaker import Emit, Event
 from groundcall.agent.success import Criterion, Success
+from groundcall.agent.tool_list import ToolList
 from groundcall.core.blocking import blocking
 from groundcall.core.errors import DeclarationError, UsageError
 from groundcall.core.ids import new_id
@@ -15,9 +15,8 @@ from groundcall.core.jsontext import digest
 from groundcall.core.messages import Attachment
 from groundcall.gate.gate import MAX_RESULT, Gate
 from groundcall.gate.verdict import Wording
-from groundcall.ledger.conversation import Conversation, as_scope
-from groundcall.ledger.database import Address
-from groundcall.ledger.ledger import Ledger
+from groundcall.ledger.conversation import as_scope
+from groundcall.ledger.ledger import Address, Ledger
 from groundcall.ledger.records import Call, Run
 from groundcall.models import Model, resolve_model
 from groundcall.tools.tool import Tool
@@ -92,17 +91,19 @@ class Agent:
         self.ledger = self.gate.ledger
         self.input = None if input in (None, str) else adapter_for("input", input)
         self.output = Output(output, routes or {}) if routes or output not in (None, str) else None
-        self.success = Success(success, self.gate.steps.tools.values())
+        self.success = Success(success, self.gate.driver.tools.values())
         # Any text may be followed by a write that fails, and so turn out to be a false claim.
         self.stream_early = stream_early or not any(tool.is_write for tool in self.gate.tools.values())
-        self.recent = history.Recent()
-        self.offering = Offering(self.gate)
+        self.tool_list = ToolList(self.gate)
         self.max_turns, self.max_tokens, self.timeout = max_turns, max_tokens, timeout
         self.settings = dict(settings or {})
         self.wording = wording
 
     async def arun(self, prompt: Any, **options: Unpack[RunOptions]) -> Run:
-        """Answer one message. Raises `ModelError` if the model gives no answer; its `run` can be resumed."""
+        """Answer one message.
+
+        An error that breaks the run off, such as a `ModelError`, has it as `run`, and it can be resumed.
+        """
         return await self._start(prompt, options, None)
 
     async def aresume(self, run_id: str, *, scope: Mapping[str, Any] | None = None, deps: Any = None) -> Run:
@@ -113,19 +114,19 @@ class Agent:
         """
         if scope is not None:
             name = (await self.ledger.arun(run_id)).conversation
-            await self.ledger.database.awrite(Conversation(self.ledger.database, name, as_scope(scope)).open)
-        return await opening.resume(self, run_id, deps, None)
+            await self.ledger.store.conversation(name, as_scope(scope)).verify_scope()
+        return await entry.resume(self, run_id, deps, None)
 
     run = blocking(arun)
     resume = blocking(aresume)
 
     def astream(self, prompt: Any, **options: Unpack[RunOptions]) -> AsyncGenerator[Event, None]:
         """Pieces of text for the user, each `Call` as it ends, and last the `Run`."""
-        return streaming.events(lambda emit: self._start(prompt, options, emit))
+        return events.async_events(lambda emit: self._start(prompt, options, emit))
 
     def stream(self, prompt: Any, **options: Unpack[RunOptions]) -> Generator[Event, None, None]:
         """Pieces of text for the user, each `Call` as it ends, and last the `Run`."""
-        return streaming.blocking_events(lambda emit: self._start(prompt, options, emit))
+        return events.blocking_events(lambda emit: self._start(prompt, options, emit))
 
     async def _start(self, given: Any, options: RunOptions, emit: Emit | None) -> Run:
         for unknown in options.keys() - RunOptions.__annotations__.keys():
@@ -134,8 +135,11 @@ class Agent:
             )
         name = options.get("conversation")
         scope = as_scope(options.get("scope"))
-        conversation = Conversation(self.ledger.database, new_id("conv") if name is None else name, scope)
-        prompt = opening.Prompt(
-            given, options.get("attachments") or (), options.get("request_id"), name is not None
+        conversation = self.ledger.store.conversation(new_id("conv") if name is None else name, scope)
+        prompt = entry.Prompt(
+            given,
+            attachments=options.get("attachments") or (),
+            request_id=options.get("request_id"),
+            names_conversation=name is not None,
         )
-        return await opening.start(self, prompt, conversation, options.get("deps"), emit)
+        return await entry.start(self, prompt, conversation, options.get("deps"), emit)

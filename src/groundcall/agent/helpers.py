@@ -2,25 +2,36 @@
 
 import functools
 from collections.abc import Callable
-from typing import Annotated, Any
+from typing import Annotated, Any, Protocol
 
 from pydantic import Field
 
-from groundcall.core.errors import DecisionError, ToolError
+from groundcall.core.errors import ToolError
 from groundcall.core.states import Status
-from groundcall.gate import repeats
-from groundcall.ledger import calls
 from groundcall.ledger.records import Call
 from groundcall.tools.tool import Tool, tool
 
 SEARCH, READ, WITHDRAW = "search_tools", "read_result", "withdraw_request"
-AT_A_TIME = 5
-"""How many tools a search adds."""
+
+
+class Host(Protocol):
+    """The run that a helper serves. It stands in for `ctx`."""
+
+    max_result: int
+
+    async def find_tools(self, query: str) -> list[str]:
+        """Offer the tools that fit, and give their names."""
+
+    async def own_call(self, call_id: str) -> Call:
+        """Raises `ToolError` unless this conversation has it."""
+
+    def is_of_this_turn(self, call: Call) -> bool: ...
+
+    async def withdraw(self, call: Call) -> None: ...
 
 
 @functools.cache
 def helper(name: str) -> Tool[..., Any]:
-    """Its `ctx` is the loop that serves the run."""
     return tool(HELPERS[name], effect="read")
 
 
@@ -30,9 +41,8 @@ async def search_tools(query: str, ctx: Any) -> object:
     Args:
         query: What you need to do, in a few words.
     """
-    names = await ctx.agent.offering.search(query, AT_A_TIME)
-    ctx.offer(*names)
-    return {"tools": [ctx.agent.gate.tools[name].definition.name for name in names]}
+    host: Host = ctx
+    return {"tools": await host.find_tools(query)}
 
 
 async def read_result(call: str, start: Annotated[int, Field(ge=0)], ctx: Any) -> object:
@@ -42,10 +52,11 @@ async def read_result(call: str, start: Annotated[int, Field(ge=0)], ctx: Any) -
         call: The `call` given under `truncated`.
         start: The number of characters to skip.
     """
-    found = await _own_call(call, ctx)
+    host: Host = ctx
+    found = await host.own_call(call)
     if found.status is not Status.OK or found.result_json is None:
         raise ToolError("That call has no result to read.")
-    end = min(start + ctx.agent.gate.steps.max_result, len(found.result_json))
+    end = min(start + host.max_result, len(found.result_json))
     return {"text": found.result_json[start:end], "end": end, "characters": len(found.result_json)}
 
 
@@ -55,25 +66,12 @@ async def withdraw_request(call: str, ctx: Any) -> object:
     Args:
         call: The `call` given when it became pending.
     """
-    found = await _own_call(call, ctx)
-    if found.conversation == ctx.conversation.id and found.turn == ctx.conversation.state.turn:
+    host: Host = ctx
+    found = await host.own_call(call)
+    if host.is_of_this_turn(found):
         raise ToolError("Only the user can withdraw this, and they have not spoken since.")
-    try:
-        cancelled = await ctx.agent.ledger.acancel(found.id)
-    except DecisionError as error:
-        raise ToolError(str(error)) from None
-    await ctx.conversation.acommit(lambda transaction: repeats.join(transaction, ctx.conversation, cancelled))
-    ctx.note(cancelled)
+    await host.withdraw(found)
     return {"withdrawn": found.id}
-
-
-async def _own_call(call_id: str, loop: Any) -> Call:
-    found: Call | None = None
-    if any(message.call == call_id for message in loop.conversation.messages):
-        found = await loop.conversation.acommit(lambda transaction: calls.find(transaction, call_id))
-    if found is None:
-        raise ToolError("This conversation has no such call.")
-    return found
 
 
 HELPERS: dict[str, Callable[..., Any]] = {SEARCH: search_tools, READ: read_result, WITHDRAW: withdraw_request}

@@ -5,56 +5,64 @@ import contextlib
 import time
 from collections import Counter
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from msgspec.structs import replace
 
-from groundcall.agent import history
-from groundcall.agent.helpers import AT_A_TIME, HELPERS, READ, SEARCH, WITHDRAW, helper
-from groundcall.agent.offering import AT_FIRST
-from groundcall.agent.speaking import Emit, Speaker
+from groundcall.agent import failures, state
+from groundcall.agent.helpers import HELPERS, READ, SEARCH, WITHDRAW, helper
+from groundcall.agent.parts import AgentParts
+from groundcall.agent.speaker import Emit, Speaker
+from groundcall.agent.state import ROUTING_STEP, Trigger
+from groundcall.agent.tool_list import AT_A_TIME, AT_FIRST
 from groundcall.core import spans
-from groundcall.core.errors import ModelError, ToolError
+from groundcall.core.errors import DecisionError, ToolError
 from groundcall.core.jsontext import dumps
 from groundcall.core.messages import SHOWN_NOTE, Message, ToolRequest
-from groundcall.core.states import OPEN, Status
-from groundcall.gate import holds, parsing, verdict
-from groundcall.gate.attempt import Ask, Caller, Stop
-from groundcall.ledger import leases, runs
+from groundcall.core.states import OPEN, WAITING, Status
+from groundcall.gate import arguments, attempts, facts, holds, verdict
+from groundcall.gate.stop import Stop
+from groundcall.ledger import history
 from groundcall.ledger.conversation import Conversation
-from groundcall.ledger.database import Transaction
 from groundcall.ledger.leases import Lease
 from groundcall.ledger.records import Call, ConversationState, Run
-from groundcall.tools.context import Context
 from groundcall.wire.exchange import Completion, Request
-
-if TYPE_CHECKING:
-    from groundcall.agent.agent import Agent
 
 MAX_CALLS_AT_ONCE = 500
 SAVE_EVERY = 5.0
 """Seconds after which a turn is committed although it only read."""
 _MOST_REPEATS = 3
-_ROUTING = -1
-"""The step of the calls that routes make."""
 
 
 class Loop:
     """One run, while this process holds its conversation."""
 
     def __init__(
-        self, agent: "Agent", conversation: Conversation, run: Run, lease: Lease, deps: Any, emit: Emit | None
+        self,
+        agent: AgentParts,
+        conversation: Conversation,
+        run: Run,
+        lease: Lease,
+        deps: Any,
+        emit: Emit | None,
     ) -> None:
         self.agent, self.conversation, self.run = agent, conversation, run
-        self._lease, self._emit = lease, emit
+        self.max_result = agent.gate.driver.max_result
+        self._runs, self._lease, self._emit = agent.ledger.run_store, lease, emit
         self._calls = {call.id: call for call in run.calls}
         self._offered = list(conversation.state.offered)
-        self._tools = agent.offering.definitions(self._offered)
+        self._tools = agent.tool_list.definitions(self._offered)
         self._failures: Counter[tuple[str, str]] = Counter()
         self._saved_at = time.monotonic()
         self._speaker = Speaker(emit, is_early=agent.stream_early) if emit else None
-        transcript = agent.gate.transcript(conversation.messages, agent.instructions)
-        self._caller = Caller(conversation, deps, transcript, True, False, run.model, run.prompt_version)
+        self._caller = facts.Caller(
+            conversation,
+            deps=deps,
+            transcript=agent.gate.transcript(conversation.messages, agent.instructions),
+            hears_replies=True,
+            model=run.model,
+            prompt_version=run.prompt_version,
+        )
 
     async def go(self) -> Run:
         with spans.invoke_agent(self.run.model, self.run.conversation) as span:
@@ -68,14 +76,15 @@ class Loop:
                 if self.run.phase == "routing":
                     await self._route()
         except BaseException as error:
-            timed_out = isinstance(error, TimeoutError) and limit.expired()
-            run = await self._break_off(_reason(error) if not timed_out else "it ran out of time.", timed_out)
-            if timed_out:
-                return run
-            if isinstance(error, ModelError):
-                error.run = run
+            if isinstance(error, TimeoutError) and limit.expired():
+                return await self._break_off("it ran out of time.", is_shown=True)
+            failures.attach(error, await self._break_off(failures.reason(error), is_shown=False))
             raise
-        return await self._end(is_shown=True)
+        try:
+            return await self._end(is_shown=True)
+        except BaseException as error:
+            failures.attach(error, verdict.conclude(self._so_far()))
+            raise
 
     async def _talk(self) -> None:
         agent, messages = self.agent, self.conversation.messages
@@ -109,7 +118,7 @@ class Loop:
     async def _save_turn(self, message: Message) -> None:
         """Reads can be made again after a crash, so turns of reads alone share a commit."""
         if any(map(self._is_write, message.requests)) or time.monotonic() - self._saved_at >= SAVE_EVERY:
-            await self.conversation.acommit(lambda transaction: self._lease.fence(transaction, 1))
+            await self._runs.save(self._lease, self.conversation)
             self._saved_at = time.monotonic()
 
     async def _ask_model(self) -> Completion:
@@ -137,7 +146,7 @@ class Loop:
             return None
         self._speaker.begin_message()
         # Text that a notice could contradict waits for the verdict.
-        waits = self.agent.success or self.agent.output or verdict.standing(list(self._calls.values()))
+        waits = self.agent.success or self.agent.output or attempts.standing(list(self._calls.values()))
         return None if waits else self._speaker.hear
 
     def _is_write(self, request: ToolRequest) -> bool:
@@ -175,15 +184,21 @@ class Loop:
         if tool is None and request.name in HELPERS and request.name in self._offered:
             message = await self._help(request)
         else:
-            ask = Ask(
-                request.name, request.arguments, self.agent.model.provider, step, position, (), request.id
+            asked = facts.Request(
+                request.name,
+                request.arguments,
+                provider=self.agent.model.provider,
+                step=step,
+                position=position,
+                sequence=step + position,
+                provider_id=request.id,
             )
-            call = self._made(step, position) or self.note(await gate.take(ask, self._caller))
+            call = self._made(step, position) or self._note(await gate.take(asked, self._caller))
             message = history.answer(request, call)
             if call.reply_limit:
-                self.offer(READ)
-            if tool and self.agent.offering.searches:
-                self.offer(tool.name)
+                self._offer(READ)
+            if tool and self.agent.tool_list.searches:
+                self._offer(tool.name)
         if message.failed:
             self._failures[request.name, "".join(request.arguments.split())] += 1
         return message
@@ -196,32 +211,57 @@ class Loop:
     async def _help(self, request: ToolRequest) -> Message:
         tool = helper(request.name)
         try:
-            arguments = parsing.decode(tool, parsing.read(request.arguments), self.agent.model.provider)
-            reply = {"status": "ok", "result": await tool(**arguments, ctx=self)}
+            given = arguments.decode(tool, arguments.read(request.arguments), self.agent.model.provider)
+            reply = {"status": "ok", "result": await tool(**given, ctx=self)}
         except Stop as stop:
-            reply = {"status": stop.status, "message": stop.fields["message"]}
+            reply = {"status": stop.finding.status, "message": stop.finding.message}
         except ToolError as error:
             reply = {"status": "failed", "message": str(error)}
         return Message("tool", dumps(reply), answers=request, failed="result" not in reply)
 
-    def note(self, call: Call) -> Call:
+    # What the helpers ask of the run
+
+    async def find_tools(self, query: str) -> list[str]:
+        names = await self.agent.tool_list.search(query, AT_A_TIME)
+        self._offer(*names)
+        return [self.agent.gate.tools[name].definition.name for name in names]
+
+    async def own_call(self, call_id: str) -> Call:
+        is_known = any(message.call == call_id for message in self.conversation.messages)
+        found = await self._runs.current(self.conversation, [call_id]) if is_known else []
+        if not found:
+            raise ToolError("This conversation has no such call.")
+        return found[0]
+
+    def is_of_this_turn(self, call: Call) -> bool:
+        return (call.conversation, call.turn) == (self.conversation.id, self.conversation.state.turn)
+
+    async def withdraw(self, call: Call) -> None:
+        try:
+            cancelled = await self.agent.ledger.acancel(call.id)
+        except DecisionError as error:
+            raise ToolError(str(error)) from None
+        await self._runs.include(self.conversation, self.run.id, cancelled)
+        self._note(cancelled)
+
+    def _note(self, call: Call) -> Call:
         self._calls[call.id] = call
         if self._emit:
             self._emit(call)
         return call
 
-    def offer(self, *names: str) -> None:
+    def _offer(self, *names: str) -> None:
         if new := [name for name in names if name not in self._offered]:
             self._offered += new
-            self._tools = self.agent.offering.definitions(self._offered)
+            self._tools = self.agent.tool_list.definitions(self._offered)
 
     async def _offer_for_user(self) -> None:
-        messages, offering = self.conversation.messages, self.agent.offering
-        if offering.searches:
+        messages, tool_list = self.conversation.messages, self.agent.tool_list
+        if tool_list.searches:
             latest = next((message.text for message in reversed(messages) if message.role == "user"), "")
-            self.offer(SEARCH, *await offering.search(latest, AT_A_TIME if self._offered else AT_FIRST))
-        if {Status.PENDING, Status.APPROVED} & set(history.told(messages).values()):
-            self.offer(WITHDRAW)
+            self._offer(SEARCH, *await tool_list.search(latest, AT_A_TIME if self._offered else AT_FIRST))
+        if not WAITING.isdisjoint(history.told(messages).values()):
+            self._offer(WITHDRAW)
 
     def _read_output(self, text: str) -> str:
         """What is wrong with it, if anything."""
@@ -238,53 +278,61 @@ class Loop:
         run, success, routed = self._so_far(), self.agent.success, self.agent.gate.routed
         reason = ""
         if success:
-            reason = await success.unmet(
-                run, Context(self.conversation, run.id, self._caller.deps, self._caller.transcript)
-            )
+            reason = await success.unmet(run, self.agent.gate.driver.context(self._caller, run.id))
             reason = reason or success.missing_receipt(run, except_from=routed)
         if reason:
-            self.run = replace(self.run, phase="ended", stop="unmet", reason=reason)
+            self.run = state.move(self.run, Trigger.UNMET, reason)
         elif routed:
-            self.run = replace(self.run, phase="routing")
-            await self.conversation.acommit(lambda transaction: runs.update(transaction, self.run))
+            self.run = state.move(self.run, Trigger.HAS_ROUTES)
+            await self._runs.save(self._lease, self.conversation, self.run)
         else:
-            self.run = replace(self.run, phase="ended")
+            self.run = state.move(self.run, Trigger.FINISHED)
 
     async def _route(self) -> None:
         actions = self.agent.output.actions(self.run.output) if self.agent.output else ()
-        for position, (tool, arguments) in enumerate(actions):
-            ask = Ask(tool.name, arguments, None, _ROUTING, position)
-            call = self._made(_ROUTING, position)
+        for position, (tool, given) in enumerate(actions):
+            sequence = len(self.conversation.messages) + position
+            asked = facts.Request(tool.name, given, step=ROUTING_STEP, position=position, sequence=sequence)
+            call = self._made(ROUTING_STEP, position)
             if call is None:
                 with spans.execute_tool(tool.name) as span:
-                    call = span.call(self.note(await self.agent.gate.steps.take(tool, ask, self._caller)))
+                    call = span.call(self._note(await self.agent.gate.driver.take(tool, asked, self._caller)))
             if history.told(self.conversation.messages).get(call.id) != call.status:
                 self.conversation.messages.append(history.update(call))
         reason = self.agent.success.missing_receipt(self._so_far())
-        self.run = replace(self.run, phase="ended", stop="unmet" if reason else None, reason=reason)
+        self.run = state.move(self.run, Trigger.UNMET if reason else Trigger.FINISHED, reason)
 
     def _stop(self, reason: str) -> None:
-        self.run = replace(self.run, phase="ended", stop="stopped", reason=reason)
+        self.run = state.move(self.run, Trigger.STOPPED, reason)
 
     def _so_far(self) -> Run:
         # A call that was joined is older than this run's own, but was its answer to a later request.
-        calls = sorted(self._calls.values(), key=lambda call: (call.run != self.run.id, call.id))
+        calls = sorted(
+            self._calls.values(), key=lambda call: (call.run != self.run.id, call.sequence, call.id)
+        )
         return replace(self.run, calls=calls)
 
-    async def _break_off(self, reason: str, is_shown: bool) -> Run:
+    async def _break_off(self, reason: str, *, is_shown: bool) -> Run:
         """The phase stays, so `resume` can take the run up again."""
-        self.run = replace(self.run, stop="stopped", reason=reason)
+        self.run = state.move(self.run, Trigger.BROKEN_OFF, reason)
         if self.run.phase == "talking":
             self.run = replace(self.run, model_text="")
         with contextlib.suppress(Exception):  # What broke the run off is the error to report.
-            stored = await self.conversation.acommit(lambda transaction: runs.get(transaction, self.run.id))
-            self._calls = {call.id: call for call in stored.calls}
-            own = [call for call in stored.calls if call.run == self.run.id]
+            stored = await self._runs.calls(self.conversation, self.run.id)
+            self._update(stored)
+            own = [call for call in stored if call.run == self.run.id]
             # An answer of "interrupted" would leave no trace of a write, and let the model claim it.
             if not self._owes_write(own):
                 self.conversation.messages += history.closing(self.conversation.messages, own)
             return await self._end(is_shown=is_shown)
         return verdict.conclude(self._so_far())
+
+    def _update(self, stored: list[Call]) -> None:
+        """An outcome that the ledger could not take yet is newer than what it has."""
+        for call in stored:
+            known = self._calls.get(call.id)
+            if known is None or call.status is not Status.RUNNING or known.status in OPEN:
+                self._calls[call.id] = call
 
     def _owes_write(self, made: list[Call]) -> bool:
         """Whether a write was asked for and has no call yet. `resume` takes it; a new message closes it."""
@@ -294,34 +342,20 @@ class Loop:
 
     async def _end(self, *, is_shown: bool) -> Run:
         conversation = self.conversation
-        if waiting := sorted(call.id for call in self._calls.values() if call.status in OPEN):
-            self._calls |= await conversation.acommit(lambda t: {id: leases.current(t, id) for id in waiting})
-        ended = replace(self._so_far(), ended_at=conversation.database.now())
+        if waiting := [call.id for call in self._calls.values() if call.status in OPEN]:
+            self._update(await self._runs.current(conversation, waiting))
+        ended = replace(self._so_far(), ended_at=conversation.now())
         run = verdict.conclude(ended, self.agent.wording)
         shown = verdict.shown_holds(run) if is_shown else []
         if run.notices and is_shown and not history.unanswered(conversation.messages)[1]:
             conversation.messages.append(Message("note", SHOWN_NOTE + dumps(run.text), failed=True))
 
-        def remember(state: ConversationState) -> None:
-            holds.show(state, shown)
-            state.offered = self._offered
+        def remember(stored: ConversationState) -> None:
+            holds.show(stored, shown)
+            stored.offered = self._offered
 
-        def end(transaction: Transaction) -> None:
-            self._lease.fence(transaction, 1)
-            if shown or self._offered != conversation.state.offered:
-                conversation.change(transaction, remember)
-            runs.update(transaction, run)
-            leases.release(transaction, self._lease.holder)
-
-        await conversation.acommit(end)
-        self._lease.ended()
-        self.agent.recent.keep(conversation)
+        has_changed = shown or self._offered != conversation.state.offered
+        await self._runs.end(self._lease, conversation, run, remember if has_changed else None)
         if is_shown and self._speaker:
             self._speaker.end_with(run.text)
         return run
-
-
-def _reason(error: BaseException) -> str:
-    if isinstance(error, ModelError):
-        return "the model gave no answer."
-    return "an internal error ended it." if isinstance(error, Exception) else "it was cancelled."

@@ -1,5 +1,6 @@
 """An agent's typed input and output, and the actions in that output."""
 
+import copy
 import dataclasses
 import functools
 import operator
@@ -50,6 +51,12 @@ class Output:
         self.definition = Definition("output", "The final answer.", for_model(schema, typed=True))
         for action, tool in routes.items():
             _refuse_bad_route(action, tool, dumps(schema))
+
+    def routed_to(self, tools: Mapping[str, Tool[..., Any]]) -> "Output":
+        """The same output, whose routes lead to the tools of the same names among these."""
+        twin = copy.copy(self)
+        twin._routes = {action: tools[tool.name] for action, tool in self._routes.items()}
+        return twin
 
     def read(self, text: str, provider: Provider) -> tuple[Any, str]:
         """The typed value and its JSON. Raises `ValueError` with the causes."""

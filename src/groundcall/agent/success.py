@@ -6,6 +6,7 @@ from typing import Any
 
 from groundcall.core.errors import DeclarationError, ToolError
 from groundcall.core.hooks import Hook
+from groundcall.gate.hooks import is_true
 from groundcall.ledger.records import Run
 from groundcall.tools.context import Context
 from groundcall.tools.tool import Tool
@@ -49,7 +50,7 @@ class Success:
         """Why a criterion does not hold, if one does not."""
         for hook in self._hooks:
             try:
-                if not await hook({"run": run, "output": run.output, "ctx": ctx}):
+                if not await hook({"run": run, "output": run.output, "ctx": ctx}, is_true):
                     name = getattr(hook.function, "__name__", "")
                     return f"{name if name.isidentifier() else 'a success criterion'} does not hold."
             except ToolError as error:

@@ -9,13 +9,13 @@ from typing import Any
 
 import msgspec
 
-from groundcall.agent.history import answer
 from groundcall.audit.conversation import Conversation
 from groundcall.audit.files import Complain
 from groundcall.audit.records import Records
 from groundcall.core.errors import UsageError
 from groundcall.core.jsontext import JsonObject, dumps
 from groundcall.core.messages import Message, ToolRequest
+from groundcall.ledger.history import answer
 from groundcall.ledger.queries import Queries, are_ledger_tables
 from groundcall.ledger.records import Call
 

@@ -6,6 +6,9 @@ from typing import Any
 class GroundcallError(Exception):
     """Misuse or broken infrastructure. The message names the cause and the next step."""
 
+    run: Any = None
+    """The `Run` that this broke off, if any. It has the receipts so far, and can be resumed."""
+
 
 class DeclarationError(GroundcallError):
     """A tool, source, gate or agent is declared in a way that cannot work."""
@@ -33,9 +36,6 @@ class DecisionError(GroundcallError):
 
 class ModelError(GroundcallError):
     """The model cannot be reached, or refused the request, and retrying did not help."""
-
-    run: Any = None
-    """The `Run` that this ended, if any. It has the receipts so far, and can be resumed."""
 
 
 class MissingExtraError(GroundcallError, ImportError):

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Iterator
 from typing import Any
 
 import pydantic_core
@@ -35,3 +36,12 @@ def digest(value: Any) -> str:
 def storable(text: str) -> str:
     """Replace what UTF-8 or a database's text column cannot hold: lone surrogates and NUL."""
     return text.encode(errors="replace").decode().replace("\0", "\ufffd")
+
+
+def scalars(value: Any) -> Iterator[Any]:
+    """Every string and number in plain data."""
+    if isinstance(value, dict | list):
+        for member in value.values() if isinstance(value, dict) else value:
+            yield from scalars(member)
+    elif value is not None and not isinstance(value, bool):
+        yield value

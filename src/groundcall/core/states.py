@@ -40,3 +40,20 @@ MOVES: dict[Status, set[Status]] = {
 
 OPEN = frozenset({Status.PENDING, Status.APPROVED, Status.RUNNING, Status.UNKNOWN})
 """The effect may yet happen, or may have happened."""
+
+WAITING = frozenset({Status.PENDING, Status.APPROVED})
+"""It has not started, and can still be withdrawn."""
+
+MESSAGES = {
+    Status.PENDING: "Not done yet: it waits for approval. Tell the user, and do not call it again.",
+    Status.APPROVED: "Not done yet: it is queued. Tell the user, and do not call it again.",
+    Status.DENIED: "Not done: approval was denied.",
+    Status.EXPIRED: "Not done: the request for approval expired.",
+    Status.CANCELLED: "Not done: the request was withdrawn.",
+    Status.RUNNING: "It is in progress. Do not call it again.",
+    Status.UNKNOWN: "It is not known whether this happened. Do not repeat it: a person has to check.",
+}
+"""What the model is told of a call in each state that needs no more explanation."""
+
+REPEAT_WINDOW = 24 * 3600
+"""For this many seconds after an irreversible call has started, the same call needs approval."""

@@ -65,7 +65,7 @@ class _CasesFile(YamlFile):
 
     def __init__(self, path: str | os.PathLike[str], agents: tuple[Agent, ...]) -> None:
         super().__init__(path)
-        self._tools = {name: tool for agent in agents[::-1] for name, tool in agent.gate.steps.tools.items()}
+        self._tools = {name: tool for agent in agents[::-1] for name, tool in agent.gate.driver.tools.items()}
         self._takes_objects = any(agent.input for agent in agents)
 
     def scalar(self, text: str, kind: str, key: Key) -> Any:

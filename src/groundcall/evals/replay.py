@@ -12,8 +12,6 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-import sqlalchemy as sa
-
 from groundcall.agent.helpers import HELPERS
 from groundcall.audit import Conversation
 from groundcall.core.blocking import wait_for
@@ -31,15 +29,16 @@ from groundcall.evals.replay_records import (
     with_zone,
 )
 from groundcall.evals.standins import stand_in
-from groundcall.gate import parsing
-from groundcall.gate.attempt import Ask, Caller, Stop
+from groundcall.gate import arguments
+from groundcall.gate.driver import no_such_tool
+from groundcall.gate.facts import Caller, Request
 from groundcall.gate.gate import Gate
-from groundcall.gate.steps import no_such_tool
+from groundcall.gate.stop import Stop
 from groundcall.ledger import conversation as stored
-from groundcall.ledger import retention
 from groundcall.ledger.ledger import Ledger
 from groundcall.ledger.records import Call, ConversationState, Lookup
 from groundcall.schema import Provider
+from groundcall.tools.rules import Rule
 from groundcall.tools.tool import Tool
 
 _DIALECTS: tuple[Provider, ...] = ("openai", "anthropic")
@@ -140,10 +139,10 @@ class Replay:
             await _advance(caller.conversation, self._scope_of(conversation, recorded, bound), turn)
 
             if tool is None:
-                judged = no_such_tool(Ask(name, None), caller, list(self._gate.tools))
+                judged = no_such_tool(Request(name, None), caller, list(self._gate.tools))
             else:
                 is_canonical = is_routed or not conversation.has_history
-                judged = await self._take(tool, _ask(tool, recorded, is_canonical), caller, recorded)
+                judged = await self._take(tool, _request(tool, recorded, is_canonical), caller, recorded)
             caller.conversation.unsaved.clear()
             for binding in self._bindings if recorded.then == "ok" else ():
                 if binding.fits(tool.name if tool else name):
@@ -151,17 +150,18 @@ class Replay:
             yield _replayed(conversation, recorded, judged)
 
     async def _open(self, conversation: Conversation, deps: Any) -> Caller:
-        database = self._gate.ledger.database
+        store = self._gate.ledger.store
         if self._separately:
-            await database.awrite(lambda transaction: retention.purge_batch(transaction, sa.true()))
+            await store.forget_everything()
         name = storable(str(conversation.id))[:400] or "unnamed"
         self._names[name] += 1
         # Two records with one id are two conversations, and a write in one is no duplicate in the other.
         unique = name if self._names[name] == 1 else f"{name} ({self._names[name]})"
-        opened = stored.Conversation(database, unique, {})
+        opened = store.conversation(unique, {})
         if not conversation.has_history:
-            return Caller(opened, deps, None, False, True)
-        return Caller(opened, deps, self._gate.transcript(opened.messages, self._instructions), True, True)
+            return Caller(opened, deps, shows_holds=True)
+        transcript = self._gate.transcript(opened.messages, self._instructions)
+        return Caller(opened, deps, transcript, hears_replies=True, shows_holds=True)
 
     def _scope_of(self, conversation: Conversation, recorded: Recorded, bound: JsonObject) -> JsonObject:
         fields = conversation.fields
@@ -170,12 +170,12 @@ class Replay:
         own = recorded.call.scope if recorded.call else conversation.scope
         return stored.as_scope(bound | self._scope | own | named)
 
-    async def _take(self, tool: Tool[..., Any], ask: Ask, caller: Caller, recorded: Recorded) -> Call:
+    async def _take(self, tool: Tool[..., Any], request: Request, caller: Caller, recorded: Recorded) -> Call:
         conversation, self._recorded = caller.conversation, recorded
         holds = copy.deepcopy(conversation.state.holds)
         # One that never ran then is only queued now, or a later one would count as its repeat.
         tool.worker_only = tool.is_write and recorded.then not in ("ok", "failed")
-        call = await self._gate.steps.take(tool, ask, caller)
+        call = await self._gate.driver.take(tool, request, caller)
         if call.status in (Status.PENDING, Status.APPROVED):
             # Left open, it would be the answer to every identical call after it.
             await self._gate.ledger.acancel(call.id)
@@ -184,7 +184,7 @@ class Replay:
             await conversation.aupdate(lambda state: setattr(state, "holds", holds))
         if tool.is_write and recorded.then == "ok" and call.status is not Status.OK:
             # It did happen, so it counts in the running totals of the calls after it.
-            await self._gate.steps.take(_without_rules(tool), ask, Caller(conversation, caller.deps))
+            await self._gate.driver.take(_without_rules(tool), request, Caller(conversation, caller.deps))
         return call
 
     def _stand_in(self, tool: Tool[..., Any]) -> Tool[..., Any]:
@@ -198,7 +198,7 @@ class Replay:
 
 def _without_rules(tool: Tool[..., Any]) -> Tool[..., Any]:
     twin = copy.copy(tool)
-    twin.check, twin.confirm, twin.needs_approval = None, False, False
+    twin.check = twin.confirm = twin.needs_approval = Rule()
     twin.effect, twin.repeatable = "write", True
     return twin
 
@@ -211,15 +211,15 @@ async def _advance(conversation: stored.Conversation, scope: JsonObject, turn: i
         await conversation.aupdate(advance)
 
 
-def _ask(tool: Tool[..., Any], recorded: Recorded, is_canonical: bool) -> Ask:
+def _request(tool: Tool[..., Any], recorded: Recorded, is_canonical: bool) -> Request:
     """A log does not say whose strict form its arguments are in, so it is the first that they fit."""
     if is_canonical and recorded.call:
-        return Ask(tool.name, as_supplied(recorded.call))
+        return Request(tool.name, as_supplied(recorded.call))
     for provider in _DIALECTS:
         with contextlib.suppress(Stop):
-            parsing.decode(tool, parsing.read(recorded.request.arguments), provider)
-            return Ask(tool.name, recorded.request.arguments, provider)
-    return Ask(tool.name, recorded.request.arguments)
+            arguments.decode(tool, arguments.read(recorded.request.arguments), provider)
+            return Request(tool.name, recorded.request.arguments, provider)
+    return Request(tool.name, recorded.request.arguments)
 
 
 def _replayed(conversation: Conversation, recorded: Recorded, call: Call) -> Replayed:

@@ -5,7 +5,6 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from groundcall.agent.agent import Agent
-from groundcall.agent.history import Recent
 from groundcall.gate.gate import Gate
 from groundcall.ledger.ledger import Ledger
 from groundcall.models import Model
@@ -41,18 +40,17 @@ def on_trial(agent: Agent, model: Model, results: Mapping[str, Any] | None) -> A
         return twin
 
     twin = copy.copy(agent)
-    twin.model, twin.recent = model, Recent()
+    twin.model = model
     twin.ledger = Ledger(":memory:", clock=agent.ledger.clock)
     twin.gate = Gate(
         map(for_trial, agent.gate.tools.values()),
         routed=map(for_trial, agent.gate.routed.values()),
         ledger=twin.ledger,
-        max_result=agent.gate.steps.max_result,
+        max_result=agent.gate.driver.max_result,
         model=model.name,
         prompt_version=agent.prompt_version,
     )
     if agent.output:
         # A route holds its tool itself, and would otherwise reach the real function.
-        twin.output = output = copy.copy(agent.output)
-        output._routes = {action: twin.gate.routed[tool.name] for action, tool in output._routes.items()}
+        twin.output = agent.output.routed_to(twin.gate.routed)
     return twin

@@ -1,7 +1,8 @@
 """The gate, for those who keep their own loop or framework."""
 
+import functools
 from collections.abc import AsyncIterator, Callable, Collection, Iterable, Mapping
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 from groundcall.core import spans
 from groundcall.core.blocking import blocking
@@ -9,30 +10,27 @@ from groundcall.core.errors import DeclarationError, UsageError
 from groundcall.core.jsontext import JsonObject, digest, storable
 from groundcall.core.messages import Message, ToolRequest
 from groundcall.core.states import Status
-from groundcall.gate import holds, parsing, repeats, verdict
-from groundcall.gate.attempt import Ask, Attempt, Caller, Stop
-from groundcall.gate.resolving import resolve
-from groundcall.gate.steps import Steps, no_such_tool
+from groundcall.gate import arguments as parsing
+from groundcall.gate import holds, turns, verdict
+from groundcall.gate.driver import Driver, keep_for_approver, no_such_tool
+from groundcall.gate.facts import Caller, Request
+from groundcall.gate.lookups import resolve
+from groundcall.gate.stop import Stop
 from groundcall.grounding.annotation import Grounding
 from groundcall.grounding.mentions import token
 from groundcall.grounding.source import Mentioned, Source, Unchecked
 from groundcall.grounding.transcript import Transcript
-from groundcall.ledger import calls, leases, runs
-from groundcall.ledger.conversation import Conversation, as_scope
-from groundcall.ledger.database import Address, Job, Transaction
-from groundcall.ledger.ledger import Ledger
+from groundcall.ledger import tags
+from groundcall.ledger.conversation import SHARED, as_scope
+from groundcall.ledger.ledger import Address, Ledger
 from groundcall.ledger.records import Call, ConversationState, Lookup, Run
 from groundcall.schema import Provider
-from groundcall.tools.context import SHARED
 from groundcall.tools.tool import Tool
 from groundcall.wire.exchange import FormatName
 from groundcall.wire.formats import FORMATS, Format
 from groundcall.wire.history import read_history
 
-T = TypeVar("T")
-
 MAX_RESULT = 50_000
-_HISTORIES_KEPT = 50
 
 History = Iterable[object] | Grounding | None
 
@@ -61,10 +59,10 @@ class Gate:
         self.routed = _by_name(routed)
         self.tools = {name: tool for name, tool in _by_name(tools).items() if name not in self.routed}
         self.model, self.prompt_version = model, prompt_version
-        self.steps = Steps({**self.tools, **self.routed}, self.ledger, max_result, on_pending)
+        self.driver = Driver({**self.tools, **self.routed}, self.ledger, max_result, on_pending)
         self._callable = {**{tool.definition.name: tool for tool in self.tools.values()}, **self.tools}
         self._provider: Provider = "openai"
-        for tool in self.steps.tools.values():
+        for tool in self.driver.tools.values():
             if tool.outlives_process and not self.ledger.is_named:
                 raise DeclarationError(
                     f"Tool '{tool.name}' is irreversible or waits for someone, so it needs a ledger that "
@@ -106,22 +104,21 @@ class Gate:
                 "Pass the messages so far."
             )
         caller = self._caller(conversation, scope, history, deps)
-        request = _request(request_id, caller.conversation.scope, name, arguments)
-
-        def redelivered(transaction: Transaction) -> Call | None:
-            first = repeats.redelivered(transaction, request)
-            # Before `ctx.bind`, everyone's scope is the same, and their request ids can be too.
-            if first and not first.scope.items() <= caller.conversation.scope.items():
-                raise repeats.reused_request()
-            return repeats.join(transaction, caller.conversation, first) if first else None
-
-        if first := await self._open(caller, redelivered):
+        request_tags = _request_tags(request_id, caller.conversation.scope, name, arguments)
+        if first := await self._open(caller, request_tags):
             return first
-        provider = None if format == "plain" else _format(format).provider if format else self._provider
-        call = await self.take(Ask(name, arguments, provider, _step(caller), request=request), caller)
+        request = Request(
+            name,
+            arguments,
+            provider=None if format == "plain" else _format(format).provider if format else self._provider,
+            step=turns.step(caller.transcript.messages if caller.transcript else []),
+            sequence=caller.conversation.state.requests,
+            tags=request_tags,
+        )
+        call = await self.take(request, caller)
         await caller.conversation.save()
-        if call.status is Status.PENDING:
-            await caller.keep_history(call)
+        if call.status is Status.PENDING and call.conversation != caller.conversation.id:
+            await keep_for_approver(caller, call)
         return call
 
     async def afirst_call(
@@ -136,28 +133,19 @@ class Gate:
         `other_than` is a tool's name and arguments. If the id was used for just those, the answer is None.
         """
         name, arguments = other_than or ("", None)
-        any_content, this_content = _request(request_id, as_scope(scope), name, arguments)
+        any_content, this_content = _request_tags(request_id, as_scope(scope), name, arguments)
+        return await self.ledger.store.first_call(any_content, this_content if other_than else None)
 
-        def find(transaction: Transaction) -> Call | None:
-            made = calls.tagged(transaction, any_content)
-            if not made or (other_than and calls.tagged(transaction, this_content, 1)):
-                return None
-            # Deliveries that raced can have left a refusal beside the call that went ahead.
-            first = next((call for call in reversed(made) if call.locks), made[-1])
-            return leases.current(transaction, first.id)
-
-        return await self.ledger.database.awrite(find)
-
-    async def take(self, ask: Ask, caller: Caller) -> Call:
+    async def take(self, request: Request, caller: Caller) -> Call:
         """A model's request, for a caller who has opened the conversation and will save it."""
-        with spans.execute_tool(ask.name, ask.provider_id) as span:
-            if tool := self.find(ask.name):
-                return span.call(await self.steps.take(tool, ask, caller))
-            return span.call(no_such_tool(ask, caller, list(self.tools)))
+        with spans.execute_tool(request.name, request.provider_id) as span:
+            if tool := self.find(request.name):
+                return span.call(await self.driver.take(tool, request, caller))
+            return span.call(no_such_tool(request, caller, list(self.tools)))
 
     async def aresume(self, call_id: str, *, deps: Any = None) -> Call:
         """Execute an approved call, or reconcile an unknown one. Safe to call again, from anywhere."""
-        return await self.steps.resume(await self.ledger.acall(call_id), deps)
+        return await self.driver.resume(await self.ledger.acall(call_id), deps)
 
     async def aresume_ready(
         self,
@@ -172,8 +160,8 @@ class Gate:
         """
         moved = []
         async for call in self._ready():
-            if call.tool in self.steps.tools and (only is None or only(call)):
-                now = await self.steps.resume(call, deps, as_worker=True)
+            if call.tool in self.driver.tools and (only is None or only(call)):
+                now = await self.driver.resume(call, deps, by_worker=True)
                 if now.status not in (call.status, Status.RUNNING):
                     moved.append(now)
                     if on_call:
@@ -194,7 +182,7 @@ class Gate:
         call = await self.ledger.acall(call_id)
         if not call.held:
             raise UsageError(f"Call {call_id} is {call.status}, and holds no question that yes would answer.")
-        conversation = Conversation(self.ledger.database, call.conversation, call.scope)
+        conversation = self.ledger.store.conversation(call.conversation, call.scope)
         await conversation.aupdate(
             lambda state: holds.free(state, [n for n in call.held if n in state.holds])
         )
@@ -211,8 +199,8 @@ class Gate:
         """How the calls since the user last spoke ended. Show its `text` in place of the model's."""
         caller = self._caller(conversation, scope, history, None)
         opened = caller.conversation
-        found = await self._open(caller, lambda t: runs.calls_of_turn(t, opened.id, opened.state.turn))
-        now = opened.database.now()
+        await self._open(caller)
+        found, now = await opened.calls_of_turn(), self.ledger.now()
         run = Run(id="", conversation=opened.id, model_text=text, calls=found, created_at=now, phase="ended")
         return verdict.conclude(run, wording)
 
@@ -223,13 +211,10 @@ class Gate:
         tool = self.find(name)
         if tool is None:
             return []
-        attempt = Attempt(tool, self._caller(None, scope, None, deps), "", Ask(name, arguments))
-        try:
-            attempt.supplied = parsing.decode(tool, parsing.read(arguments), self._provider)
-            await resolve(attempt)
-        except Stop:
-            pass
-        return [found.lookup for found in attempt.found]
+        caller = self._caller(None, scope, None, deps)
+        context = functools.partial(self.driver.context, caller, "")
+        resolved = await resolve(tool, Request(name, arguments, self._provider), caller, context)
+        return list(resolved.lookups)
 
     call = blocking(acall)
     first_call = blocking(afirst_call)
@@ -255,63 +240,40 @@ class Gate:
         self, name: str | None, scope: Mapping[str, Any] | None, history: History, deps: Any
     ) -> Caller:
         stored = as_scope(scope)
-        conversation = Conversation(
-            self.ledger.database, SHARED + digest(stored) if name is None else name, stored
+        conversation = self.ledger.store.conversation(
+            SHARED + digest(stored) if name is None else name, stored
         )
         unseen = history is None or history is Unchecked
-        transcript = None if unseen else self.transcript(read_history(history))  # type: ignore[arg-type]
         return Caller(
-            conversation, deps, transcript, history is not None, True, self.model, self.prompt_version
+            conversation,
+            deps=deps,
+            transcript=None if unseen else self.transcript(read_history(history)),  # type: ignore[arg-type]
+            hears_replies=history is not None,
+            shows_holds=True,
+            model=self.model,
+            prompt_version=self.prompt_version,
         )
 
-    async def _open(self, caller: Caller, then: Job[T]) -> T:
-        conversation = caller.conversation
+    async def _open(self, caller: Caller, request_tags: tuple[str, ...] = ()) -> Call | None:
+        """Load the conversation. Returns the first answer to the request, if it was delivered before."""
         messages = caller.transcript.messages if caller.transcript else []
         said = [message.text for message in messages if message.role == "user"]
 
-        def open_(transaction: Transaction) -> T:
-            conversation.open(transaction, lambda state: _hear(state, said, transaction.now))
-            if messages and conversation.state.mirrored_until > transaction.now:
-                conversation.mirror(transaction, messages)
-            self.ledger.bound_size(transaction)
-            return then(transaction)
+        def hear(state: ConversationState) -> None:
+            turns.hear(state, said)
+            state.requests += 1
 
-        return await conversation.database.awrite(open_)
+        return await self.ledger.store.open(caller.conversation, hear, messages, request_tags)
 
 
-def _hear(state: ConversationState, said: list[str], now: float) -> None:
-    """A history may be trimmed, so a new last message counts as a turn, as does a longer list."""
-    count, last, _ = state.heard
-    if not said or (digest(said[-1]) == last and len(said) <= count):
-        return
-    whole = digest(said)[:12]
-    # A framework that resumes a paused run brings back an old history. The user has not spoken.
-    if len(said) >= count or whole not in state.heard_before:
-        state.turn += 1
-        state.heard = (len(said), digest(said[-1]), now)
-        state.heard_before = (*state.heard_before[1 - _HISTORIES_KEPT :], whole)
-
-
-def _step(caller: Caller) -> int:
-    """Where the model's latest turn begins, if it asked for several calls. Responses lists each alone."""
-    messages = caller.transcript.messages if caller.transcript else []
-    place, requests = len(messages), 0
-    while place and messages[place - 1].role == "tool":
-        place -= 1
-    while place and messages[place - 1].role == "model":
-        place -= 1
-        requests += len(messages[place].requests)
-    return place + 1 if requests > 1 else 0
-
-
-def _request(request_id: str | None, scope: JsonObject, name: str, arguments: Any) -> tuple[str, ...]:
+def _request_tags(request_id: str | None, scope: JsonObject, name: str, arguments: Any) -> tuple[str, ...]:
     if request_id is None:
         return ()
     try:
         content: object = parsing.read(arguments)
     except Stop:
         content = storable(str(arguments))
-    return repeats.request_tags(request_id, scope, [str(name), content])
+    return tags.request(request_id, scope, [str(name), content])
 
 
 def _format(name: str) -> Format:

@@ -1,86 +1,75 @@
-"""Step 3: a write takes only identifiers that came from somewhere, and no candidate that is held."""
+"""Where a write's identifiers came from, and which records the user has yet to choose."""
 
-import dataclasses
 import re
-from collections.abc import Iterator
 from typing import Any
 
-import msgspec
-
-from groundcall.core.jsontext import dumps
-from groundcall.core.states import Status
+from groundcall.core.jsontext import loads, scalars
 from groundcall.gate import holds
-from groundcall.gate.attempt import Attempt, Found, Stop
+from groundcall.gate.facts import Caller, Provenance, Resolved
 from groundcall.grounding.mentions import normalize, token
-from groundcall.grounding.source import Mentioned, Source
-from groundcall.ledger.records import ConversationState
+from groundcall.grounding.source import Source
+from groundcall.ledger.records import ConversationState, Lookup
+from groundcall.tools.tool import Tool
 
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")
 
 
-def trace(attempt: Attempt) -> None:
-    """Record whether each `Mentioned` value was."""
-    for place, found in enumerate(attempt.found):
-        if found.site.source is Mentioned and attempt.caller.transcript:
-            known = all(_is_known(attempt, part) for part in _scalars(found.site.value))
-            lookup = msgspec.structs.replace(found.lookup, outcome="mentioned" if known else "unmentioned")
-            attempt.found[place] = dataclasses.replace(found, lookup=lookup)
+def is_mentioned(caller: Caller, value: Any) -> bool:
+    """Whether every part of a `Mentioned` value was."""
+    return all(_is_known(caller, part) for part in scalars(value))
 
 
-async def vouch(attempt: Attempt) -> None:
-    invented = [found.lookup for found in attempt.found if found.lookup.outcome == "unmentioned"]
-    if invented:
-        values = ", ".join(f"{lookup.argument} {dumps(lookup.value[:100])}" for lookup in invented)
-        raise Stop(Status.UNCONFIRMED, f"Not done. Nobody gave {values}. Ask the user to type it.")
+async def trace(tool: Tool[..., Any], caller: Caller, resolved: Resolved) -> Provenance:
+    invented = tuple(lookup for lookup in resolved.lookups if lookup.outcome == "unmentioned")
+    if invented or not caller.hears_replies:
+        return Provenance(invented)
     doubted: dict[str, set[str]] = {}
-    for found in attempt.found if attempt.caller.holds else ():
-        if found.match and _is_doubted(attempt, found):
-            doubted.setdefault(found.lookup.source, set()).add(str(found.lookup.key))
+    for lookup in resolved.lookups:
+        if lookup.key is not None and _is_doubted(tool, caller, lookup):
+            doubted.setdefault(lookup.source, set()).add(lookup.key)
     if not doubted:
-        return
-    transcript, shown = attempt.caller.transcript, attempt.caller.shows
+        return Provenance()
 
     def typed(key: str, within: int) -> bool:
-        spellings = {key, *(found.lookup.value for found in attempt.found if found.lookup.key == key)}
-        return transcript is not None and any(transcript.typed(s, within=within) for s in spellings)
+        spellings = {key, *(lookup.value for lookup in resolved.lookups if lookup.key == key)}
+        transcript = caller.transcript
+        return transcript is not None and any(transcript.typed(each, within=within) for each in spellings)
 
-    def claim(state: ConversationState) -> tuple[str, ...]:
-        return tuple(filter(None, [holds.claim(state, *group, typed, shown) for group in doubted.items()]))
+    def choose(state: ConversationState) -> tuple[str, ...]:
+        held = [
+            holds.claim(state, source, keys, typed, caller.shows_holds) for source, keys in doubted.items()
+        ]
+        return tuple(name for name in held if name)
 
-    if held := await attempt.conversation.aupdate(claim):
-        names = " and ".join(name.replace(":", " ", 1) for name in held)
-        message = f"Not done. The user has not chosen {names}. Ask them, and call again after they answer."
-        raise Stop(Status.UNCONFIRMED, message, held=held)
+    return Provenance(unchosen=await caller.conversation.aupdate(choose))
 
 
-def _is_doubted(attempt: Attempt, found: Found) -> bool:
-    held = attempt.conversation.state.holds.get(holds.of_record(found.lookup.source, str(found.lookup.key)))
+def _is_doubted(tool: Tool[..., Any], caller: Caller, lookup: Lookup) -> bool:
+    held = caller.conversation.state.holds.get(holds.of_record(lookup.source, str(lookup.key)))
     if held:
         return not held.freed
-    source, value = found.site.source, found.site.value
-    if not (attempt.caller.transcript and isinstance(source, Source) and source.provenance):
+    source = tool.sources[lookup.source]
+    if not (caller.transcript and isinstance(source, Source) and source.provenance):
         return False
-    if _is_known(attempt, found.lookup.key):
+    if _is_known(caller, lookup.key):
         return False
-    parts = _naming_parts(value, str(found.lookup.key)) if isinstance(value, dict) else [value]
-    return not (parts and all(_is_known(attempt, part) for part in parts))
+    parts = _naming_parts(lookup)
+    return not (parts and all(_is_known(caller, part) for part in parts))
 
 
-def _naming_parts(value: Any, key: str) -> list[Any]:
-    """The fields that name a record. People and results write a date in too many ways to ask for it."""
-    parts = [part for part in _scalars(value) if not _DATE.match(str(part))]
-    return [part for part in parts if token(part) in normalize(key)] or parts
+def _naming_parts(lookup: Lookup) -> list[Any]:
+    """The value, or the fields of it that name the record. A date is written in too many ways to ask for."""
+    try:
+        fields = loads(lookup.value) if lookup.value.startswith("{") else None
+    except ValueError:
+        fields = None
+    if fields is None:
+        return [lookup.value]
+    parts = [part for part in scalars(fields) if not _DATE.match(str(part))]
+    return [part for part in parts if token(part) in normalize(str(lookup.key))] or parts
 
 
-def _is_known(attempt: Attempt, value: Any) -> bool:
-    transcript, wanted = attempt.caller.transcript, token(value)
-    in_scope = bool(wanted) and wanted in map(token, _scalars(attempt.scope))
-    return in_scope or (transcript is not None and transcript.mentions(value))
-
-
-def _scalars(value: Any) -> Iterator[Any]:
-    if isinstance(value, dict | list):
-        for member in value.values() if isinstance(value, dict) else value:
-            yield from _scalars(member)
-    elif value is not None and not isinstance(value, bool):
-        yield value
+def _is_known(caller: Caller, value: Any) -> bool:
+    wanted = token(value)
+    in_scope = bool(wanted) and wanted in map(token, scalars(caller.conversation.scope))
+    return in_scope or (caller.transcript is not None and caller.transcript.mentions(value))

@@ -7,16 +7,14 @@ from typing import Any
 import msgspec
 
 from groundcall.core.jsontext import dumps
-from groundcall.core.states import OPEN, Status
+from groundcall.core.states import Status
 from groundcall.gate import holds
-from groundcall.grounding.mentions import token
+from groundcall.gate.attempts import NOT_FOUND, standing
 from groundcall.ledger.records import Call, Lookup, Notice, Run, RunStatus
 
 Wording = Callable[[Run], str]
 
 _FAILED = {Status.INVALID, Status.FAILED, Status.REJECTED, Status.DENIED, Status.EXPIRED}
-_READ_FAILED = {Status.INVALID, Status.FAILED, Status.REJECTED}
-_NOT_FOUND = {Status.UNRESOLVED, Status.AMBIGUOUS}
 _HELD = {Status.UNCONFIRMED, Status.DUPLICATE}
 
 _TEMPLATES = {
@@ -78,52 +76,17 @@ def _status(run: Run, problems: Sequence[Call]) -> RunStatus:
         ("needs_approval", Status.PENDING in left),
         ("stopped", run.stop == "stopped"),
         ("failed", left & _FAILED),
-        ("needs_input", left & (_NOT_FOUND | _HELD)),
+        ("needs_input", left & (NOT_FOUND | _HELD)),
         ("failed", run.stop),
     ]
     return next((status for status, holds_true in rows if holds_true), "completed")
-
-
-def standing(calls: Sequence[Call]) -> list[Call]:
-    """The calls that did not succeed, and that no later attempt has taken the place of."""
-    any_success = any(call.status is Status.OK for call in calls)
-    # Newest first, since an attempt that was itself given up takes the place of nothing.
-    kept: list[Call] = []
-    for call in reversed(calls):
-        if call.status is Status.OK or call.status in OPEN:
-            kept.append(call)
-        elif any_success and call.effect == "read" and call.status in _READ_FAILED:
-            continue
-        elif not any(_supersedes(later, call) for later in kept):
-            kept.append(call)
-    return [call for call in reversed(kept) if call.status is not Status.OK]
-
-
-def _supersedes(later: Call, call: Call) -> bool:
-    # Calls that were asked for together cannot be corrections of each other.
-    is_retry = not call.step or later.step != call.step
-    if call.fingerprint and later.fingerprint == call.fingerprint:
-        return True
-    if call.effect is None or not is_retry:
-        return is_retry
-    if call.status in _NOT_FOUND:
-        if later.status in _NOT_FOUND:
-            return later.tool == call.tool and set(call.subjects) <= set(later.subjects)
-        if later.status in (Status.INVALID, Status.UNCONFIRMED):
-            return False
-    sources = {lookup.source for lookup in call.lookups if lookup.key is None}
-    found_elsewhere = not call.is_write and any(one.key and one.source in sources for one in later.lookups)
-    if later.tool != call.tool and not found_elsewhere:
-        return False
-    named = {token(text) for lookup in later.lookups for text in (lookup.value, lookup.key)}
-    return named.union(later.subjects).issuperset(call.subjects)
 
 
 def _notice(call: Call) -> Notice:
     missing = [lookup for lookup in call.lookups if lookup.outcome in ("unresolved", "ambiguous")]
     invented = [lookup.argument for lookup in call.lookups if lookup.outcome == "unmentioned"]
     lookups = "\n".join(map(_not_found, missing))
-    template = "{lookups}" if call.effect == "read" and call.status in _NOT_FOUND else _TEMPLATES[call.status]
+    template = "{lookups}" if call.effect == "read" and call.status in NOT_FOUND else _TEMPLATES[call.status]
     text = template.format(
         tool=_words(call.tool),
         action=describe(call),

@@ -15,11 +15,15 @@ from pydantic import BaseModel
 
 from groundcall.core.errors import DeclarationError
 from groundcall.core.hooks import Hook, require_plain
+from groundcall.core.states import Status
 from groundcall.grounding.annotation import Grounding, value_type_of
+from groundcall.results import read_result
 
 if TYPE_CHECKING:
     from sqlalchemy import Engine
     from sqlalchemy.ext.asyncio import AsyncEngine
+
+    from groundcall.grounding.sql import ScopedTable
 
 R = TypeVar("R")
 V = TypeVar("V")
@@ -47,7 +51,9 @@ class Source(Grounding, Generic[R]):
 
     `find` returns a list of records, one record or None, and must look only inside `ctx.scope`.
     `suggest` returns candidates for a value that was not found; they are never substituted.
-    `key` gives a record's identifier, which is unique across scopes (default: its `id`).
+    `key` gives a record's identifier (default: its `id`).
+    `unique_within` names the keys of the scope, such as "tenant", inside which that identifier is unique.
+    Without it, two records with one key are the same record, in whichever scope they are found.
     `label` describes a record to the model, the user and the approver.
     With `provenance=False`, a write may take a record that the conversation never mentioned.
     """
@@ -64,6 +70,7 @@ class Source(Grounding, Generic[R]):
         key: Callable[[R], object] | None = None,
         label: Callable[[R], object] | None = None,
         provenance: bool = True,
+        unique_within: str | Sequence[str] = (),
     ) -> None: ...
     @overload
     def __init__(
@@ -75,6 +82,7 @@ class Source(Grounding, Generic[R]):
         key: Callable[[R], object] | None = None,
         label: Callable[[R], object] | None = None,
         provenance: bool = True,
+        unique_within: str | Sequence[str] = (),
     ) -> None: ...
     @overload
     def __init__(
@@ -86,6 +94,7 @@ class Source(Grounding, Generic[R]):
         key: Callable[[R], object] | None = None,
         label: Callable[[R], object] | None = None,
         provenance: bool = True,
+        unique_within: str | Sequence[str] = (),
     ) -> None: ...
     @overload
     def __init__(
@@ -97,6 +106,7 @@ class Source(Grounding, Generic[R]):
         key: Callable[[R], object] | None = None,
         label: Callable[[R], object] | None = None,
         provenance: bool = True,
+        unique_within: str | Sequence[str] = (),
     ) -> None: ...
     def __init__(
         self,
@@ -107,6 +117,7 @@ class Source(Grounding, Generic[R]):
         key: Callable[[Any], object] | None = None,
         label: Callable[[Any], object] | None = None,
         provenance: bool = True,
+        unique_within: str | Sequence[str] = (),
     ) -> None:
         if not isinstance(name, str) or not name or ":" in name:
             raise DeclarationError(f"A source's name is a word such as 'order', with no colon, not {name!r}.")
@@ -119,6 +130,24 @@ class Source(Grounding, Generic[R]):
         self.provenance = provenance
         self._key = key or self._default_key
         self._label = label
+        self._unique_within: Any = (
+            unique_within if isinstance(unique_within, list | tuple) else [unique_within]
+        )
+        if not all(isinstance(each, str) for each in self._unique_within):
+            raise DeclarationError(f"Source '{name}': unique_within names keys of the scope, as text.")
+        self._table: ScopedTable | None = None
+
+    async def prepare(self) -> None:
+        """Learn what `owner` needs to know. A lookup does that by itself."""
+        if self._table:
+            await self._table.prepare()
+
+    def owner(self, scope: Mapping[str, Any]) -> list[Any]:
+        """What tells one of its records from another with the same key. Empty if the key alone does."""
+        if self.is_vocabulary:
+            return [dict(scope)]
+        keys = self._table.unique_within if self._table else self._unique_within
+        return [str(scope[key]) for key in sorted(keys) if scope.get(key) is not None]
 
     @property
     def needs_history(self) -> bool:
@@ -169,7 +198,7 @@ class Source(Grounding, Generic[R]):
         from groundcall.grounding.sql import ScopedTable, labeller
 
         rows = ScopedTable(engine, table, key=key, scope=scope, newest=newest, suggest=suggest)
-        return Source[Any](
+        source = Source[Any](
             name,
             find=rows.find,
             suggest=rows.suggest,
@@ -177,6 +206,8 @@ class Source(Grounding, Generic[R]):
             label=labeller(label) if isinstance(label, str) else label,
             provenance=provenance,
         )
+        source._table = rows
+        return source
 
     async def matches(self, inputs: Mapping[str, Any]) -> list[Match]:
         """The distinct records that `find` gives for `inputs["value"]`."""
@@ -194,6 +225,8 @@ class Source(Grounding, Generic[R]):
     def _describe(self, found: Any, value: Any) -> list[Match]:
         distinct: dict[str, Match] = {}
         for record in itertools.islice(_records(value if found is True else found), _MAX_MATCHES):
+            if isinstance(record, BaseException) or _is_error_text(record, value):
+                raise ValueError(f"Source '{self.name}' returned an error in place of a record, or None.")
             key = self._key(record)
             if key is None:
                 raise DeclarationError(f"Source '{self.name}' gave a record whose key is None. Check key=.")
@@ -215,6 +248,13 @@ class Source(Grounding, Generic[R]):
                 "Give the source key=, a function from a record to its identifier."
             )
         return key
+
+
+def _is_error_text(record: Any, value: Any) -> bool:
+    """Text is its own key, so "Error: no such order" would otherwise be an order."""
+    if not isinstance(record, str) or value is None or record.casefold() == str(value).strip().casefold():
+        return False
+    return read_result(record, is_write=False).status is not Status.OK
 
 
 def _records(found: Any) -> Iterable[Any]:

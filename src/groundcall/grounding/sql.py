@@ -2,7 +2,7 @@
 
 import string
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from typing import Any, TypeVar
 from uuid import UUID
 
 import sqlalchemy as sa
@@ -11,6 +11,7 @@ from groundcall.core.blocking import in_thread
 from groundcall.core.errors import DeclarationError, ToolError
 from groundcall.core.jsontext import storable
 
+T = TypeVar("T")
 _Query = Callable[[sa.Select[Any], Any], sa.Select[Any]]
 
 
@@ -41,8 +42,13 @@ class ScopedTable:
         self._scope = dict(scope) if isinstance(scope, Mapping) else {column: column for column in columns}
         # The newest rows of a table that everyone shares would be somebody else's.
         self._suggestions = suggest if suggest is not None else 3 if self._scope else 0
+        self.unique_within: Sequence[str] = list(self._scope.values())
+        """The keys of the scope that it takes, beside a row's key, to name the row."""
         if not isinstance(table, str):
-            self._columns(table)
+            self._learn(table)
+
+    async def prepare(self) -> None:
+        await self._connected(self._reflect_once)
 
     async def find(self, value: Any, ctx: Any) -> list[Any]:
         def matching(query: sa.Select[Any], columns: Any) -> sa.Select[Any]:
@@ -62,19 +68,39 @@ class ScopedTable:
                 raise ToolError(
                     f"This lookup needs '{key}', which the conversation's scope does not have yet."
                 )
+        return await self._connected(lambda connection: self._select(connection, narrow, scope))
+
+    async def _connected(self, work: Callable[[sa.Connection], T]) -> T:
         if not isinstance(self._engine, sa.Engine):
             async with self._engine.connect() as connection:
-                return list(await connection.run_sync(self._select, narrow, scope))
+                result: T = await connection.run_sync(work)
+                return result
 
-        def fetch() -> list[Any]:
+        def connect() -> T:
             with self._engine.connect() as connection:
-                return self._select(connection, narrow, scope)
+                return work(connection)
 
-        return await in_thread(fetch)
+        return await in_thread(connect)
+
+    def _reflect_once(self, connection: sa.Connection) -> None:
+        if isinstance(self._table, str):
+            self._learn(_reflect(self._table, connection))
+
+    def _learn(self, table: Any) -> None:
+        """Of the scope's columns, only those in a unique constraint with the key tell rows apart."""
+        columns = self._columns(table)
+        keys = {columns[column].name: key for column, key in self._scope.items()}
+        key_column = columns[self._key]
+        naming = [
+            names - {key_column.name} for names in _unique_columns(key_column) if key_column.name in names
+        ]
+        usable = [names for names in naming if names <= keys.keys()]
+        if usable:
+            self.unique_within = [keys[name] for name in min(usable, key=len)]
+        self._table = table
 
     def _select(self, connection: sa.Connection, narrow: _Query, scope: Mapping[str, Any]) -> list[Any]:
-        if isinstance(self._table, str):
-            self._table = _reflect(self._table, connection)
+        self._reflect_once(connection)
         columns = self._columns(self._table)
         within = [_equals(columns[column], scope[key]) for column, key in self._scope.items()]
         query = narrow(sa.select(self._table).where(*within), columns)
@@ -93,6 +119,17 @@ class ScopedTable:
                     f"Source.sql: no column '{name}'. There are: {', '.join(columns.keys())}."
                 )
         return columns
+
+
+def _unique_columns(column: Any) -> list[set[str]]:
+    """The names in each unique constraint or index of the column's table. A view has none."""
+    table = getattr(column, "table", None)
+    if not isinstance(table, sa.Table):
+        return []
+    constraints = [each for each in table.constraints if isinstance(each, sa.UniqueConstraint)]
+    indexes = [index for index in table.indexes if index.unique]
+    groups: list[Any] = [table.primary_key, *constraints, *indexes]
+    return [{each.name for each in group.columns} for group in groups]
 
 
 def _reflect(name: str, connection: sa.Connection) -> sa.Table:

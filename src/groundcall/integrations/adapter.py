@@ -15,6 +15,7 @@ from groundcall.core.states import Status
 from groundcall.gate.gate import Gate
 from groundcall.gate.verdict import Wording, conclude
 from groundcall.ledger.records import Call, Run
+from groundcall.ledger.tags import OWN_REQUEST
 from groundcall.wire.endings import Ending
 from groundcall.wire.exchange import FormatName
 from groundcall.wire.formats import FORMATS
@@ -122,7 +123,7 @@ class Adapter:
             return Answer(msgspec.structs.replace(await ask(_NO_ARGUMENTS, None), message=_STOPPED[ending]))
         if not is_recorded:
             return Answer(await ask(arguments, None))
-        began = self.gate.ledger.database.now()
+        began = self.gate.ledger.now()
         answer = await self._take_version(ask, name, arguments, caller, identity)
         call = answer.call
         # What has only just run is not reconciled yet: its destination may not show it so soon.
@@ -242,7 +243,7 @@ class Adapter:
 
 
 def _request_id(caller: Mapping[str, Any], identity: Sequence[object], version: int) -> str:
-    first = digest([caller["conversation"], *identity])
+    first = OWN_REQUEST + digest([caller["conversation"], *identity])
     return f"{first} edit {version}" if version else first
 
 
@@ -271,7 +272,12 @@ def caller_in(context: Any) -> dict[str, Any]:
 
 
 def deps_in(context: Any) -> Any:
-    return field_of(context, "deps", context)
+    """A context that holds only what `ctx` has anyway is none, so that a worker needs none for its calls."""
+    fields = context if isinstance(context, Mapping) else getattr(context, "__dict__", None)
+    is_bare = fields is not None and set(fields) <= {"conversation", "scope", "instructions"}
+    has_methods = any(callable(member) for name, member in vars(type(context)).items() if name[0] != "_")
+    is_plain_data = isinstance(context, dict) or not has_methods
+    return field_of(context, "deps", None if is_bare and is_plain_data else context)
 
 
 def is_object(arguments: str) -> bool:

@@ -5,7 +5,6 @@ import re
 from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
-from groundcall.agent.history import update
 from groundcall.core.blocking import blocking
 from groundcall.core.errors import ScopeError, UsageError
 from groundcall.core.jsontext import JsonObject, digest
@@ -14,7 +13,8 @@ from groundcall.core.states import OPEN, Status
 from groundcall.gate.gate import Gate
 from groundcall.gate.verdict import Wording
 from groundcall.integrations.adapter import Adapter, caller_in, deps_in, is_object, last_turn
-from groundcall.ledger.conversation import Conversation, as_scope
+from groundcall.ledger.conversation import as_scope
+from groundcall.ledger.history import update
 from groundcall.ledger.records import Call, Run
 from groundcall.wire.base import ReportedError, arguments_text, encode
 from groundcall.wire.exchange import Completion, FormatName, Request
@@ -101,10 +101,8 @@ class GatedTools(Adapter):
         if not call_ids:
             return []
         caller = caller_in(context)
-        conversation = Conversation(
-            self.gate.ledger.database, caller["conversation"], as_scope(caller["scope"])
-        )
-        await conversation.database.awrite(conversation.open)
+        conversation = self.gate.ledger.store.conversation(caller["conversation"], as_scope(caller["scope"]))
+        await conversation.verify_scope()
         own = []
         for call_id in call_ids:
             try:

@@ -1,7 +1,6 @@
 """Reading and writing call rows, inside a transaction."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, date, datetime, time
 from decimal import Decimal
 from typing import Any
@@ -12,10 +11,10 @@ import sqlalchemy as sa
 
 from groundcall.core.errors import DecisionError, UsageError
 from groundcall.core.jsontext import storable
-from groundcall.core.states import MOVES, OPEN, Status
-from groundcall.ledger import rates, tables
+from groundcall.core.states import MOVES, OPEN, WAITING, Status
+from groundcall.ledger import rates, tables, totals
 from groundcall.ledger.database import Statement, Transaction
-from groundcall.ledger.records import Call, Move
+from groundcall.ledger.records import Call, Lookup, Move
 
 _calls, _tags = tables.calls, tables.tags
 _named = sa.bindparam
@@ -38,15 +37,21 @@ _UPDATE = Statement(
         .values({name: _named(name) for name in ("status", "expires_at", "body")})
     )
 )
+_with_name = _tags.c.name == _named("name")
+_most = _named("most", type_=sa.Integer)
 _TAGGED = Statement(
     lambda _: (
-        sa.select(_calls.c.body)
-        .join_from(_tags, _calls, _calls.c.id == _tags.c.call)
-        .where(_tags.c.name == _named("name"))
+        sa.select(_tags.c.call, _calls.c.body)
+        .outerjoin_from(_tags, _calls, _calls.c.id == _tags.c.call)
+        .where(_with_name, sa.or_(_calls.c.id.is_not(None), _tags.c.kept_until > _named("now")))
         .order_by(_tags.c.id.desc())
-        .limit(_named("most", type_=sa.Integer))
+        .limit(_most)
     )
 )
+_OLDEST_TAGS = Statement(
+    lambda _: sa.select(_tags.c.id, _tags.c.call).where(_with_name).order_by(_tags.c.id).limit(_most)
+)
+_TAGS_OF = Statement(lambda _: sa.select(_tags.c.name).where(_tags.c.call == _named("call")))
 
 # JSON has no such types, and a running total needs its amounts back as Decimals.
 _TYPES: dict[str, type] = {kind.__name__: kind for kind in (Decimal, datetime, date, time, UUID)}
@@ -80,7 +85,7 @@ def decode(text: str) -> Call:
 
 
 def _columns(call: Call) -> dict[str, Any]:
-    waiting = call.status in (Status.PENDING, Status.APPROVED)
+    waiting = call.status in WAITING
     return {
         "status": call.status.value,
         "expires_at": call.expires_at.timestamp() if waiting and call.expires_at else None,
@@ -88,64 +93,74 @@ def _columns(call: Call) -> dict[str, Any]:
     }
 
 
-@dataclass(frozen=True, slots=True)
-class Entry:
-    """A new call, with what its lookups are counted under."""
-
-    call: Call
-    model: str = ""
-    prompt_version: str = ""
-    tool_version: str = ""
-    tags: tuple[str, ...] = ()
-
-
-def insert(transaction: Transaction, entries: Sequence[Entry]) -> None:
+def insert(transaction: Transaction, new: Sequence[Call]) -> None:
     rows, lookups = [], []
-    for entry in entries:
-        call = entry.call
+    for call in new:
         where = {"conversation": call.conversation, "tool": storable(call.tool)}
         rows.append({"id": call.id, "turn": call.turn, "run": call.run, **where, **_columns(call)})
-        at = call.created_at.timestamp()
         for lookup in call.lookups:
-            key = (
-                call.tool,
-                lookup.argument,
-                lookup.source,
-                entry.model,
-                entry.prompt_version,
-                lookup.outcome,
-            )
             # Only what was looked up can drift.
             if lookup.outcome in ("resolved", "unresolved", "ambiguous"):
-                row = dict(zip((*tables.DIMENSIONS, "outcome"), key, strict=True))
-                lookups.append(
-                    {**row, **where, "at": at, "call": call.id, "tool_version": entry.tool_version}
-                )
+                lookups.append({**where, **_lookup_columns(call, lookup)})
     transaction.execute_many(_INSERT, rows)
-    transaction.execute_many(_INSERT_TAG, [{"name": n, "call": e.call.id} for e in entries for n in e.tags])
+    for call in new:
+        tag(transaction, call.id, call.request)
     transaction.execute_many(_INSERT_LOOKUP, lookups)
-    rates.count(
-        transaction, [rates.NewCall(e.call, e.model, e.prompt_version, e.tool_version) for e in entries]
-    )
+    rates.count(transaction, new)
 
 
-def tag(transaction: Transaction, call_id: str, names: Iterable[str]) -> None:
-    transaction.execute_many(_INSERT_TAG, [{"name": name, "call": call_id} for name in names])
+def _lookup_columns(call: Call, lookup: Lookup) -> dict[str, Any]:
+    return {
+        "at": call.created_at.timestamp(),
+        "call": call.id,
+        "argument": lookup.argument,
+        "source": lookup.source,
+        "model": call.model,
+        "prompt_version": call.prompt_version,
+        "tool_version": call.tool_version,
+        "outcome": lookup.outcome,
+    }
+
+
+def tag(
+    transaction: Transaction, call_id: str, names: Iterable[str], kept_until: float | None = None
+) -> None:
+    """`kept_until` is for a tag that has no call behind it."""
+    if rows := [{"name": name, "call": call_id, "kept_until": kept_until} for name in names]:
+        transaction.execute_many(_INSERT_TAG, rows)
+
+
+def tags_of(transaction: Transaction, call_id: str) -> list[str]:
+    return [name for (name,) in transaction.rows(_TAGS_OF, call=call_id)]
+
+
+def oldest_tags(transaction: Transaction, name: str, most: int) -> list[tuple[int, str]]:
+    """The number of each, and its call's id."""
+    return [(number, call_id) for number, call_id in transaction.rows(_OLDEST_TAGS, name=name, most=most)]
 
 
 def tagged(transaction: Transaction, name: str, most: int = 2**31 - 1) -> list[Call]:
     """Newest first."""
-    return [decode(body) for (body,) in transaction.rows(_TAGGED, name=name, most=most)]
+    return [call for _, call in _newest(transaction, name, most) if call]
 
 
-def latest(transaction: Transaction, name: str, wanted: Callable[[Call], object]) -> Call | None:
-    """The newest call with this tag that is `wanted`, reading little more than it takes to find it."""
-    most = 1
+def newest_first(transaction: Transaction, name: str) -> Iterator[tuple[str, Call | None]]:
+    """The id and the call behind each tag of this name, reading little more than the caller takes.
+
+    The call is None where a purge has kept only its tag.
+    """
+    seen, most = 0, 1
     while True:
-        found = tagged(transaction, name, most)
-        if (call := next(filter(wanted, found), None)) or len(found) < most:
-            return call
-        most *= 8
+        found = _newest(transaction, name, most)
+        yield from found[seen:]
+        if len(found) < most:
+            return
+        seen, most = most, most * 8
+
+
+def _newest(transaction: Transaction, name: str, most: int) -> list[tuple[str, Call | None]]:
+    rows = transaction.rows(_TAGGED, name=name, most=most, now=transaction.now)
+    return [(call_id, decode(body) if body else None) for call_id, body in rows]
 
 
 def find(transaction: Transaction, call_id: str, *, to_change: bool = False) -> Call | None:
@@ -171,17 +186,26 @@ def move(
     reason: str = "",
     **changes: Any,
 ) -> Call:
-    """The only way that a stored call changes. `call` was read with `to_change` in this transaction."""
+    """The only way that a stored call's status changes. `call` was read here with `to_change`."""
     if status not in MOVES.get(call.status, ()):
         raise DecisionError(f"Call {call.id} is {call.status}, so it cannot become {status}.")
     now = moment(transaction.now)
     # The raw arguments can hold secrets, and only an open call needs them.
     ending = {} if status in OPEN else {"ended_at": now, "supplied": None}
-    changes = {"message": "", **ending, **changes}
+    changes = {"message": "", "blocked_by": None, **ending, **changes}
     moves = (*call.moves, Move(status, now, by, reason))
     moved = msgspec.structs.replace(call, status=status, moves=moves, **changes)
-    transaction.execute(_UPDATE, call=call.id, **_columns(moved))
+    amend(transaction, moved)
+    if status in totals.COUNTED and call.status not in totals.COUNTED:
+        totals.count(transaction, moved)
+    elif call.status in totals.COUNTED and status not in totals.COUNTED:
+        totals.uncount(transaction, moved)
     return moved
+
+
+def amend(transaction: Transaction, call: Call) -> None:
+    """Store a call that was read with `to_change` in this transaction."""
+    transaction.execute(_UPDATE, call=call.id, **_columns(call))
 
 
 def moment(timestamp: float) -> datetime:

@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable, Mapping, Sequence
+from datetime import datetime
 from typing import Any, TypeVar
 
 import msgspec
@@ -10,11 +11,15 @@ import sqlalchemy as sa
 from groundcall.core.errors import ScopeError, UsageError
 from groundcall.core.jsontext import JsonObject, digest, dumps, loads, storable
 from groundcall.core.messages import Message
-from groundcall.ledger import calls, leases, tables
+from groundcall.core.states import WAITING
+from groundcall.ledger import calls, leases, runs, tables, tags
 from groundcall.ledger.database import Database, Job, Statement, Transaction
-from groundcall.ledger.records import ConversationState
+from groundcall.ledger.records import Call, ConversationState
 
 T = TypeVar("T")
+
+SHARED = "shared-"
+"""Starts the id of the conversation that serves all of a scope's calls that name none."""
 
 MAX_ID_LENGTH = 500
 MAX_SCOPE_BYTES = 64_000
@@ -22,6 +27,7 @@ MAX_SCOPE_BYTES = 64_000
 _conversations, _messages, _named = tables.conversations, tables.messages, sa.bindparam
 _this = _conversations.c.id == _named("conversation")
 _CREATE = Statement(lambda insert: insert(_conversations).on_conflict_do_nothing())
+_PEEK = Statement(lambda _: sa.select(_conversations.c.body).where(_this))
 _SELECT = Statement(lambda _: sa.select(_conversations.c.body).where(_this).with_for_update())
 _UPDATE = Statement(
     lambda _: (
@@ -68,12 +74,19 @@ def history(transaction: Transaction, conversation_id: str, start: int = 0) -> l
     return [_decode_message(body) for (body,) in rows]
 
 
+def stored_state(transaction: Transaction, conversation_id: str) -> ConversationState | None:
+    rows = transaction.rows(_PEEK, conversation=conversation_id)
+    return _decode_state(rows[0][0]) if rows else None
+
+
 def _append(transaction: Transaction, rows: list[dict[str, Any]]) -> None:
     if transaction.execute_many(_APPEND, rows) < len(rows):
         raise leases.taken_over()
 
 
 class Conversation:
+    """Methods that take a transaction are for this package alone."""
+
     def __init__(self, database: Database, conversation_id: str, scope: JsonObject) -> None:
         if not isinstance(conversation_id, str) or not 0 < len(conversation_id) <= MAX_ID_LENGTH:
             raise UsageError(f"A conversation's id is a string of 1 to {MAX_ID_LENGTH} characters.")
@@ -86,7 +99,7 @@ class Conversation:
         self.messages: list[Message] = []
         self.memo: dict[object, Any] = {}
         """See `Request.memo`."""
-        self.unsaved: list[calls.Entry] = []
+        self.unsaved: list[Call] = []
         self.opening: Job[None] | None = None
         """Creates its rows, where that has been left to the first commit."""
         self._saved_messages = 0
@@ -95,6 +108,28 @@ class Conversation:
     @property
     def scope(self) -> JsonObject:
         return {**self.state.scope, **self.state.bound}
+
+    @property
+    def is_shared(self) -> bool:
+        return self.id.startswith(SHARED)
+
+    def now(self) -> datetime:
+        return self.database.now()
+
+    def stored_messages(self) -> list[Message]:
+        return self.database.read(lambda transaction: history(transaction, self.id))
+
+    async def refresh(self) -> None:
+        """Read its state again, as another process may have changed it."""
+        await self.aupdate(lambda _: None)
+
+    async def verify_scope(self) -> None:
+        """Raises `ScopeError` if it belongs to somebody else."""
+        await self.database.awrite(self.open)
+
+    async def calls_of_turn(self) -> list[Call]:
+        """Those since the user last spoke, as they stand now."""
+        return await self.database.awrite(lambda t: runs.calls_of_turn(t, self.id, self.state.turn))
 
     def open(
         self, transaction: Transaction, change: Callable[[ConversationState], object] | None = None
@@ -156,8 +191,31 @@ class Conversation:
         self.messages += messages
         self._saved_messages = len(self.messages)
 
-    def mirror(self, transaction: Transaction, messages: Sequence[Message]) -> None:
-        """Copy what is new in a history that the application keeps, and may have trimmed."""
+    async def keep_for_approver(self, call: Call, messages: Sequence[Message]) -> None:
+        """Copy a history that the application keeps, now and for as long as this call waits."""
+
+        def extend(state: ConversationState) -> None:
+            state.mirrored_until = max(state.mirrored_until, (call.expires_at or call.created_at).timestamp())
+
+        def keep(transaction: Transaction) -> None:
+            self.change(transaction, extend)
+            if tags.awaited(self.id) not in calls.tags_of(transaction, call.id):
+                calls.tag(transaction, call.id, [tags.awaited(self.id)])
+            self._mirror(transaction, messages)
+
+        await self.database.awrite(keep)
+
+    def mirror_if_awaited(self, transaction: Transaction, messages: Sequence[Message]) -> None:
+        if not messages or self.state.mirrored_until <= transaction.now:
+            return
+        awaited = calls.newest_first(transaction, tags.awaited(self.id))
+        if any(call and call.status in WAITING for _, call in awaited):
+            self._mirror(transaction, messages)
+        else:
+            self.change(transaction, lambda state: setattr(state, "mirrored_until", 0.0))
+
+    def _mirror(self, transaction: Transaction, messages: Sequence[Message]) -> None:
+        """Copy what is new in a history that may have been trimmed."""
         stored = history(transaction, self.id)
         known = len(stored) if list(messages[: len(stored)]) == stored else 0
         if stored and not known:
@@ -177,15 +235,16 @@ class Conversation:
             if self.opening:
                 self.opening(transaction)
             _append(transaction, rows)
-            calls.insert(transaction, entries)
+            if new_calls:
+                calls.insert(transaction, new_calls)
             return job(transaction)
 
         with self._committing:  # Calls that run side by side would each save the same rows.
-            entries, start, end = self.unsaved[:], self._saved_messages, len(self.messages)
+            new_calls, start, end = self.unsaved[:], self._saved_messages, len(self.messages)
             rows = self._rows(self.messages[start:end], start)
             result = self.database.write(with_unsaved, durable=durable)
             self.opening = None
-            del self.unsaved[: len(entries)]
+            del self.unsaved[: len(new_calls)]
             self._saved_messages = max(self._saved_messages, end)
             return result
 

@@ -2,13 +2,12 @@
 
 import atexit
 import contextlib
+import dataclasses
 import functools
-import logging
 import threading
 import time
 import weakref
 from collections.abc import AsyncIterator, Iterable
-from dataclasses import dataclass
 from typing import Any, TypeVar
 
 import sqlalchemy as sa
@@ -16,15 +15,14 @@ import sqlalchemy as sa
 from groundcall.core.blocking import after_fork
 from groundcall.core.errors import LedgerError
 from groundcall.core.ids import new_id
-from groundcall.core.states import Status
+from groundcall.core.log import log
+from groundcall.core.states import MESSAGES, WAITING, Status
 from groundcall.ledger import calls, tables
 from groundcall.ledger.database import Database, Job, Statement, Transaction
 from groundcall.ledger.processes import is_alive, this_process
 from groundcall.ledger.records import Call
 
 T = TypeVar("T")
-
-log = logging.getLogger("groundcall")
 
 _locks, _named = tables.locks, sa.bindparam
 _mine = _locks.c.holder == _named("whose")
@@ -53,10 +51,8 @@ _OF_RUNNING = Statement(
     )
 )
 
-UNKNOWN = "It is not known whether this happened. Do not repeat it: a person has to check."
 
-
-@dataclass(frozen=True, slots=True)
+@dataclasses.dataclass(frozen=True, slots=True)
 class Lock:
     name: str
     holder: str
@@ -81,23 +77,32 @@ class Lease:
 
     def __init__(self, keeper: "Keeper", purpose: str) -> None:
         self.holder = f"{purpose}/{new_id('lease')}"
-        self.is_in_hand = True
-        """False once it has ended, or somebody else has undertaken to end it."""
+        self.is_in_hand = False
+        """True from its first lock until it has ended, or somebody else has undertaken to end it."""
+        self.names: frozenset[str] = frozenset()
+        """The locks that it holds for a call."""
         self.keeper = keeper
-        keeper.keep(self.holder)
 
     def take(self, transaction: Transaction, names: Iterable[str]) -> Lock | None:
-        """The lock that is in the way, if any; then nothing is taken."""
-        row = {"holder": self.holder, "process": this_process(), "call": None}
-        row_until = transaction.now + self.keeper.seconds
+        """The lock that is in the way, if any; then the lease is left with none."""
         for name in sorted(names):
-            while not transaction.execute(_TAKE, name=name, until=row_until, **row):
-                other = next((Lock(*found) for found in transaction.rows(_BY_NAME, name=name)), None)
-                if other and (other.call or other.is_live(transaction.now)):
-                    release(transaction, self.holder)
-                    return other
-                if other:
-                    transaction.execute(_BREAK, whose=other.holder)
+            if other := self.take_one(transaction, name):
+                release(transaction, self.holder)
+                return other
+        return None
+
+    def take_one(self, transaction: Transaction, name: str) -> Lock | None:
+        """The lock that is in the way, if any. Those that the lease has already are kept."""
+        if not self.is_in_hand:
+            self.is_in_hand = True
+            self.keeper.keep(self.holder)
+        row = {"name": name, "holder": self.holder, "process": this_process(), "call": None}
+        while not transaction.execute(_TAKE, until=transaction.now + self.keeper.seconds, **row):
+            other = next((Lock(*found) for found in transaction.rows(_BY_NAME, name=name)), None)
+            if other and (other.call or other.is_live(transaction.now)):
+                return other
+            if other:
+                transaction.execute(_BREAK, whose=other.holder)
         return None
 
     def fence(self, transaction: Transaction, count: int, call: str | None = None) -> None:
@@ -112,7 +117,7 @@ class Lease:
 
     def ended(self) -> None:
         """Stop the heartbeat."""
-        self.is_in_hand = False
+        self.is_in_hand, self.names = False, frozenset()
         self.keeper.drop(self.holder)
 
     async def end_with(self, job: Job[T]) -> T:
@@ -177,12 +182,20 @@ def lock_of(transaction: Transaction, call: Call) -> Lock | None:
     return next((Lock(*row) for row in transaction.rows(_BY_HOLDER, whose=call.holder)), None)
 
 
+def replace_locks(transaction: Transaction, call: Call) -> None:
+    """Make a running or unknown call block the records in `call.locks`, in place of those that it did."""
+    if lock := lock_of(transaction, call):
+        release(transaction, lock.holder)
+        for name in call.locks:
+            transaction.execute(_TAKE, **{**dataclasses.asdict(lock), "name": name})
+
+
 def is_overdue(transaction: Transaction, call: Call) -> bool:
     """Whether `current` would change it."""
     if call.status is Status.RUNNING:
         lock = lock_of(transaction, call)
         return lock is None or not lock.is_live(transaction.now)
-    waiting = call.status in (Status.PENDING, Status.APPROVED)
+    waiting = call.status in WAITING
     return waiting and call.expires_at is not None and call.expires_at.timestamp() <= transaction.now
 
 
@@ -192,10 +205,9 @@ def current(transaction: Transaction, call_id: str) -> Call:
     if not is_overdue(transaction, call):
         return call
     if call.status is Status.RUNNING:
-        return calls.move(transaction, call, Status.UNKNOWN, reason="its lease was lost", message=UNKNOWN)
-    return calls.move(
-        transaction, call, Status.EXPIRED, message="Not done: the request for approval expired."
-    )
+        reason = "its process stopped answering"
+        return calls.move(transaction, call, Status.UNKNOWN, reason=reason, message=MESSAGES[Status.UNKNOWN])
+    return calls.move(transaction, call, Status.EXPIRED, message=MESSAGES[Status.EXPIRED])
 
 
 def current_if_kept(transaction: Transaction, call_id: str) -> Call | None:

@@ -7,10 +7,10 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from groundcall.core.blocking import threaded
-from groundcall.core.errors import DecisionError, UsageError
+from groundcall.core.errors import UsageError
 from groundcall.core.jsontext import dumps, storable
 from groundcall.core.messages import Message
-from groundcall.core.states import Status
+from groundcall.core.states import MESSAGES, Status
 from groundcall.ledger import calls, leases, rates, retention, runs, tables
 from groundcall.ledger.alerts import AlertStore
 from groundcall.ledger.database import Address, Database, Transaction
@@ -18,6 +18,8 @@ from groundcall.ledger.lookups import LookupLog
 from groundcall.ledger.migrations import is_ledger, migrate
 from groundcall.ledger.queries import PAGE, Queries
 from groundcall.ledger.records import Call, Run
+from groundcall.ledger.run_store import RunStore
+from groundcall.ledger.store import Change, Store
 
 __all__ = ["Address", "Ledger"]
 
@@ -45,6 +47,8 @@ class Ledger:
         self.database = database = Database(url, clock)
         database.prepare = migrate
         self.keeper = leases.Keeper(database, lease)
+        self.store = Store(database, self.keeper)
+        self.run_store = RunStore(database, self.keeper)
         self.queries = Queries(database)
         self.lookups = LookupLog(database)
         self.alerts = AlertStore(database, self.keeper)
@@ -82,50 +86,26 @@ class Ledger:
 
     def deny(self, id: str, *, by: str, reason: str = "") -> Call:
         """Refuse a call. The model and the user are told the reason."""
-        return self._decide(id, Status.DENIED, by, reason, f"Not done: approval was denied. {reason}".strip())
+        return self._decide(id, Status.DENIED, by, reason, f"{MESSAGES[Status.DENIED]} {reason}".strip())
 
     def cancel(self, id: str, *, by: str = "user", reason: str = "") -> Call:
         """Withdraw a call that is pending, or approved and not yet started."""
-        return self._decide(id, Status.CANCELLED, by, reason, "Not done: the request was withdrawn.")
+        return self._decide(id, Status.CANCELLED, by, reason, MESSAGES[Status.CANCELLED])
 
     def _decide(self, id: str, status: Status, by: str, reason: str, message: str) -> Call:
-        by, reason, message = _name(by), storable(reason), storable(message)
-
-        def decide(transaction: Transaction) -> Call:
-            call = leases.current(transaction, id)
-            if _is_second_click(call, status, by):
-                return call
-            if call.status is not Status.PENDING and (
-                call.status is not Status.APPROVED or call.status is status
-            ):
-                raise DecisionError(f"Call {id} is {call.status}, and only a waiting call can be {status}.")
-            return calls.move(transaction, call, status, by=by, reason=reason, message=message)
-
-        return self.database.write(decide, durable=True)
+        return self.store.vote(id, status, by=_name(by), reason=storable(reason), message=storable(message))
 
     def settle(self, id: str, *, happened: bool, by: str, reason: str = "", result: Any = None) -> Call:
         """Say whether an `unknown` call had its effect, which unblocks its records."""
         if not isinstance(happened, bool):
             raise UsageError(f"happened must be True or False, not {happened!r}.")
-        by, status = _name(by), Status.OK if happened else Status.FAILED
-        changes = {"result_json": dumps(result)} if happened else {"message": "Not done: this was checked."}
-
-        def settle(transaction: Transaction) -> Call:
-            call = leases.current(transaction, id)
-            if _is_second_click(call, status, by):
-                return call
-            if call.status is not Status.UNKNOWN:
-                raise DecisionError(f"Call {id} is {call.status}, and only an unknown call can be settled.")
-            lock = leases.lock_of(transaction, call)
-            if not happened and lock and lock.may_be_running(transaction.now):
-                raise DecisionError(
-                    f"The function of call {id} is still running, so it may yet happen. "
-                    "Wait for it to end, or stop its process."
-                )
-            leases.release(transaction, str(call.holder))
-            return calls.move(transaction, call, status, by=by, reason=storable(reason), **changes)
-
-        return self.database.write(settle, durable=True)
+        if happened:
+            outcome = Change(Status.OK, {"result_json": dumps(result)}, storable(reason))
+        else:
+            outcome = Change(
+                Status.FAILED, {"message": "We checked, and it did not happen."}, storable(reason)
+            )
+        return self.store.settle(id, outcome, by=_name(by))
 
     def call(self, id: str) -> Call:
         """The call as it stands now."""
@@ -202,14 +182,15 @@ class Ledger:
     def purge(self, older_than: timedelta | None = None, *, conversation: str | None = None) -> int:
         """Delete idle conversations, or one by its id, with their runs and calls. Returns how many.
 
-        One with a call that is still open is kept. Deleted receipts no longer count in running totals.
+        One with a call that is still open is kept. So are the digests and sums that stop a repeat
+        and hold a `Limit`, for as long as they do.
         """
         if older_than is None and conversation is None:
             raise UsageError("Say what to purge: older_than=timedelta(days=90), or conversation=ID.")
         if older_than is not None and not (isinstance(older_than, timedelta) and older_than >= timedelta()):
             raise UsageError(f"older_than is an age, such as timedelta(days=90), not {older_than!r}.")
         self.catch_up()
-        self.database.write(retention.purge_locks)
+        self.database.write(retention.purge_outlived)
         columns = tables.conversations.c
         wanted = columns.updated_at <= self.database.clock() - (older_than or timedelta()).total_seconds()
         if conversation is not None:
@@ -218,10 +199,6 @@ class Ledger:
         while count := self.database.write(lambda transaction: retention.purge_batch(transaction, wanted)):
             total += count
         return total
-
-    def bound_size(self, transaction: Transaction) -> None:
-        if self.database.in_memory:
-            retention.trim_memory(transaction)
 
     def close(self) -> None:
         """Drop the connections. The ledger opens new ones if it is used again."""
@@ -241,10 +218,6 @@ class Ledger:
     aresolution_rate = threaded(resolution_rate)
     aresolution_rates = threaded(resolution_rates)
     apurge = threaded(purge)
-
-
-def _is_second_click(call: Call, status: Status, by: str) -> bool:
-    return call.status is status and bool(call.moves) and call.moves[-1].by == by
 
 
 def _name(by: str) -> str:

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import sqlalchemy as sa
 
@@ -73,26 +73,17 @@ class Rate(float):
         return f"Rate({self.failed} of {self.looked_up} failed, {unverified})"
 
 
-class NewCall(NamedTuple):
-    """A call, and what it is counted under."""
-
-    call: Call
-    model: str
-    prompt_version: str
-    tool_version: str
-
-
-def count(transaction: Transaction, new_calls: Iterable[NewCall]) -> None:
+def count(transaction: Transaction, new_calls: Iterable[Call]) -> None:
     """Add new calls to the tallies."""
     counts: Counter[tuple[Any, ...]] = Counter()
     setups: dict[tuple[str, ...], float] = {}
-    for call, model, prompt_version, tool_version in new_calls:
+    for call in new_calls:
         at = call.created_at.timestamp()
         hour = int(at // 3600)
-        if tool_version:
-            setups.setdefault((call.tool, model, prompt_version, tool_version), at)
+        if call.tool_version:
+            setups.setdefault((call.tool, call.model, call.prompt_version, call.tool_version), at)
         for lookup in call.lookups:
-            key = (call.tool, lookup.argument, lookup.source, model, prompt_version)
+            key = (call.tool, lookup.argument, lookup.source, call.model, call.prompt_version)
             for period in ((_HOUR, hour), (_DAY, hour - hour % _DAY), (_EVER, 0)):
                 counts[*period, *key, lookup.outcome] += 1
     # Sorted, so that two transactions never wait for each other's rows.

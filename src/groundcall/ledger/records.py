@@ -1,6 +1,7 @@
 """What the ledger keeps of calls, runs and conversations. Each is stored as versioned JSON."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
+from decimal import Decimal
 from functools import cached_property
 from typing import Any, Literal
 
@@ -42,6 +43,42 @@ class Lookup(_Value, frozen=True):
     candidates: tuple[Candidate, ...] = ()
     record: JsonObject | None = None
     """The record's fields, kept only for a call that an approver will look at."""
+    subject: str = ""
+    """Names what was found, for a `Limit` that counts by this argument."""
+
+
+class Counter(_Value, frozen=True, kw_only=True):
+    """What a `Limit` adds up. Counters of the same name and window share their totals."""
+
+    name: str
+    argument: str | None = None
+    """The numeric parameter, or None to count calls."""
+    parameters: tuple[str, ...] = ()
+    scope_keys: tuple[str, ...] = ()
+    """With `parameters`, what each total is for."""
+    window: float | None = None
+    """For how many seconds a call counts. None is for ever."""
+
+
+class Total(_Value, frozen=True, kw_only=True):
+    """Where a call stands against one `Limit`."""
+
+    name: str
+    total: Decimal | None
+    """With this call. None if an amount in it cannot be told, which counts as over the limit."""
+    limit: Decimal
+    per: tuple[str, ...] = ()
+    within: timedelta | None = None
+
+    @property
+    def is_over(self) -> bool:
+        return self.total is None or self.total > self.limit
+
+    def __str__(self) -> str:
+        per = f" per {' and '.join(self.per)}" if self.per else ""
+        within = f" within {self.within}".removesuffix(", 0:00:00") if self.within else ""
+        total = "not known" if self.total is None else f"{self.total:,f}"
+        return f"{self.name}{per}{within}: {total} with this call; the limit is {self.limit:,f}"
 
 
 class Move(_Value, frozen=True):
@@ -82,6 +119,8 @@ class Call(_Value, frozen=True, dict=True, kw_only=True, tag_field="format", tag
     """The type of an unexpected exception. Its text is logged, and never stored."""
     provenance: Literal["checked", "unchecked"] | None = None
     """Of a write: whether the gate could see the conversation."""
+    totals: tuple[Total, ...] = ()
+    """Of a call that waits or was stopped: its tool's limits, as they stood when it was judged."""
 
     result_json: str | None = None
     reply_limit: int | None = None
@@ -91,6 +130,14 @@ class Call(_Value, frozen=True, dict=True, kw_only=True, tag_field="format", tag
     step: int = 0
     """Calls that a model asked for together share this. Zero where that is not known."""
     position: int = 0
+    sequence: int = 0
+    """Its place among the calls of its conversation. Ids come from clocks, which machines disagree on."""
+    request: tuple[str, ...] = ()
+    """The tags of its `request_id`."""
+    model: str = ""
+    prompt_version: str = ""
+    tool_version: str = ""
+    """With `model` and `prompt_version`, what its lookups are counted under."""
     subjects: tuple[str, ...] = ()
     """The identifiers that a later call must have, to count as another attempt at this one."""
     held: tuple[str, ...] = ()
@@ -98,8 +145,15 @@ class Call(_Value, frozen=True, dict=True, kw_only=True, tag_field="format", tag
     supplied: JsonObject | None = None
     """The decoded arguments of an open call, to be resolved again when it is resumed."""
     version: str = ""
-    """With `fingerprint`, what an approval binds."""
+    """A digest of the tool's parameters, sources and `version=`, when the call was made."""
+    declared_version: str = ""
+    """The tool's `version=` itself."""
+    needs_deps: bool = False
+    """The request came with `deps`, so only a process that has some can run or reconcile it."""
     fingerprint: str = ""
+    """Equal for two calls whose scope, tool and arguments are, apart from those left at their defaults."""
+    aliases: tuple[str, ...] = ()
+    """Other fingerprints by which it is one with another call."""
     locks: tuple[str, ...] = ()
     records: tuple[str, ...] = ()
     holder: str | None = None
@@ -113,6 +167,10 @@ class Call(_Value, frozen=True, dict=True, kw_only=True, tag_field="format", tag
     @property
     def is_write(self) -> bool:
         return self.effect in ("write", "irreversible")
+
+    @property
+    def fingerprints(self) -> tuple[str, ...]:
+        return (self.fingerprint, *self.aliases)
 
     @property
     def did_you_mean(self) -> tuple[Candidate, ...]:
@@ -203,12 +261,25 @@ class Hold(msgspec.Struct, omit_defaults=True):
     freed: bool = False
 
 
+class Heard(msgspec.Struct, frozen=True, array_like=True):
+    """The user's messages in the history that a gate was last given."""
+
+    count: int = 0
+    newest: str = ""
+    """A digest of the last one."""
+
+
 class ConversationState(msgspec.Struct, omit_defaults=True, tag_field="format", tag=1):
     scope: JsonObject = {}
     bound: JsonObject = {}
+    """Keys that `ctx.bind` has added to the scope."""
     turn: int = 0
-    heard: tuple[int, str, float] = (0, "", 0.0)
-    """The number of user messages last seen, a digest of the newest, and when it was first seen."""
+    """How many times the user has spoken."""
+    requests: int = 0
+    """How many calls a gate has taken in it."""
+    redelivered_run: str | None = None
+    """A run that handed this conversation out a second time, perhaps to somebody else."""
+    heard: Heard = Heard()
     heard_before: tuple[str, ...] = ()
     """Digests of the latest lists of user messages, by which a stale history is known."""
     holds: dict[str, Hold] = {}

@@ -8,7 +8,7 @@ import sqlalchemy as sa
 from groundcall.core.errors import UsageError
 from groundcall.core.jsontext import loads, storable
 from groundcall.core.states import OPEN
-from groundcall.ledger import calls, leases, tables
+from groundcall.ledger import calls, leases, tables, tags
 from groundcall.ledger.database import Statement, Transaction
 from groundcall.ledger.records import Call, Run
 
@@ -66,22 +66,17 @@ def get(transaction: Transaction, run_id: str) -> Run:
     run = decode(rows[0][0])
     own = transaction.rows(_CALLS_OF_RUN, conversation=run.conversation, run=run.id)
     return msgspec.structs.replace(
-        run, calls=_with_joined(transaction, own, joined_tag(run.conversation, run.id))
+        run, calls=_with_joined(transaction, own, tags.joined(run.conversation, run.id))
     )
 
 
 def calls_of_turn(transaction: Transaction, conversation: str, turn: int) -> list[Call]:
     own = transaction.rows(_CALLS_OF_TURN, conversation=conversation, turn=turn)
-    return _with_joined(transaction, own, joined_tag(conversation, turn))
-
-
-def joined_tag(conversation: str, run_or_turn: str | int) -> str:
-    """Marks a call from elsewhere that was the answer to an identical request here."""
-    return f"joined {run_or_turn} {conversation}"
+    return _with_joined(transaction, own, tags.joined(conversation, turn))
 
 
 def _with_joined(transaction: Transaction, own: Any, tag: str) -> list[Call]:
-    found = sorted((calls.decode(body) for (body,) in own), key=lambda call: call.id)
+    found = sorted((calls.decode(body) for (body,) in own), key=lambda call: (call.sequence, call.id))
     distinct = {call.id: call for call in (*found, *calls.tagged(transaction, tag))}
     now = {id: leases.current(transaction, id) for id in sorted(distinct) if distinct[id].status in OPEN}
     return list({**distinct, **now}.values())

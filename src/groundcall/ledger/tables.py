@@ -2,7 +2,7 @@
 
 import sqlalchemy as sa
 
-REVISION = "0001"
+REVISION = "0002"
 
 metadata = sa.MetaData()
 
@@ -14,12 +14,11 @@ def _text(name: str, *, key: bool = False, optional: bool = False) -> sa.Column[
     return sa.Column(name, sa.Text, primary_key=key, nullable=optional)
 
 
-def _sparse_index(table: str, column: str, *, unique: bool = False) -> sa.Index:
-    """Leaves out the many rows that have no value, which then cost nothing to write."""
-    where = sa.text(f"{column} IS NOT NULL")
-    return sa.Index(
-        f"groundcall_{table}_{column}", column, unique=unique, sqlite_where=where, postgresql_where=where
-    )
+def _sparse_index(table: str, *columns: str, unique: bool = False) -> sa.Index:
+    """Leaves out the many rows that have no value in the last column, which then cost nothing to write."""
+    where = sa.text(f"{columns[-1]} IS NOT NULL")
+    name = f"groundcall_{table}_{columns[0]}"
+    return sa.Index(name, *columns, unique=unique, sqlite_where=where, postgresql_where=where)
 
 
 # Every name has a prefix, so the ledger can share a database with the application and its migrations.
@@ -69,18 +68,60 @@ calls = sa.Table(
     _text("body"),
     sa.Index("groundcall_calls_conversation", "conversation", "turn", "id"),
     sa.Index("groundcall_calls_status", "status", "id"),
+    sa.Index("groundcall_calls_tool", "tool", "id"),
     _sparse_index("calls", "expires_at"),
 )
 
 # Finds calls by what they concern: a record, a scope, an identical write, a request id.
+# A purge leaves those that stop a repeat, with no call behind them, and says until when they are kept.
 tags = sa.Table(
     "groundcall_tags",
     metadata,
     sa.Column("id", _Serial, primary_key=True),
     _text("name"),
     _text("call"),
+    sa.Column("kept_until", sa.Double),
     sa.Index("groundcall_tags_name", "name", "id"),
     sa.Index("groundcall_tags_call", "call"),
+    _sparse_index("tags", "kept_until"),
+)
+
+# See totals.py. `counted_to` is the last earlier call that was counted, and NULL once all are.
+counters = sa.Table(
+    "groundcall_counters",
+    metadata,
+    _text("tool", key=True),
+    _text("id", key=True),
+    _text("body"),
+    _text("counted_to", optional=True),
+)
+
+# Sums are text, because SQLite has no exact decimals.
+totals = sa.Table(
+    "groundcall_totals",
+    metadata,
+    _text("key", key=True),
+    _text("sum"),
+    sa.Column("unclear", sa.Integer, nullable=False),
+)
+
+amounts = sa.Table(
+    "groundcall_amounts",
+    metadata,
+    _text("call", key=True),
+    _text("total", key=True),
+    _text("amount", optional=True),
+    sa.Column("until", sa.Double),
+    _sparse_index("amounts", "total", "until"),
+)
+
+# Tools' definitions, in the order that a call first waited under each. It tells an old worker from a new one.
+definitions = sa.Table(
+    "groundcall_definitions",
+    metadata,
+    sa.Column("id", _Serial, primary_key=True),
+    _text("digest"),
+    sa.Index("groundcall_definitions_digest", "digest", unique=True),
 )
 
 # A row with a call stays until that call's outcome is known: that is what blocks its record.

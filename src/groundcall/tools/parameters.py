@@ -65,10 +65,6 @@ class Parameters:
         member = self.schema.get("properties", {}).get(name)
         return member.get("default") if isinstance(member, dict) else None
 
-    def is_default(self, name: str, value: Any) -> bool:
-        """Whether leaving the argument out would have meant the same."""
-        return bool(value == self._default(name))
-
     def is_generated(self, name: str) -> bool:
         return False
 
@@ -132,10 +128,6 @@ class TypedParameters(Parameters):
         # The JSON Schema has been checked, so being lax only turns strings into dates and the like.
         values = self._adapter.validate_python(given, strict=False, context={MARK: vetted})
         return {name: values[name] for name in names}
-
-    def is_default(self, name: str, value: Any) -> bool:
-        # Other defaults are always filled in.
-        return self._fields[name].default_factory in (list, dict, set) and not value
 
     def is_generated(self, name: str) -> bool:
         return self._fields[name].default_factory is not None

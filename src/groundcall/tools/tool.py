@@ -14,11 +14,14 @@ from groundcall.core.hooks import Hook, is_async, require_plain
 from groundcall.core.jsontext import JsonObject, digest
 from groundcall.grounding.annotation import Grounding
 from groundcall.grounding.source import Mentioned, Source
-from groundcall.ledger.records import Effect
+from groundcall.ledger.records import Counter, Effect
 from groundcall.schema import Validator
 from groundcall.tools.docstrings import describe
 from groundcall.tools.identifiers import Plan
+from groundcall.tools.limit import Limit
+from groundcall.tools.outline import Outline
 from groundcall.tools.parameters import Parameters, TypedParameters, for_model
+from groundcall.tools.rules import Conditions, Rule
 from groundcall.wire.exchange import Definition
 
 P = ParamSpec("P")
@@ -31,12 +34,19 @@ _NAME = re.compile(r"[A-Za-z0-9_.-]{1,128}")
 class Options(TypedDict, total=False):
     ground: Mapping[str, Grounding]
     """Sources by argument path, such as `items[].id`. `"*"` covers every other identifier."""
-    check: _Hook | None
-    """Business rules, on resolved records. Raises `ToolError` or returns False to reject the call."""
-    confirm: bool | _Hook
+    check: Conditions | None
+    """Business rules, on resolved records: a function, a `Limit`, or a list of those.
+
+    A function allows the call by returning None or True. It rejects it by raising `ToolError`, or by
+    returning False or the reason as text. Any other value is a mistake, and stops the call.
+    """
+    confirm: bool | Conditions
     """Hold the call until the user has been shown it and has spoken again."""
-    needs_approval: bool | _Hook | None
-    """Whether staff must approve. By default an irreversible call needs that, and no other."""
+    needs_approval: bool | Conditions | None
+    """Whether staff must approve. By default an irreversible call needs that, and no other.
+
+    A function, here and in `confirm`, returns True or False. None asks, and any other value stops the call.
+    """
     expires: timedelta
     """How long after the request an approval can still be given and used. Seven days by default."""
     verify: _Hook | None
@@ -52,7 +62,7 @@ class Options(TypedDict, total=False):
     timeout: float | None
     """Seconds. A write that takes longer is `unknown`."""
     version: str
-    """Change it to void the approvals given so far, as a change of parameters does by itself."""
+    """Raise it, as from "1" to "2", to void the approvals given so far."""
 
 
 class Tool(Generic[P, R]):
@@ -90,11 +100,14 @@ class Tool(Generic[P, R]):
         self.plan = Plan(owner, signature.schema, options.get("ground", {}))
         self.identifiers = self.plan.identifiers
 
-        self.check = self._hook("check")
-        self.verify = self._hook("verify", "result")
-        self.reconcile = self._hook("reconcile")
-        self.confirm = self._condition("confirm", False)
-        self.needs_approval = self._condition("needs_approval", effect == "irreversible")
+        self.sources = {each.source.name: each.source for each in self.identifiers if each.source}
+
+        self.check = self._rule("check")
+        self.confirm = self._rule("confirm")
+        self.needs_approval = self._rule("needs_approval", by_default=effect == "irreversible")
+        self.verify = self._optional_hook("verify", "result")
+        self.reconcile = self._optional_hook("reconcile")
+        self.declared_version = str(options.get("version", ""))
         self.is_error = options.get("is_error")
         self.repeatable = options.get("repeatable", False)
         self.worker_only = options.get("worker_only", False)
@@ -136,6 +149,17 @@ class Tool(Generic[P, R]):
         """Its calls must be found again by other processes."""
         return self.effect == "irreversible" or bool(self.needs_approval) or self.worker_only
 
+    @property
+    def counters(self) -> list[Counter]:
+        """What the ledger adds up for its limits."""
+        return [
+            counter for rule in (self.check, self.confirm, self.needs_approval) for _, counter in rule.limits
+        ]
+
+    @functools.cached_property
+    def outline(self) -> Outline:
+        return Outline(self.signature.schema)
+
     @functools.cached_property
     def needs_history(self) -> bool:
         sources = [identifier.source for identifier in self.identifiers] if self.is_write else []
@@ -145,7 +169,7 @@ class Tool(Generic[P, R]):
 
     @functools.cached_property
     def version(self) -> str:
-        """What an approval binds: the name, the declared version and the types, but none of the wording."""
+        """Tells one deploy from another: by the name, `version=` and the types, but none of the wording."""
         sources = sorted((i.path, i.source.name if i.source else "") for i in self.identifiers)
         return digest(
             [self.name, self.options.get("version", ""), _without_wording(self.parameters), sources]
@@ -156,17 +180,35 @@ class Tool(Generic[P, R]):
         """Changes with anything that the model is told of the tool."""
         return digest([self.name, self.description, self.parameters])[:8]
 
-    def _hook(self, role: str, *extra: str) -> Hook | None:
-        function: Any = self.options.get(role)
-        if function is None:
-            return None
+    def _hook(self, role: str, function: Any, *extra: str) -> Hook:
         hook = Hook(role, function)
         hook.require([*self.signature.names, "ctx", *extra], f"Tool '{self.name}'")
         return hook
 
-    def _condition(self, role: str, default: bool) -> Hook | bool:
+    def _optional_hook(self, role: str, *extra: str) -> Hook | None:
+        function = self.options.get(role)
+        return None if function is None else self._hook(role, function, *extra)
+
+    def _rule(self, role: str, *, by_default: bool = False) -> Rule:
         setting = self.options.get(role)
-        return setting if isinstance(setting, bool) else self._hook(role) or default
+        conditions = setting if isinstance(setting, list | tuple) else [setting]
+        if setting is None or not conditions:
+            return Rule(always=by_default)
+        if isinstance(setting, bool) and role != "check":
+            return Rule(always=setting)
+        grounded = [
+            each.path.removesuffix("[]")
+            for each in self.identifiers
+            if each.source is Mentioned or isinstance(each.source, Source)
+        ]
+        return Rule(
+            hooks=tuple(self._hook(role, each) for each in conditions if not isinstance(each, Limit)),
+            limits=tuple(
+                (each, each.counter(self.name, self.outline, self.signature.names, grounded))
+                for each in conditions
+                if isinstance(each, Limit)
+            ),
+        )
 
     def _refuse_bad_grounding(self, owner: str) -> None:
         waits_for: dict[str, set[str]] = {}
@@ -248,6 +290,9 @@ def _refuse_bad_options(owner: str, name: str, effect: object, options: Options)
         require_plain(f"{owner}: is_error", options["is_error"])
     if not isinstance(options.get("ground", {}), Mapping):
         raise DeclarationError(f"{owner}: ground maps paths to sources, as in ground={{'order_id': orders}}.")
+    for flag in ("repeatable", "worker_only"):
+        if not isinstance(options.get(flag, False), bool):
+            raise DeclarationError(f"{owner}: {flag} is True or False, not {options.get(flag)!r}.")
     timeout = options.get("timeout")
     if timeout is not None and not (isinstance(timeout, int | float) and timeout > 0):
         raise DeclarationError(f"{owner}: timeout is a number of seconds above zero, not {timeout!r}.")

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import msgspec
 
 from groundcall.core.jsontext import JsonObject, digest
+from groundcall.ledger.conversation import SHARED
 from groundcall.ledger.lookups import Background, Findings, LoggedLookup, StreamKey
-from groundcall.tools.context import SHARED
 from groundcall.watch.alert import encode
 from groundcall.watch.causes import Failure, explain
 from groundcall.watch.drift import DriftDetector

@@ -19,7 +19,7 @@ from mcp.shared.exceptions import SessionNotFoundError
 from groundcall.core.blocking import after_fork
 from groundcall.core.errors import DeclarationError, ToolError, UsageError
 from groundcall.core.jsontext import JsonObject
-from groundcall.gate.attempt import log
+from groundcall.core.log import log
 
 T = TypeVar("T")
 

@@ -16,7 +16,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from groundcall.core.errors import UsageError
 from groundcall.core.hooks import call_with
 from groundcall.core.jsontext import JsonObject, digest
-from groundcall.gate.attempt import log
+from groundcall.core.log import log
 from groundcall.gate.gate import Gate
 from groundcall.integrations.mcp.server import Request, Service
 from groundcall.ledger.conversation import as_scope

@@ -15,15 +15,14 @@ from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 
 from groundcall.core.errors import GroundcallError
 from groundcall.core.jsontext import JsonObject, digest, dumps
+from groundcall.core.log import log
 from groundcall.core.states import Status
-from groundcall.gate.attempt import log
 from groundcall.gate.gate import Gate
 from groundcall.grounding.source import Unchecked
 from groundcall.integrations.mcp import questions
 from groundcall.integrations.mcp.results import Mixed
-from groundcall.ledger.conversation import as_scope
+from groundcall.ledger.conversation import SHARED, as_scope
 from groundcall.ledger.records import Call
-from groundcall.tools.context import SHARED
 from groundcall.tools.tool import Tool
 
 Request = ServerRequestContext[Any]
@@ -48,7 +47,7 @@ def create_server(
 
 def needs_ledger(tools: Iterable[Tool[..., Any]]) -> bool:
     """Clients restart a server as they like, and its receipts, holds and approvals must outlast that."""
-    return any(tool.is_write or tool.confirm or tool.outlives_process for tool in tools)
+    return any(tool.is_write or tool.confirm or tool.outlives_process or tool.counters for tool in tools)
 
 
 class Service:
@@ -125,7 +124,7 @@ class Service:
                 await self._gate.aconfirm(agreed.id)
             call = await take()
             # The question showed the whole call, so its answer covers both a suggested record and `confirm`.
-            if agreed and not agreed.fingerprint and _asks_the_same(call, agreed):
+            if agreed and not agreed.held[0].startswith(":") and _asks_the_same(call, agreed):
                 await self._gate.aconfirm(call.id)
                 call = await take()
             if call.status is Status.APPROVED:

@@ -10,8 +10,8 @@ from mcp import StdioServerParameters, types
 from groundcall.core.blocking import threaded
 from groundcall.core.errors import DeclarationError
 from groundcall.core.jsontext import JsonObject, digest, dumps
+from groundcall.core.log import log
 from groundcall.core.yamlfile import choices
-from groundcall.gate.attempt import log
 from groundcall.grounding.source import Mentioned, Source
 from groundcall.integrations.mcp import sources
 from groundcall.integrations.mcp.connection import Connection

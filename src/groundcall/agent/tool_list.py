@@ -12,10 +12,13 @@ if TYPE_CHECKING:
     from groundcall.selection import ToolIndex
 
 AT_FIRST = 20
+"""With more tools than this, a model is offered those that fit the user's message, and a search."""
+AT_A_TIME = 5
+"""How many tools a search adds."""
 _MOST = 128
 
 
-class Offering:
+class ToolList:
     def __init__(self, gate: Gate) -> None:
         self._gate = gate
         self._index: ToolIndex | None = None

@@ -6,14 +6,14 @@ import queue
 from collections.abc import AsyncGenerator, Callable, Coroutine, Generator
 from typing import Any
 
-from groundcall.agent.speaking import Emit, Event
+from groundcall.agent.speaker import Emit, Event
 from groundcall.core.blocking import in_background
 from groundcall.ledger.records import Run
 
 Work = Callable[[Emit], Coroutine[Any, Any, Run]]
 
 
-async def events(work: Work) -> AsyncGenerator[Event, None]:
+async def async_events(work: Work) -> AsyncGenerator[Event, None]:
     waiting: asyncio.Queue[Event | None] = asyncio.Queue()
     task = asyncio.create_task(work(waiting.put_nowait))
     task.add_done_callback(lambda _: waiting.put_nowait(None))

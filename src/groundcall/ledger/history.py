@@ -1,39 +1,13 @@
 """Keeping a conversation's messages whole and true. History is only appended to."""
 
-import threading
 from collections.abc import Iterable, Sequence
 
 from groundcall.core.jsontext import dumps
 from groundcall.core.messages import Message, ToolRequest
 from groundcall.core.states import OPEN, Status
-from groundcall.ledger.conversation import Conversation
-from groundcall.ledger.database import Transaction
 from groundcall.ledger.records import Call
 
-_LONG, _MOST_KEPT = 40, 64
 _INTERRUPTED = dumps({"status": "failed", "message": "Not done: the run was interrupted before this call."})
-
-
-class Recent:
-    """The long conversations that this process served last, so that one more message costs little."""
-
-    def __init__(self) -> None:
-        self._kept: dict[tuple[str, str | None], Conversation] = {}
-        self._guard = threading.Lock()
-
-    def keep(self, conversation: Conversation) -> None:
-        if len(conversation.messages) >= _LONG:
-            with self._guard:
-                self._kept[conversation.id, conversation.state.run] = conversation
-                if len(self._kept) > _MOST_KEPT:
-                    del self._kept[next(iter(self._kept))]
-
-    def load(self, transaction: Transaction, conversation: Conversation, latest_run: str | None) -> None:
-        """The run's id tells this conversation from a purged one of the same name."""
-        with self._guard:
-            known = self._kept.pop((conversation.id, latest_run), None)
-        conversation.load_history(transaction, known.messages if known else ())
-        conversation.memo = known.memo if known else {}
 
 
 def answer(request: ToolRequest, call: Call) -> Message:

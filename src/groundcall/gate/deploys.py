@@ -1,0 +1,65 @@
+"""Calls and ledgers outlive the code that made them. This is what a process does about that."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from msgspec.structs import replace
+
+from groundcall.gate import identity
+from groundcall.gate.facts import Deploy, Resumed
+from groundcall.grounding.source import Source
+from groundcall.ledger.records import Call
+from groundcall.ledger.store import Store
+from groundcall.tools.tool import Tool
+
+_NUMBERED = re.compile(r"(?:[vV]?\d{1,18}(?:[.-]\d{1,18})*)?")
+
+
+async def introduce(store: Store, tools: Mapping[str, Tool[..., Any]]) -> None:
+    """Before a gate's first call: bring an earlier release's calls up to date, and declare the limits."""
+    if await store.has_outdated(tools):
+        for source in {source for tool in tools.values() for source in tool.sources.values()}:
+            if isinstance(source, Source):
+                await source.prepare()
+        await store.update_outdated(tools, lambda call: _identified_anew(tools[call.tool], call))
+    for tool in tools.values():
+        for counter in set(tool.counters):
+            await store.declare(tool.name, counter)
+
+
+def _identified_anew(tool: Tool[..., Any], call: Call) -> Call:
+    lookups = [
+        identity.with_subject(tool.sources.get(each.source), each, call.scope) for each in call.lookups
+    ]
+    return identity.identified(tool, replace(call, lookups=tuple(lookups)))
+
+
+async def compare(
+    store: Store, tool: Tool[..., Any], call: Call, *, has_deps: bool, by_worker: bool
+) -> Resumed:
+    """How this process stands to a call that has waited."""
+    is_same = call.version == tool.version
+    return Resumed(
+        by_worker=by_worker,
+        lacks_deps=call.needs_deps and not has_deps,
+        deploy=Deploy.SAME if is_same else await _order(store, tool, call),
+        has_other_version=not is_same and call.declared_version != tool.declared_version,
+    )
+
+
+async def _order(store: Store, tool: Tool[..., Any], call: Call) -> Deploy:
+    """By `version=` where both are numbers, and else by which of the two the ledger saw first."""
+    ours, theirs = _numbers(tool.declared_version), _numbers(call.declared_version)
+    if ours is not None and theirs is not None and ours != theirs:
+        return Deploy.NEWER if ours > theirs else Deploy.OLDER
+    our_place, their_place = await store.deploy_numbers(tool.version, call.version)
+    if our_place is None:
+        return Deploy.UNCLEAR
+    # A call whose definition has no place was made before the ledger kept them.
+    return Deploy.NEWER if our_place > (their_place or 0) else Deploy.OLDER
+
+
+def _numbers(version: str) -> list[int] | None:
+    """Of "", "2", "v1.10" or "2027-01-02"."""
+    return [int(part) for part in re.findall(r"\d+", version)] if _NUMBERED.fullmatch(version) else None

@@ -1,0 +1,484 @@
+"""Takes one call from its request to its outcome. Every door comes through `Driver.take` or `Driver.resume`.
+
+Both start a `Passage`, whose `run` is the whole way of a call: ask the policy, gather the fact that it wants,
+and ask again, until it decides. Then carry the decision out. The driver holds no rule of its own.
+
+For a write that goes ahead, the ledger is asked three times. `claim` takes its records' locks and reads its
+past. `start` commits it as `running`, to disk, before the function is called. `finish` records the outcome
+and lets the locks go. A plain read takes no lock, and is saved with the conversation's next commit, as a
+call that was stopped is.
+"""
+
+import difflib
+import functools
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from msgspec.structs import replace
+
+from groundcall.core import spans
+from groundcall.core.answers import Answer
+from groundcall.core.blocking import attempts, in_thread
+from groundcall.core.errors import UsageError
+from groundcall.core.hooks import call_with
+from groundcall.core.ids import new_id
+from groundcall.core.jsontext import storable
+from groundcall.core.log import log
+from groundcall.core.states import MESSAGES, Status
+from groundcall.gate import deploys, holds, hooks, identity, limits, lookups, policy, provenance
+from groundcall.gate.execution import Execution
+from groundcall.gate.facts import (
+    NO,
+    YES,
+    Caller,
+    Facts,
+    Finding,
+    Request,
+    Resolved,
+    Resumed,
+    ToolFacts,
+    Totals,
+)
+from groundcall.gate.policy import Execute, Fact, Gather, Hold, Join, Leave, Queue, Reconcile, Refuse, Wait
+from groundcall.gate.receipts import ReceiptReader
+from groundcall.gate.reconcile import reconcile
+from groundcall.gate.stop import refusal
+from groundcall.gate.subjects import subjects_of
+from groundcall.ledger.conversation import Conversation
+from groundcall.ledger.leases import Lease
+from groundcall.ledger.ledger import Ledger
+from groundcall.ledger.past import Past
+from groundcall.ledger.records import Call, Lookup
+from groundcall.ledger.store import Change, may_run
+from groundcall.results import snapshot
+from groundcall.tools.context import Context, Identified
+from groundcall.tools.tool import Tool
+
+LOCK_WAIT = 60.0
+"""Seconds that a call waits for a record which another write holds."""
+_WORKER_LOCK_WAIT = 2.0
+
+
+@dataclass(slots=True)
+class Driver:
+    tools: Mapping[str, Tool[..., Any]]
+    ledger: Ledger
+    max_result: int
+    on_pending: Callable[[Call], object] | None
+    _is_introduced: bool = field(default=False, init=False)
+
+    async def take(self, tool: Tool[..., Any], request: Request, caller: Caller) -> Call:
+        """A new call. One that stops, or only reads, is left in the conversation's `unsaved`."""
+        await self._introduce()
+        call = new_call(request, caller, tool)
+        async with self.ledger.store.lease(call.id) as lease:
+            return await Passage(self, tool, request, caller, call, lease).run()
+
+    async def resume(self, call: Call, deps: Any, *, by_worker: bool = False) -> Call:
+        """Execute an approved call, or reconcile an unknown one. Any other is returned as it is.
+
+        A worker reports only its own work, so it gets `call` back if another process has moved it.
+        """
+        if call.status is not Status.APPROVED:
+            return await self.reconcile(call, deps, by_worker=by_worker)
+        tool, store = self.tools.get(call.tool), self.ledger.store
+        if tool is None:
+            raise UsageError(f"Call {call.id} is to '{call.tool}'. Resume it where that tool is declared.")
+        await self._introduce()
+        resumed = await deploys.compare(store, tool, call, has_deps=deps is not None, by_worker=by_worker)
+        request, caller = Request(call.tool, call.supplied), self._caller_of(call, deps)
+        with spans.execute_tool(call.tool) as span:
+            async with store.lease(call.id) as lease:
+                return span.call(await Passage(self, tool, request, caller, call, lease, resumed).run())
+
+    async def reconcile(self, call: Call, deps: Any, *, by_worker: bool) -> Call:
+        tool = self.tools.get(call.tool)
+        if call.status is not Status.UNKNOWN or tool is None or tool.reconcile is None:
+            return call
+        # Without its credentials, `reconcile` would find nothing, and say that nothing happened.
+        if (tool.worker_only and not by_worker) or (call.needs_deps and deps is None):
+            return call
+        caller = self._caller_of(call, deps)
+        context = functools.partial(self.context, caller, call.id)
+        with spans.execute_tool(call.tool) as span:
+            settled = await reconcile(self.ledger.store, tool, call, caller, context, self.max_result)
+            return span.call(settled or await self.unmoved(call, by_worker=by_worker))
+
+    def context(
+        self,
+        caller: Caller,
+        call_id: str,
+        identified: Sequence[Identified] = (),
+        receipts: ReceiptReader | None = None,
+    ) -> Context:
+        return Context(
+            caller.conversation,
+            call_id,
+            caller.deps,
+            read_receipts=receipts or ReceiptReader(self.ledger.store, self.tools),
+            transcript=caller.transcript,
+            identified=identified,
+        )
+
+    async def unmoved(self, call: Call, *, by_worker: bool) -> Call:
+        """What to return for a stored call that this process did not move."""
+        return call if by_worker else await self.ledger.acall(call.id)
+
+    async def announce(self, call: Call) -> None:
+        if self.on_pending and call.status is Status.PENDING:
+            try:
+                await call_with(self.on_pending, call)
+            except Exception:
+                log.exception("on_pending raised. Call %s still waits in the ledger.", call.id)
+
+    async def _introduce(self) -> None:
+        if not self._is_introduced:
+            claimed = {name: tool for name, tool in self.tools.items() if _needs_claim(tool)}
+            if claimed:
+                await deploys.introduce(self.ledger.store, claimed)
+            self._is_introduced = True
+
+    def _caller_of(self, call: Call, deps: Any) -> Caller:
+        """A stored call goes on in the scope that it was made in."""
+        return Caller(self.ledger.store.conversation(call.conversation, call.scope), deps)
+
+
+class Passage:
+    """One call on its way through the policy."""
+
+    def __init__(
+        self,
+        driver: Driver,
+        tool: Tool[..., Any],
+        request: Request,
+        caller: Caller,
+        call: Call,
+        lease: Lease,
+        resumed: Resumed | None = None,
+    ) -> None:
+        self._driver, self._store, self._lease = driver, driver.ledger.store, lease
+        self._tool, self._request, self._caller = tool, request, caller
+        self._conversation: Conversation = caller.conversation
+        self._call = call
+        """Its record as far as that is known. A new call's status means nothing until the policy decides."""
+        self._resolved = Resolved(NO)
+        self._receipts = ReceiptReader(self._store, driver.tools, lease if _needs_claim(tool) else None)
+        self._retries: AsyncIterator[None] | None = None
+        self._by_worker = resumed is not None and resumed.by_worker
+        self._facts = _before_anything(tool, caller, resumed)
+
+    async def run(self) -> Call:
+        while True:
+            match policy.decide(self._facts):
+                case Gather(fact):
+                    await self._gather(fact)
+                case Reconcile(blocker):
+                    await self._reconcile(blocker)
+                case Wait():
+                    await self._wait()
+                case Execute():
+                    if call := await self._execute():
+                        return call
+                    self._forget_what_the_locks_held()  # Another call took the room under a limit.
+                case Join(earlier):
+                    return await self._join(earlier)
+                case Refuse() as refuse:
+                    return await self._refuse(refuse)
+                case Leave() as leave:
+                    return await self._leave(leave)
+                case Hold() as hold:
+                    return await self._hold(hold)
+                case Queue() as queue:
+                    return await self._queue(queue)
+
+    # Gathering facts
+
+    async def _gather(self, fact: Fact) -> None:
+        tool = self._tool
+        found: object
+        match fact:
+            case Fact.ARGUMENTS | Fact.ARGUMENTS_UNDER_LOCK:
+                found = await self._resolve()
+            case Fact.PROVENANCE:
+                found = await provenance.trace(tool, self._caller, self._resolved)
+            case Fact.PAST:
+                found = await self._claim()
+            case Fact.CHECK:
+                found = await hooks.allows(tool, self._inputs)
+            case Fact.CONFIRM:
+                found = await hooks.applies(tool, tool.confirm, self._inputs)
+            case Fact.NEEDS_APPROVAL:
+                found = await hooks.applies(tool, tool.needs_approval, self._inputs)
+            case Fact.USER_AGREED:
+                await self._conversation.refresh()
+                is_answered = holds.is_answered(
+                    self._conversation.state, holds.of_call(self._call.fingerprint)
+                )
+                found = Answer.YES if is_answered else Answer.NO
+        self._facts = replace(self._facts, **{fact.value: found})
+        if not self._receipts.was_certain:
+            # A hook counted receipts that could still change. It is asked again once they cannot.
+            self._receipts.was_certain = True
+            self._forget_what_the_locks_held()
+
+    async def _resolve(self) -> Finding:
+        tool, before = self._tool, self._call
+        context = functools.partial(self._driver.context, self._caller, before.id)
+        resolved = await lookups.resolve(tool, self._request, self._caller, context)
+        now = _with_arguments(tool, before, resolved, self._caller)
+        if (
+            before.fingerprint
+            and resolved.arguments is not None
+            and not identity.means_the_same(tool, before, now)
+        ):
+            return refusal(Status.REJECTED, "Its arguments now mean something else. Ask for it again.")
+        self._resolved, self._call = resolved, now
+        return resolved.finding
+
+    async def _claim(self) -> Past:
+        tool, call = self._tool, self._call
+        past = await self._store.claim(
+            self._lease,
+            call,
+            is_resumed=self._facts.resumed is not None,
+            total_keys=limits.total_keys(tool, call),
+            receipts=self._receipts.read,
+        )
+        if past.has_locks and tool.counters:
+            self._facts = replace(self._facts, totals=limits.totals(tool, call, past.totals))
+        return past
+
+    async def _reconcile(self, blocker: Call) -> None:
+        now = await self._driver.reconcile(blocker, self._caller.deps, by_worker=self._by_worker)
+        if now.status is Status.UNKNOWN:
+            self._facts = replace(self._facts, still_unknown=blocker.id)
+        else:
+            self._facts = replace(self._facts, past=None)
+
+    async def _wait(self) -> None:
+        facts = self._facts
+        if self._retries is None:
+            self._retries = attempts(_WORKER_LOCK_WAIT if self._by_worker else LOCK_WAIT)
+            seen = frozenset(earlier.id for earlier in facts.past.latest) if facts.past else None
+            facts = replace(facts, first_saw=seen)
+        is_over = await anext(self._retries, "over") == "over"
+        self._facts = replace(facts, past=None, has_waited_too_long=is_over)
+
+    def _forget_what_the_locks_held(self) -> None:
+        self._facts = replace(
+            _before_anything(self._tool, self._caller, self._facts.resumed),
+            arguments=self._facts.arguments,
+            provenance=self._facts.provenance,
+            first_saw=self._facts.first_saw,
+        )
+
+    def _inputs(self) -> dict[str, Any]:
+        ctx = self._driver.context(self._caller, self._call.id, self._resolved.identified, self._receipts)
+        return hooks.inputs(self._tool, self._resolved, ctx)
+
+    # Carrying the decision out
+
+    async def _execute(self) -> Call | None:
+        """None if the call has to be judged again."""
+        tool, call, past = self._tool, self._call, self._facts.past
+        ctx = self._driver.context(self._caller, call.id, self._resolved.identified)
+        execution = Execution(tool, self._resolved, ctx, self._driver.max_result)
+        if past is None:
+            started_at = self._conversation.now()
+            outcome = await execution.run()
+            return outcome.on(
+                self._end(outcome.change.status, started_at=started_at, **outcome.change.fields)
+            )
+        started = await self._store.start(
+            self._lease,
+            self._conversation,
+            self._as_open(),
+            is_resumed=self._facts.resumed is not None,
+            ceilings=limits.ceilings(tool, call, past.totals),
+            answered=self._answered(),
+        )
+        if started is None:
+            return None
+        if may_run(self._lease, started):
+            return await execution.run_started(self._store, self._lease, started)
+        return call if self._by_worker else started
+
+    async def _join(self, earlier: Call) -> Call:
+        if self._facts.resumed:
+            return self._call if self._by_worker else earlier
+        await self._store.join(self._lease, self._conversation, self._call, earlier)
+        if earlier.fingerprint != self._call.fingerprint and earlier.status is Status.PENDING:
+            advice = "It keeps the wording that it was first asked with; to change that, withdraw it."
+            return replace(earlier, message=f"{earlier.message} {advice}")
+        return earlier
+
+    async def _refuse(self, refuse: Refuse) -> Call:
+        fields = {"message": refuse.message, "error": refuse.error, "blocked_by": refuse.blocked_by}
+        if self._facts.resumed:
+            return await self._change_approved(Change(refuse.status, fields, reason=refuse.message))
+        call = await self._stop(refuse.status, **fields)
+        if self._caller.hears_replies and (candidates := holds.of_candidates(call)):
+            shown = self._caller.shows_holds
+            await self._conversation.aupdate(lambda state: holds.hold(state, candidates, shown=shown))
+        return call
+
+    async def _leave(self, leave: Leave) -> Call:
+        call, message = self._call, f"Not done yet, though it is approved. {leave.why}"
+        if not leave.why or (message, leave.blocked_by) == (call.message, call.blocked_by):
+            return await self._driver.unmoved(call, by_worker=self._by_worker)
+        log.warning("Call %s to %s stays approved. %s", call.id, call.tool, leave.why)
+        fields = {"message": message, "blocked_by": leave.blocked_by}
+        return await self._change_approved(Change(Status.APPROVED, fields))
+
+    async def _hold(self, hold: Hold) -> Call:
+        held = hold.records or (holds.of_call(self._call.fingerprint),)
+        if not hold.records:
+            shown = self._caller.shows_holds
+            await self._conversation.aupdate(lambda state: holds.hold(state, held, shown=shown))
+        fields: dict[str, Any] = {"message": hold.message, "held": held}
+        if hold.repeat_of:
+            fields["repeat_of"] = hold.repeat_of.id
+        if receipt := hold.repeat_of and hold.repeat_of.call:
+            fields |= {"result_json": receipt.result_json, "reply_limit": receipt.reply_limit}
+        return await self._stop(hold.status, **fields)
+
+    async def _queue(self, queue: Queue) -> Call:
+        fields: dict[str, Any] = {"message": MESSAGES[queue.status], "totals": _all_of(self._facts.totals)}
+        if self._facts.resumed:
+            return await self._change_approved(Change(queue.status, fields))
+        call = replace(
+            self._as_open(),
+            status=queue.status,
+            expires_at=self._call.created_at + self._tool.expires,
+            repeat_of=queue.repeat_of,
+            lookups=await in_thread(lambda: _with_records(self._resolved)),
+            **fields,
+        )
+        await self._store.queue(self._lease, self._conversation, call, self._answered())
+        await keep_for_approver(self._caller, call)
+        await self._driver.announce(call)
+        return call
+
+    async def _change_approved(self, change: Change) -> Call:
+        changed = await self._store.change_approved(self._lease, self._call.id, change)
+        if changed is None:
+            return await self._driver.unmoved(self._call, by_worker=self._by_worker)
+        await self._driver.announce(changed)
+        return changed
+
+    async def _stop(self, status: Status, **fields: Any) -> Call:
+        # Another delivery of this request may be the very reason that this one stopped.
+        first = await self._store.first_answer(self._request.tags) if self._request.tags else None
+        return first or self._end(status, totals=_all_of(self._facts.totals), **fields)
+
+    def _end(self, status: Status, **fields: Any) -> Call:
+        """Record a new call that was never open."""
+        ended_at = self._conversation.now()
+        call = replace(
+            self._call, status=status, ended_at=ended_at, locks=(), records=(), aliases=(), **fields
+        )
+        self._conversation.unsaved.append(call)
+        return call
+
+    def _as_open(self) -> Call:
+        """With what it takes to resume or reconcile it in another process."""
+        return replace(
+            self._call,
+            supplied=self._resolved.supplied,
+            version=self._tool.version,
+            declared_version=self._tool.declared_version,
+            needs_deps=self._caller.deps is not None,
+        )
+
+    def _answered(self) -> list[str]:
+        name = holds.of_call(self._call.fingerprint)
+        return [name] if name in self._conversation.state.holds else []
+
+
+def new_call(request: Request, caller: Caller, tool: Tool[..., Any] | None) -> Call:
+    conversation = caller.conversation
+    call = Call(
+        id=new_id("call"),
+        tool=tool.name if tool else storable(str(request.name)[:128]),
+        status=Status.INVALID,
+        effect=tool.effect if tool else None,
+        conversation=conversation.id,
+        run=conversation.run,
+        scope=conversation.scope,
+        created_at=conversation.now(),
+        turn=conversation.state.turn,
+        step=request.step,
+        position=request.position,
+        sequence=request.sequence,
+        request=request.tags,
+        model=caller.model,
+        prompt_version=caller.prompt_version,
+        tool_version=tool.definition_version if tool else "",
+    )
+    return (
+        replace(call, provenance="checked" if caller.transcript else "unchecked") if call.is_write else call
+    )
+
+
+def no_such_tool(request: Request, caller: Caller, known: list[str]) -> Call:
+    call = new_call(request, caller, None)
+    close = difflib.get_close_matches(call.tool, known, n=3)
+    advice = f"Did you mean {' or '.join(close)}?" if close else "Use one of the tools that you were given."
+    call = replace(call, message=f"There is no tool '{call.tool}'. {advice}")
+    caller.conversation.unsaved.append(call)
+    return call
+
+
+async def keep_for_approver(caller: Caller, call: Call) -> None:
+    """The approver of a waiting call must see the conversation. An agent's is in the ledger already."""
+    if caller.transcript and not caller.conversation.state.run:
+        await caller.conversation.keep_for_approver(call, caller.transcript.messages)
+
+
+def _needs_claim(tool: Tool[..., Any]) -> bool:
+    return tool.is_write or tool.outlives_process or bool(tool.confirm or tool.check.limits)
+
+
+def _before_anything(tool: Tool[..., Any], caller: Caller, resumed: Resumed | None) -> Facts:
+    """What is known from the declaration alone. A rule that the tool does not have needs no asking."""
+    return Facts(
+        tool=ToolFacts(
+            is_write=tool.is_write,
+            is_irreversible=tool.effect == "irreversible",
+            is_repeatable=tool.repeatable,
+            is_worker_only=tool.worker_only,
+            needs_claim=_needs_claim(tool),
+        ),
+        resumed=resumed,
+        scope=caller.conversation.scope,
+        sees_history=caller.transcript is not None,
+        is_shared_conversation=caller.conversation.is_shared,
+        check=None if tool.check else YES,
+        confirm=None if tool.confirm else NO,
+        needs_approval=None if tool.needs_approval else NO,
+    )
+
+
+def _with_arguments(tool: Tool[..., Any], call: Call, resolved: Resolved, caller: Caller) -> Call:
+    arguments = resolved.arguments
+    call = replace(
+        call,
+        arguments=tool.outline.root.without_secrets(resolved.supplied) if arguments is None else arguments,
+        lookups=resolved.lookups,
+        subjects=subjects_of(tool, resolved, caller.transcript),
+    )
+    return identity.identified(tool, call) if arguments is not None and _needs_claim(tool) else call
+
+
+def _with_records(resolved: Resolved) -> tuple[Lookup, ...]:
+    """The lookups with their records' fields, for the approver."""
+    records = {each.tag: each.record for each in resolved.identified}
+    return tuple(
+        replace(lookup, record=snapshot(records[lookup.subject])) if lookup.key is not None else lookup
+        for lookup in resolved.lookups
+    )
+
+
+def _all_of(totals: Totals) -> tuple[Any, ...]:
+    return (*totals.needs_approval, *totals.confirm, *totals.check)

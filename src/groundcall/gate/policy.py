@@ -1,0 +1,307 @@
+"""Whether a call may run. Every rule of the gate is here, in order, and nothing here does any I/O.
+
+`decide` puts the facts to each rule in `RULES`, and the first with something to say decides. A call is
+executed only if none has. A rule that lacks a fact says `Gather`, and the driver comes back with it. So a
+hook is never asked about a call that an earlier rule has stopped, and a missing fact is never a yes.
+
+Take a refund. Its arguments must fit and its order must exist (1), and somebody must have named that order
+(2). Under the order's lock, the ledger says whether the same refund is already there (3), and whether
+another write is in the way (4). The order is looked up once more (5). A refund that was already made is put
+to the user (6). Then come the tool's own rules (7), the user's yes (8) and the approver's (9).
+
+An approved call takes the same way when it is resumed, but it is not put to the user again. What would refuse
+a new call voids it, unless the trouble may pass: then it is left as it is, for the next resume.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import Enum
+
+from groundcall.core.answers import Answer
+from groundcall.core.jsontext import dumps
+from groundcall.core.states import OPEN, REPEAT_WINDOW, Status
+from groundcall.gate.facts import Deploy, Facts, Finding, Resumed
+from groundcall.ledger.past import Earlier, Past
+from groundcall.ledger.records import Call
+
+
+class Fact(Enum):
+    """The fields of `Facts` that the driver gathers on demand."""
+
+    ARGUMENTS = "arguments"
+    PROVENANCE = "provenance"
+    PAST = "past"
+    ARGUMENTS_UNDER_LOCK = "arguments_under_lock"
+    CHECK = "check"
+    CONFIRM = "confirm"
+    NEEDS_APPROVAL = "needs_approval"
+    USER_AGREED = "user_agreed"
+
+
+@dataclass(frozen=True, slots=True)
+class Gather:
+    """Find this out, and ask again."""
+
+    fact: Fact
+
+
+@dataclass(frozen=True, slots=True)
+class Reconcile:
+    """Try to settle the unknown call that is in the way, and ask again."""
+
+    call: Call
+
+
+@dataclass(frozen=True, slots=True)
+class Wait:
+    """Another call has its locks. Try for them again shortly."""
+
+
+@dataclass(frozen=True, slots=True)
+class Join:
+    """A call that is in the ledger already is the answer to this one."""
+
+    call: Call
+
+
+@dataclass(frozen=True, slots=True)
+class Refuse:
+    status: Status
+    message: str
+    error: str | None = None
+    blocked_by: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Leave:
+    """An approved call that cannot run here and now. It keeps its approval, and `why` is noted on it."""
+
+    why: str = ""
+    blocked_by: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Hold:
+    """Put it to the user."""
+
+    status: Status
+    message: str
+    records: tuple[str, ...] = ()
+    """The holds on records that the question is about. Empty if it is about the call itself."""
+    repeat_of: Earlier | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Queue:
+    """`PENDING` for an approver, or `APPROVED` for a worker."""
+
+    status: Status
+    repeat_of: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Execute:
+    pass
+
+
+Decision = Gather | Reconcile | Wait | Join | Refuse | Leave | Hold | Queue | Execute
+
+
+def decide(facts: Facts) -> Decision:
+    for rule in RULES:
+        decision = rule(facts)
+        if decision is not None:
+            return decision
+    return Execute()
+
+
+def this_process_can_run_it(facts: Facts) -> Decision | None:
+    """0. Only for a call that has waited."""
+    resumed = facts.resumed
+    if resumed is None:
+        return None
+    if facts.tool.is_worker_only and not resumed.by_worker:
+        return Leave()
+    if resumed.has_other_version:
+        return _changed_tool(resumed, "The tool's version has changed since this was asked for.")
+    if resumed.lacks_deps:
+        return Leave("It was asked for with deps=, and the process that tried to run it had none.")
+    return None
+
+
+def arguments_fit_and_resolve(facts: Facts) -> Decision | None:
+    """1."""
+    return _require_arguments(facts, facts.arguments, Fact.ARGUMENTS)
+
+
+def identifiers_came_from_somewhere(facts: Facts) -> Decision | None:
+    """2. A real record that nobody named is a lucky guess."""
+    if facts.resumed or not facts.tool.is_write:
+        return None
+    if facts.provenance is None:
+        return Gather(Fact.PROVENANCE)
+    if invented := facts.provenance.invented:
+        values = ", ".join(f"{lookup.argument} {dumps(lookup.value[:100])}" for lookup in invented)
+        return Refuse(Status.UNCONFIRMED, f"Not done. Nobody gave {values}. Ask the user to type it.")
+    if unchosen := facts.provenance.unchosen:
+        names = " and ".join(name.replace(":", " ", 1) for name in unchosen)
+        message = f"Not done. The user has not chosen {names}. Ask them, and call again after they answer."
+        return Hold(Status.UNCONFIRMED, message, records=unchosen)
+    return None
+
+
+def it_is_not_there_already(facts: Facts) -> Decision | None:
+    """3. The same request, or an identical call that is open, has just been made, or was just denied."""
+    if not facts.tool.needs_claim:
+        return None
+    if facts.past is None:
+        return Gather(Fact.PAST)
+    if facts.past.became:
+        return Join(facts.past.became)
+    for earlier in facts.past.latest:
+        if earlier.call and _still_stands(facts, facts.past, earlier, earlier.call.status):
+            return Join(earlier.call)
+    return None
+
+
+def nothing_is_in_the_way(facts: Facts) -> Decision | None:
+    """4. Writes to one record take turns, and one whose outcome is unknown blocks the rest."""
+    past = facts.past
+    if past is None or past.has_locks:
+        return None
+    blocker = past.in_the_way
+    if blocker and blocker.status is Status.UNKNOWN:
+        # The `deps` at hand are this scope's, so another customer's call is left for its own turn.
+        if blocker.scope == facts.scope and blocker.id != facts.still_unknown:
+            return Reconcile(blocker)
+        why = "An earlier action on this record has an unknown outcome, which a person must check."
+        return (
+            Leave(why, blocker.id) if facts.resumed else Refuse(Status.REJECTED, why, blocked_by=blocker.id)
+        )
+    if facts.resumed and facts.resumed.by_worker and past.is_resumed_elsewhere:
+        return Leave()  # A worker has other calls to get on with.
+    if not facts.has_waited_too_long:
+        return Wait()
+    busy = Refuse(Status.FAILED, "Another action on this record is still in progress. Try again later.")
+    return Leave() if facts.resumed else busy
+
+
+def records_are_as_they_were(facts: Facts) -> Decision | None:
+    """5. So that the rules below judge the records as they are under the lock."""
+    if facts.past is None or not facts.past.records_were_written:
+        return None
+    return _require_arguments(facts, facts.arguments_under_lock, Fact.ARGUMENTS_UNDER_LOCK)
+
+
+def it_was_not_done_before(facts: Facts) -> Decision | None:
+    """6. Unless the user wants it a second time."""
+    receipt = facts.past.receipt if facts.past else None
+    if receipt is None or facts.resumed or not facts.tool.is_write or facts.tool.is_repeatable:
+        return None
+    # Calls that name no conversation share one that never ends.
+    if facts.is_shared_conversation and receipt.age > REPEAT_WINDOW:
+        return None
+    if receipt.call is None and facts.tool.is_irreversible:
+        return None  # It was purged, so the user cannot be shown it. Staff are asked, by rule 9.
+    result = ", with this result" if receipt.call else ""
+    message = f"Not done again: this was already done{result}. Tell the user."
+    return _require_user(facts, Hold(Status.DUPLICATE, message, repeat_of=receipt))
+
+
+def checks_allow_it(facts: Facts) -> Decision | None:
+    """7. Also after an approval, so a limit in `check` is one that no approver can pass."""
+    if key := facts.totals.missing_key:
+        message = f"A limit counts per '{key}', which is neither a grounded argument nor in this scope."
+        return _stop(facts, Finding(Answer.UNCLEAR, Status.REJECTED, message, error="ScopeError"))
+    if facts.check is None:
+        return Gather(Fact.CHECK)
+    if facts.check.answer is not Answer.YES:
+        return _stop(facts, facts.check)
+    for total in facts.totals.check:
+        if total.is_over:
+            return Refuse(Status.REJECTED, f"It would go over the limit on {total.name} ({total.limit:,f}).")
+    return None
+
+
+def user_has_agreed(facts: Facts) -> Decision | None:
+    """8."""
+    if facts.resumed:
+        return None
+    if facts.confirm is None:
+        return Gather(Fact.CONFIRM)
+    if facts.confirm.answer is Answer.UNCLEAR:
+        return _stop(facts, facts.confirm)
+    if facts.confirm.answer is Answer.NO and not any(total.is_over for total in facts.totals.confirm):
+        return None
+    message = "Not done yet. Ask the user to confirm, and call again after they answer."
+    return _require_user(facts, Hold(Status.UNCONFIRMED, message))
+
+
+def staff_have_agreed(facts: Facts) -> Decision | None:
+    """9. A call that was only queued is asked about again, since others may have run meanwhile."""
+    if facts.past and facts.past.is_approved:
+        return None
+    started = facts.past.last_started if facts.past else None
+    if started and facts.tool.is_irreversible and started.age < REPEAT_WINDOW:
+        return Queue(Status.PENDING, repeat_of=started.id)
+    if facts.needs_approval is None:
+        return Gather(Fact.NEEDS_APPROVAL)
+    if facts.needs_approval.answer is Answer.UNCLEAR:
+        return _stop(facts, facts.needs_approval)
+    if facts.needs_approval.answer is Answer.YES or any(t.is_over for t in facts.totals.needs_approval):
+        return Queue(Status.PENDING)
+    return Queue(Status.APPROVED) if facts.tool.is_worker_only and not facts.resumed else None
+
+
+RULES: tuple[Callable[[Facts], Decision | None], ...] = (
+    this_process_can_run_it,
+    arguments_fit_and_resolve,
+    identifiers_came_from_somewhere,
+    it_is_not_there_already,
+    nothing_is_in_the_way,
+    records_are_as_they_were,
+    it_was_not_done_before,
+    checks_allow_it,
+    user_has_agreed,
+    staff_have_agreed,
+)
+
+
+def _require_arguments(facts: Facts, finding: Finding | None, fact: Fact) -> Decision | None:
+    if finding is None:
+        return Gather(fact)
+    if finding.answer is Answer.YES:
+        return None
+    no_longer_fit = finding.status in (Status.INVALID, Status.REJECTED) and not finding.is_fault
+    if facts.resumed and facts.resumed.deploy is not Deploy.SAME and no_longer_fit:
+        return _changed_tool(facts.resumed, "The tool has changed, and these arguments no longer fit it.")
+    return _stop(facts, finding)
+
+
+def _require_user(facts: Facts, hold: Hold) -> Decision | None:
+    if facts.user_agreed is None:
+        return Gather(Fact.USER_AGREED)
+    return None if facts.user_agreed is Answer.YES else hold
+
+
+def _stop(facts: Facts, finding: Finding) -> Decision:
+    if facts.resumed and finding.is_fault:
+        return Leave(finding.message)  # An outage is no reason to lose an approval.
+    return Refuse(finding.status, finding.message, finding.error)
+
+
+def _changed_tool(resumed: Resumed, why: str) -> Decision:
+    """Only the newer code voids a call. Where that cannot be told, a worker leaves it for another."""
+    if resumed.deploy is Deploy.OLDER or (resumed.deploy is Deploy.UNCLEAR and resumed.by_worker):
+        return Leave("It was asked of another version of the tool than the process that tried to run it has.")
+    return Refuse(Status.REJECTED, f"{why} Ask for it again.")
+
+
+def _still_stands(facts: Facts, past: Past, earlier: Earlier, status: Status) -> bool:
+    if status is Status.OK:
+        # It was made while this one waited for the lock, so the two were asked for at once.
+        return facts.first_saw is not None and earlier.id not in facts.first_saw
+    if status is Status.DENIED:
+        # A denial stands until the user speaks again, or for a day where that cannot be seen.
+        return past.is_denied_in_turn if facts.sees_history else earlier.age < REPEAT_WINDOW
+    return status in OPEN

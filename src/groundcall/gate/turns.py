@@ -1,0 +1,32 @@
+"""What a history that the application keeps says: when the user spoke, and what the model asked at once."""
+
+from collections.abc import Sequence
+
+from groundcall.core.jsontext import digest
+from groundcall.core.messages import Message
+from groundcall.ledger.records import ConversationState, Heard
+
+_HISTORIES_KEPT = 50
+
+
+def hear(state: ConversationState, said: list[str]) -> None:
+    """A history may be trimmed, so a new last message counts as a turn, as does a longer list."""
+    if not said or (digest(said[-1]) == state.heard.newest and len(said) <= state.heard.count):
+        return
+    whole = digest(said)[:12]
+    # A framework that resumes a paused run brings back an old history. The user has not spoken.
+    if len(said) >= state.heard.count or whole not in state.heard_before:
+        state.turn += 1
+        state.heard = Heard(count=len(said), newest=digest(said[-1]))
+        state.heard_before = (*state.heard_before[1 - _HISTORIES_KEPT :], whole)
+
+
+def step(messages: Sequence[Message]) -> int:
+    """Where the model's latest turn begins, if it asked for several calls. Responses lists each alone."""
+    place, requests = len(messages), 0
+    while place and messages[place - 1].role == "tool":
+        place -= 1
+    while place and messages[place - 1].role == "model":
+        place -= 1
+        requests += len(messages[place].requests)
+    return place + 1 if requests > 1 else 0

@@ -1,0 +1,230 @@
+"""How an agent takes a conversation for a run, saves it, and gives it back. A method is one transaction."""
+
+import contextlib
+import threading
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+from msgspec.structs import replace
+
+from groundcall.core.messages import Message
+from groundcall.core.states import Status
+from groundcall.ledger import calls, history, leases, past, retention, runs, tags
+from groundcall.ledger.conversation import Conversation, lock_name
+from groundcall.ledger.database import Database, Transaction
+from groundcall.ledger.leases import Keeper, Lease
+from groundcall.ledger.records import Call, ConversationState, Run
+
+_LONG_HISTORY, _HISTORIES_KEPT = 40, 64
+
+
+@dataclass(frozen=True, slots=True)
+class TakenUp:
+    """What was found when a run was resumed."""
+
+    run: Run
+    has_conversation: bool
+    """False while another process is busy with the run or one of its calls."""
+    is_latest: bool = False
+    has_unanswered: bool = False
+    """The model's last requests have no results yet."""
+    has_news: bool = False
+    """One of its calls has moved, and the model has just been told."""
+
+
+class RunStore:
+    def __init__(self, database: Database, keeper: Keeper) -> None:
+        self._database, self._keeper = database, keeper
+        self._recent = _RecentHistories()
+
+    def lease(self, run_id: str) -> contextlib.AbstractAsyncContextManager[Lease]:
+        """What a run holds its conversation under."""
+        return leases.leased(self._keeper, run_id)
+
+    @property
+    def has_been_used(self) -> bool:
+        return self._database.prepare is None
+
+    async def begin(
+        self,
+        lease: Lease,
+        conversation: Conversation,
+        run: Run,
+        request: str | None,
+        message_for: Callable[[list[Message]], Message | None],
+    ) -> Run | None:
+        """This run; or the first one for its `request`; or None while the conversation is busy.
+
+        `message_for` gets the history so far, and gives the message to add to it, if any.
+        """
+
+        def begin(transaction: Transaction) -> Run | None:
+            if request and (first := _first_run(transaction, request)):
+                return first
+            if lease.take(transaction, [lock_name(conversation.id)]):
+                return None
+            if not runs.insert(transaction, run, request):
+                leases.release(transaction, lease.holder)
+                return None
+            self._open_turn(transaction, conversation, run)
+            if message := message_for(conversation.messages):
+                conversation.append(transaction, [message])
+            self._bound_size(transaction)
+            return run
+
+        return await self._database.awrite(begin)
+
+    def begin_with_first_commit(self, lease: Lease, conversation: Conversation, run: Run) -> None:
+        """For a conversation that nobody else can know of yet, which saves a transaction."""
+
+        def create(transaction: Transaction) -> None:
+            lease.take(transaction, [lock_name(conversation.id)])
+            runs.insert(transaction, run, None)
+            conversation.change(transaction, lambda state: _begin_turn(state, run))
+            self._bound_size(transaction)
+
+        _begin_turn(conversation.state, run)
+        conversation.opening = create
+
+    async def hand_out_again(self, first: Run) -> None:
+        """For a redelivery that names no conversation, and so learns this one's id from its `request_id`.
+
+        Two visitors who have not logged in can send the same id and greeting. Neither may get the other's
+        login, whether it was made before or is made later.
+        """
+
+        def note(state: ConversationState) -> None:
+            has_gone_on = state.run != first.id
+            if has_gone_on and (state.bound or not state.scope):
+                raise past.reused_request()
+            state.redelivered_run = first.id
+
+        await Conversation(self._database, first.conversation, {}).aupdate(note)
+
+    async def take_up(self, lease: Lease, conversation: Conversation, run_id: str) -> TakenUp | None:
+        """None while another run has the conversation."""
+
+        def take_up(transaction: Transaction) -> TakenUp | None:
+            run = runs.get(transaction, run_id)
+            if any(call.status in (Status.RUNNING, Status.APPROVED) for call in run.calls):
+                return TakenUp(run, has_conversation=False)
+            if lock := lease.take(transaction, [lock_name(conversation.id)]):
+                under_way = replace(run, phase="talking", stop=None)
+                return TakenUp(under_way, has_conversation=False) if lock.is_for(run_id) else None
+            conversation.state, _ = conversation.change(transaction, lambda _: None)
+            latest = conversation.state.run
+            self._recent.load(transaction, conversation, latest)
+            run, is_latest = runs.get(transaction, run_id), latest == run_id
+            if is_latest and history.unanswered(conversation.messages)[1]:
+                return TakenUp(run, has_conversation=True, is_latest=True, has_unanswered=True)
+            moved = _bring_up_to_date(transaction, conversation, latest)
+            has_news = any(call.id in moved for call in run.calls)
+            return TakenUp(run, has_conversation=True, is_latest=is_latest, has_news=has_news)
+
+        return await self._database.awrite(take_up)
+
+    async def save(self, lease: Lease, conversation: Conversation, run: Run | None = None) -> None:
+        """Commit what is unsaved, unless another process has taken the conversation over."""
+
+        def save(transaction: Transaction) -> None:
+            lease.fence(transaction, 1)
+            if run:
+                runs.update(transaction, run)
+
+        await conversation.acommit(save)
+
+    async def calls(self, conversation: Conversation, run_id: str) -> list[Call]:
+        """All of a run's calls, as they stand now."""
+        return await conversation.acommit(lambda transaction: runs.get(transaction, run_id).calls)
+
+    async def current(self, conversation: Conversation, call_ids: Iterable[str]) -> list[Call]:
+        """These calls as they stand now, without those that the ledger does not have."""
+        wanted = sorted(call_ids)
+        found = await conversation.acommit(lambda t: [leases.current_if_kept(t, each) for each in wanted])
+        return [call for call in found if call]
+
+    async def include(self, conversation: Conversation, run_id: str, call: Call) -> None:
+        """Make a call of an earlier run part of this one too."""
+        await conversation.acommit(lambda t: calls.tag(t, call.id, [tags.joined(conversation.id, run_id)]))
+
+    async def end(
+        self,
+        lease: Lease,
+        conversation: Conversation,
+        run: Run,
+        change: Callable[[ConversationState], None] | None,
+    ) -> None:
+        """Store how the run ended, and give the conversation back."""
+
+        def end(transaction: Transaction) -> None:
+            lease.fence(transaction, 1)
+            if change:
+                conversation.change(transaction, change)
+            runs.update(transaction, run)
+            leases.release(transaction, lease.holder)
+
+        await conversation.acommit(end)
+        lease.ended()
+        self._recent.keep(conversation)
+
+    def _open_turn(self, transaction: Transaction, conversation: Conversation, run: Run) -> None:
+        previous_run = None
+
+        def begin_turn(state: ConversationState) -> None:
+            nonlocal previous_run
+            previous_run = state.run
+            _begin_turn(state, run)
+
+        conversation.open(transaction, begin_turn)
+        self._recent.load(transaction, conversation, previous_run)
+        _bring_up_to_date(transaction, conversation, previous_run)
+
+    def _bound_size(self, transaction: Transaction) -> None:
+        if self._database.in_memory:
+            retention.trim_memory(transaction)
+
+
+def _first_run(transaction: Transaction, request: str) -> Run | None:
+    first = runs.of_request(transaction, request)
+    if first is None and next(calls.newest_first(transaction, tags.run_request(request)), None):
+        raise past.purged_request()
+    return first
+
+
+def _begin_turn(state: ConversationState, run: Run) -> None:
+    state.turn += 1
+    state.run = run.id
+
+
+def _bring_up_to_date(transaction: Transaction, conversation: Conversation, last_run: str | None) -> set[str]:
+    """Answer the requests that the last run left open, and tell the model of the calls that have moved."""
+    if last_run and history.unanswered(conversation.messages)[1]:
+        made = [call for call in runs.get(transaction, last_run).calls if call.run == last_run]
+        conversation.append(transaction, history.closing(conversation.messages, made))
+    told = history.told_open(conversation.messages)
+    now = (leases.current_if_kept(transaction, call_id) for call_id in sorted(told))
+    moved = [call for call in now if call and call.status != told[call.id]]
+    conversation.append(transaction, [history.update(call) for call in moved])
+    return {call.id for call in moved}
+
+
+class _RecentHistories:
+    """The long conversations that this process served last, so that one more message costs little."""
+
+    def __init__(self) -> None:
+        self._kept: dict[tuple[str, str | None], Conversation] = {}
+        self._guard = threading.Lock()
+
+    def keep(self, conversation: Conversation) -> None:
+        if len(conversation.messages) >= _LONG_HISTORY:
+            with self._guard:
+                self._kept[conversation.id, conversation.state.run] = conversation
+                if len(self._kept) > _HISTORIES_KEPT:
+                    del self._kept[next(iter(self._kept))]
+
+    def load(self, transaction: Transaction, conversation: Conversation, latest_run: str | None) -> None:
+        """The run's id tells this conversation from a purged one of the same name."""
+        with self._guard:
+            known = self._kept.pop((conversation.id, latest_run), None)
+        conversation.load_history(transaction, known.messages if known else ())
+        conversation.memo = known.memo if known else {}

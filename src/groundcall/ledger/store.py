@@ -1,0 +1,460 @@
+"""Every change to a call: claim, queue, start, finish and vote. Each is one transaction.
+
+A write's way through here is `claim` (take its records' locks, and read its past), `start` (commit
+`running` to disk) and `finish`. One that has to wait is `queue`d in between, gets a `vote`, and is then
+claimed again. The store judges nothing: the gate's policy does, from the `Past` that `claim` returns.
+"""
+
+import contextlib
+import functools
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Any
+
+import sqlalchemy as sa
+from msgspec.structs import replace
+
+from groundcall.core.errors import DecisionError, LedgerError
+from groundcall.core.jsontext import JsonObject
+from groundcall.core.log import log
+from groundcall.core.messages import Message
+from groundcall.core.states import MESSAGES, MOVES, OPEN, WAITING, Status
+from groundcall.ledger import calls, counters, leases, outdated, past, retention, tables, tags, totals
+from groundcall.ledger.conversation import Conversation, stored_state
+from groundcall.ledger.database import Database, Statement, Transaction
+from groundcall.ledger.leases import Keeper, Lease, Lock
+from groundcall.ledger.past import Past
+from groundcall.ledger.records import Call, ConversationState, Counter
+
+Receipts = tuple[str, str | None]
+"""Which receipts a rule reads: those with a tag, and perhaps of one tool alone."""
+
+_definitions = tables.definitions.c
+_NOTE_DEFINITION = Statement(
+    lambda insert: (
+        insert(tables.definitions).inline().values(digest=sa.bindparam("new")).on_conflict_do_nothing()
+    )
+)
+_DEFINITION = Statement(lambda _: sa.select(_definitions.id).where(_definitions.digest == sa.bindparam("of")))
+
+
+@dataclass(frozen=True, slots=True)
+class Change:
+    """A call's next status, with the fields that change with it."""
+
+    status: Status
+    fields: Mapping[str, Any]
+    reason: str = ""
+    """Why, for staff."""
+
+
+class _TotalHasGrown(Exception):
+    """Rolls back a start."""
+
+
+class Store:
+    def __init__(self, database: Database, keeper: Keeper) -> None:
+        self._database, self._keeper = database, keeper
+
+    def conversation(self, conversation_id: str, scope: JsonObject) -> Conversation:
+        """One that has not been loaded yet. `scope` is what the caller says that it is."""
+        return Conversation(self._database, conversation_id, scope)
+
+    async def forget_everything(self) -> None:
+        """For a ledger in memory that a replay uses again."""
+        await self._database.awrite(retention.purge_everything)
+
+    # Before a call
+
+    async def declare(self, tool: str, counter: Counter) -> None:
+        """Have the ledger keep this counter's totals, from the tool's first call on."""
+        await self._database.in_turn(lambda: counters.declare(self._database, tool, counter))
+
+    async def has_outdated(self, tools: Collection[str]) -> bool:
+        """Whether an earlier release left calls to these tools whose identity is not today's."""
+        return await self._database.in_turn(lambda: outdated.exist(self._database, tools))
+
+    async def update_outdated(self, tools: Collection[str], identify: Callable[[Call], Call]) -> None:
+        await self._database.in_turn(lambda: outdated.update(self._database, tools, identify))
+
+    async def open(
+        self,
+        conversation: Conversation,
+        hear: Callable[[ConversationState], None],
+        history: Sequence[Message],
+        request: Sequence[str] = (),
+    ) -> Call | None:
+        """Load a conversation whose history the application keeps, and let `hear` change its state.
+
+        Returns the first answer to `request`, if it has been delivered before.
+        """
+
+        def open_(transaction: Transaction) -> Call | None:
+            conversation.open(transaction, hear)
+            conversation.mirror_if_awaited(transaction, history)
+            if self._database.in_memory:
+                retention.trim_memory(transaction)
+            first = past.redelivered(transaction, request)
+            if first is None:
+                return None
+            # Before `ctx.bind`, everyone's scope is the same, and their request ids can be too.
+            if not first.scope.items() <= conversation.scope.items():
+                raise past.reused_request()
+            calls.tag(transaction, first.id, [_joined(conversation)])
+            return first
+
+        return await self._database.awrite(open_)
+
+    async def first_answer(self, request: Sequence[str]) -> Call | None:
+        """What an earlier delivery of this request became."""
+        return await self._database.awrite(lambda transaction: past.redelivered(transaction, request))
+
+    async def first_call(self, request_tag: str, unless_tag: str | None) -> Call | None:
+        """The call that a `request_id` became, whatever it asked. None if one has `unless_tag`."""
+
+        def find(transaction: Transaction) -> Call | None:
+            if unless_tag and calls.tagged(transaction, unless_tag, 1):
+                return None
+            made = calls.tagged(transaction, request_tag)
+            return past.first_of(transaction, made) if made else None
+
+        return await self._database.awrite(find)
+
+    async def deploy_numbers(self, *versions: str) -> list[int | None]:
+        """The order in which a call first waited under each of these `Call.version`s, if one has."""
+
+        def read(transaction: Transaction) -> list[int | None]:
+            found = [transaction.rows(_DEFINITION, of=version) for version in versions]
+            return [rows[0][0] if rows else None for rows in found]
+
+        return await self._database.aread(read)
+
+    # Claim
+
+    def lease(self, call_id: str) -> contextlib.AbstractAsyncContextManager[Lease]:
+        """What a call's locks are held under. Leaving the block gives back any that `start` did not use."""
+        return leases.leased(self._keeper, call_id)
+
+    async def claim(
+        self,
+        lease: Lease,
+        call: Call,
+        *,
+        is_resumed: bool,
+        total_keys: Collection[str],
+        receipts: Collection[Receipts],
+    ) -> Past:
+        """Try once to take the call's locks, and read its past.
+
+        `receipts` are those that its rules have been seen to read. They are locked too.
+        """
+        names = frozenset([*call.locks, *(tag for tag, _ in receipts)])
+        had_locks = lease.is_in_hand
+
+        def claim(transaction: Transaction) -> Past:
+            if had_locks:
+                leases.release(transaction, lease.holder)
+            lock = lease.take(transaction, names)
+            # Read after the locks, as until then another process could still commit an identical call.
+            known = (past.of_resumed_call if is_resumed else past.of_new_call)(transaction, call)
+            if lock:
+                holder = leases.current_if_kept(transaction, lock.call) if lock.call else None
+                return replace(known, in_the_way=holder, is_resumed_elsewhere=lock.is_for(call.id))
+            writes = [write for wanted in receipts for write in _writes(transaction, wanted)]
+            if unsettled := past.unsettled(transaction, writes):
+                leases.release(transaction, lease.holder)
+                return replace(known, in_the_way=unsettled)
+            return replace(
+                known,
+                has_locks=True,
+                records_were_written=any(calls.oldest_tags(transaction, tag, 1) for tag in call.records),
+                totals=totals.read(transaction, total_keys),
+            )
+
+        found = await self._database.awrite(claim)
+        lease.names = names if found.has_locks else frozenset()
+        return found
+
+    async def release(self, lease: Lease) -> None:
+        """Give the locks back for now."""
+        await self._database.awrite(lambda transaction: leases.release(transaction, lease.holder))
+        lease.ended()
+
+    def receipts(self, wanted: Receipts, lease: Lease | None = None) -> tuple[list[Call], bool]:
+        """Receipts, oldest first, and whether they are certain.
+
+        They are if no write is running or unknown among them, and `lease` keeps others from being added.
+        """
+        tag = wanted[0]
+
+        def read(transaction: Transaction) -> tuple[list[Call], bool]:
+            is_locked = lease is not None and (tag in lease.names or not lease.take_one(transaction, tag))
+            return _writes(transaction, wanted), is_locked
+
+        takes_lock = lease is not None and tag not in lease.names
+        writes, is_locked = self._database.write(read) if takes_lock else self._database.read(read)
+        if lease and is_locked:
+            lease.names |= {tag}
+        is_settled = not any(write.status in (Status.RUNNING, Status.UNKNOWN) for write in writes)
+        return [write for write in writes if write.status is Status.OK], is_locked and is_settled
+
+    def has_seen_tool(self, name: str) -> bool:
+        query = sa.select(tables.calls.c.id).filter_by(tool=name).limit(1)
+        return self._database.read(lambda transaction: transaction.connection.scalar(query)) is not None
+
+    async def join(self, lease: Lease, conversation: Conversation, call: Call, earlier: Call) -> None:
+        """Make an earlier call the answer to this one, and part of this run or turn too."""
+        names = [_joined(conversation), *call.request]
+        if earlier.status is not Status.DENIED:
+            names += [*tags.same_in(call, conversation.id), *tags.asked(call)]
+
+        def join(transaction: Transaction) -> None:
+            calls.tag(transaction, earlier.id, names)
+            leases.release(transaction, lease.holder)
+
+        await self._database.awrite(join)
+        lease.ended()
+
+    # Queue
+
+    async def queue(
+        self, lease: Lease, conversation: Conversation, call: Call, answered: Sequence[str]
+    ) -> None:
+        """Commit a new call that waits for an approver or a worker. It uses up the `answered` holds."""
+
+        def queue(transaction: Transaction) -> None:
+            _use_answers(transaction, conversation, answered)
+            _let_go(transaction, lease)
+            transaction.execute(_NOTE_DEFINITION, new=call.version)
+            _insert(transaction, call)
+
+        await conversation.acommit(queue, durable=True)
+        lease.ended()
+
+    async def change_approved(self, lease: Lease, call_id: str, change: Change) -> Call | None:
+        """Stop an approved call, send it back for approval, or note why it stays. None if it has moved."""
+
+        def change_it(transaction: Transaction) -> Call | None:
+            call = leases.current(transaction, call_id)
+            if call.status is not Status.APPROVED:
+                return None
+            _let_go(transaction, lease)
+            if change.status is not Status.APPROVED:
+                return calls.move(transaction, call, change.status, reason=change.reason, **change.fields)
+            noted = replace(call, **change.fields)
+            calls.amend(transaction, noted)
+            return noted
+
+        return await self._database.awrite(change_it)
+
+    # Start
+
+    async def start(
+        self,
+        lease: Lease,
+        conversation: Conversation,
+        call: Call,
+        *,
+        is_resumed: bool,
+        ceilings: Mapping[str, Decimal],
+        answered: Sequence[str],
+    ) -> Call | None:
+        """Commit a call as `running`: after a crash, the only evidence that money may have moved.
+
+        The function may run only if `may_run` says so of the call that is returned. `ceilings` are the
+        limits that it was judged to be within, by the key of their totals. If another call has since used
+        up the room, nothing is committed and None is returned.
+        """
+        running: dict[str, Any] = {
+            "message": MESSAGES[Status.RUNNING],
+            "started_at": self._database.now(),
+            "holder": lease.holder,
+            "locks": tuple(sorted(lease.names)),
+        }
+
+        def start(transaction: Transaction) -> Call:
+            _use_answers(transaction, conversation, answered)
+            approved = leases.current(transaction, call.id) if is_resumed else None
+            if approved and approved.status is not Status.APPROVED:
+                return approved  # It has just been withdrawn, or has expired.
+            lease.fence(transaction, len(lease.names), call.id)
+            if call.is_write:
+                calls.tag(transaction, call.id, [*call.records, tags.scope(call.scope)])
+            if approved:
+                started = calls.move(transaction, approved, Status.RUNNING, **running)
+            else:
+                started = replace(call, status=Status.RUNNING, **running)
+                totals.count(transaction, started)
+                _insert(transaction, started)
+            for key, total in totals.read(transaction, ceilings).items():
+                if total is None or total > ceilings[key]:
+                    raise _TotalHasGrown
+            return started
+
+        try:
+            started = await conversation.acommit(start, durable=True)
+        except _TotalHasGrown:
+            return None
+        return await self._unless_given_up(lease, started)
+
+    async def _unless_given_up(self, lease: Lease, call: Call) -> Call:
+        """After a stall around the commit, somebody may have been told that the call did not happen."""
+
+        def look_again(transaction: Transaction) -> Call:
+            now = calls.get(transaction, call.id, to_change=True)
+            if may_run(lease, now):
+                lease.fence(transaction, len(lease.names), call.id)
+            return now
+
+        if may_run(lease, call) and call.started_at and lease.is_stale(call.started_at.timestamp()):
+            return await self._database.awrite(look_again)
+        return call
+
+    # Finish
+
+    async def finish(self, lease: Lease, call: Call, outcome: Change, *, still_runs: bool = False) -> Call:
+        """Record what came of the function. If the ledger is down, the caller still gets the outcome.
+
+        While its thread `still_runs`, so does the lease, and nobody may say "it did not happen".
+        """
+        job = functools.partial(_finish, lease, call, outcome, still_runs)
+        try:
+            return await (self._database.awrite(job) if still_runs else lease.end_with(job))
+        except LedgerError as error:
+            log.warning("The outcome of %s will be recorded later. %s", call.id, error)
+            return replace(call, status=outcome.status, **{"message": "", **outcome.fields})
+
+    def finish_late(self, lease: Lease, call: Call, outcome: Change) -> None:
+        """The same from a thread that outlived its timeout, with no event loop left to wait on."""
+        lease.end_later(functools.partial(_finish, lease, call, outcome, False))
+        self._keeper.catch_up()  # Now, as the process may be about to exit.
+
+    # Vote and settle
+
+    def vote(self, call_id: str, status: Status, *, by: str, reason: str, message: str) -> Call:
+        """Approve, deny or withdraw a call that waits."""
+
+        def vote(transaction: Transaction) -> Call:
+            call = leases.current(transaction, call_id)
+            if _is_second_click(call, status, by):
+                return call
+            if call.status not in WAITING or call.status is status:
+                raise DecisionError(
+                    f"Call {call_id} is {call.status}, and only a waiting call can be {status}."
+                )
+            if status is Status.DENIED:
+                _note_denial(transaction, call)
+            return calls.move(transaction, call, status, by=by, reason=reason, message=message)
+
+        return self._database.write(vote, durable=True)
+
+    def settle(self, call_id: str, outcome: Change, *, by: str) -> Call:
+        """A person's word on an unknown call, which unblocks its records."""
+
+        def settle(transaction: Transaction) -> Call:
+            call = leases.current(transaction, call_id)
+            if _is_second_click(call, outcome.status, by):
+                return call
+            if call.status is not Status.UNKNOWN:
+                raise DecisionError(
+                    f"Call {call_id} is {call.status}, and only an unknown call can be settled."
+                )
+            lock = leases.lock_of(transaction, call)
+            if outcome.status is Status.FAILED and lock and lock.may_be_running(transaction.now):
+                raise DecisionError(
+                    f"The function of call {call_id} is still running, so it may yet happen. "
+                    "Wait for it to end, or stop its process."
+                )
+            return _settle(transaction, call, outcome, by)
+
+        return self._database.write(settle, durable=True)
+
+    async def lock_of(self, call: Call) -> Lock | None:
+        """By which an unknown call blocks its records. It tells whether the function may still be running."""
+        return await self._database.aread(lambda transaction: leases.lock_of(transaction, call))
+
+    async def reconciled(self, call: Call, outcome: Change, lock_before: Lock | None) -> Call | None:
+        """Settle a call by its tool's `reconcile`. None if anything has changed since that was asked."""
+
+        def settle(transaction: Transaction) -> Call | None:
+            now = leases.current(transaction, call.id)
+            if now.status is not Status.UNKNOWN or now.holder != call.holder:
+                return None
+            if outcome.status is Status.FAILED and leases.lock_of(transaction, now) != lock_before:
+                return None  # Its process has woken up since the question was put.
+            return _settle(transaction, now, outcome, "reconcile")
+
+        return await self._database.awrite(settle, durable=True)
+
+
+def may_run(lease: Lease, call: Call) -> bool:
+    """Whether the call was started under this lease, and nobody has settled it since."""
+    return call.holder == lease.holder and call.status in (Status.RUNNING, Status.UNKNOWN)
+
+
+def _joined(conversation: Conversation) -> str:
+    return tags.joined(conversation.id, conversation.run or conversation.state.turn)
+
+
+def _writes(transaction: Transaction, wanted: Receipts) -> list[Call]:
+    """Oldest first. A call that was started twice is tagged twice, and stands where it started last."""
+    tag, tool = wanted
+    distinct = {call.id: call for call in calls.tagged(transaction, tag) if tool in (None, call.tool)}
+    return list(reversed(distinct.values()))
+
+
+def _use_answers(transaction: Transaction, conversation: Conversation, answered: Sequence[str]) -> None:
+    """One answer is good for one call."""
+
+    def use(state: ConversationState) -> None:
+        for name in answered:
+            state.holds.pop(name, None)
+
+    if answered:
+        conversation.change(transaction, use)
+    else:
+        conversation.touch(transaction)
+
+
+def _let_go(transaction: Transaction, lease: Lease) -> None:
+    """Release the locks, and refuse to commit what was judged under them if they were lost meanwhile."""
+    lease.fence(transaction, len(lease.names))
+    leases.release(transaction, lease.holder)
+
+
+def _insert(transaction: Transaction, call: Call) -> None:
+    calls.tag(
+        transaction, call.id, [*tags.same(call), *tags.same_in(call, call.conversation), *tags.asked(call)]
+    )
+    # Last, because every call to this tool waits for the same rows of tallies.
+    calls.insert(transaction, [call])
+
+
+def _finish(lease: Lease, call: Call, outcome: Change, still_runs: bool, transaction: Transaction) -> Call:
+    """Safe to run twice, and after somebody else has settled the call or even purged it."""
+    call = calls.find(transaction, call.id, to_change=True) or call
+    if outcome.status in MOVES.get(call.status, ()):
+        call = calls.move(transaction, call, outcome.status, reason=outcome.reason, **outcome.fields)
+    if call.status not in OPEN:
+        leases.release(transaction, lease.holder)
+    elif not still_runs:
+        leases.vacate(transaction, lease.holder)
+    return call
+
+
+def _settle(transaction: Transaction, call: Call, outcome: Change, by: str) -> Call:
+    leases.release(transaction, str(call.holder))
+    return calls.move(transaction, call, outcome.status, by=by, reason=outcome.reason, **outcome.fields)
+
+
+def _note_denial(transaction: Transaction, call: Call) -> None:
+    """A denial stands until the user speaks again, in each conversation that shares the call."""
+    joined = [name for name in calls.tags_of(transaction, call.id) if name.startswith(tags.JOINED)]
+    for conversation_id in {call.conversation, *map(tags.conversation_of_joined, joined)}:
+        if state := stored_state(transaction, conversation_id):
+            calls.tag(transaction, call.id, [tags.denied(conversation_id, state.turn)])
+
+
+def _is_second_click(call: Call, status: Status, by: str) -> bool:
+    return call.status is status and bool(call.moves) and call.moves[-1].by == by

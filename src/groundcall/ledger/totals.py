@@ -1,0 +1,135 @@
+"""The running totals behind `Limit`, kept as calls start so that reading one costs the same at any age.
+
+A *counter* says what to add up for a tool. It is stored in the ledger, so every process counts, even one
+whose code does not have the limit yet. A *total* is a counter's sum for one record or tenant. Each call's
+share of it is a row of *amounts*, by which it is taken off again if the call fails or leaves the window.
+"""
+
+import decimal
+import itertools
+from collections.abc import Iterable, Sequence
+from decimal import Decimal
+from typing import Any
+
+import msgspec
+import sqlalchemy as sa
+
+from groundcall.core.jsontext import digest
+from groundcall.core.states import Status
+from groundcall.ledger import tables
+from groundcall.ledger.database import Statement, Transaction
+from groundcall.ledger.records import Call, Counter
+
+COUNTED = frozenset({Status.RUNNING, Status.UNKNOWN, Status.OK})
+"""The effect has happened, or may have."""
+
+# Wide enough to add and take off any real amount exactly, and still quick for an absurd one.
+_EXACT = decimal.Context(prec=400, traps=[])
+_LARGEST = Decimal("1e100")
+
+_counters, _totals, _amounts, _named = tables.counters, tables.totals, tables.amounts, sa.bindparam
+_this_total = _totals.c.key == _named("total")
+_COUNTERS = Statement(lambda _: sa.select(_counters.c.body).where(_counters.c.tool == _named("tool")))
+_OPEN = Statement(lambda insert: insert(_totals).on_conflict_do_nothing())
+_READ = Statement(lambda _: sa.select(_totals.c.sum, _totals.c.unclear).where(_this_total).with_for_update())
+_WRITE = Statement(
+    lambda _: sa.update(_totals).where(_this_total).values(sum=_named("sum"), unclear=_named("unclear"))
+)
+_DROP = Statement(lambda _: sa.delete(_totals).where(_this_total))
+_NOTE = Statement(lambda insert: insert(_amounts).on_conflict_do_nothing())
+_TOTALS_OF_CALL = Statement(lambda _: sa.select(_amounts.c.total).where(_amounts.c.call == _named("call")))
+_of_total = sa.delete(_amounts).where(_amounts.c.total == _named("total")).returning(_amounts.c.amount)
+_TAKE_CALL = Statement(lambda _: _of_total.where(_amounts.c.call == _named("call")))
+_TAKE_OLD = Statement(lambda _: _of_total.where(_amounts.c.until <= _named("now")))
+
+_decode_counter = msgspec.json.Decoder(Counter).decode
+
+
+def shares(counter: Counter, call: Call) -> dict[str, Decimal | None]:
+    """What the call adds, by the key of each total. Empty if it lacks what the counter goes by.
+
+    An amount of None cannot be told, as when `amount=None` means "all of it".
+    """
+    owners = [
+        *([_scope_owner(call, key)] if call.scope.get(key) is not None else [] for key in counter.scope_keys),
+        *(_subjects(call, path) for path in counter.parameters),
+    ]
+    amount = _amount(counter, call)
+    heading = [counter.name, counter.argument is None, counter.window]
+    return {digest([*heading, *sorted(owner)]): amount for owner in itertools.product(*owners)}
+
+
+def _scope_owner(call: Call, key: str) -> str:
+    return f"{key}={call.scope[key]}"  # As text, since tenant 17 and tenant "17" are one.
+
+
+def _subjects(call: Call, path: str) -> set[str]:
+    of_path = [lookup for lookup in call.lookups if lookup.argument.removesuffix("[]") == path]
+    return {lookup.subject for lookup in of_path if lookup.subject}
+
+
+def _amount(counter: Counter, call: Call) -> Decimal | None:
+    if counter.argument is None:
+        return Decimal(1)
+    amount = _EXACT.create_decimal(str(call.arguments.get(counter.argument)))
+    if not amount.is_finite() or amount > _LARGEST:
+        return None
+    return max(amount, Decimal(0))
+
+
+def plus(total: Decimal | None, amount: Decimal | None) -> Decimal | None:
+    """Unclear if either is."""
+    return None if total is None or amount is None else _EXACT.add(total, amount)
+
+
+def read(transaction: Transaction, keys: Iterable[str]) -> dict[str, Decimal | None]:
+    """Each total as it stands, locked until the transaction ends. None while it has an unclear amount."""
+    found: dict[str, Decimal | None] = {}
+    for key in sorted(keys):
+        total, unclear = _take_off(transaction, key, _TAKE_OLD, now=transaction.now)
+        found[key] = None if unclear else total
+    return found
+
+
+def count(transaction: Transaction, call: Call, counters: Sequence[Counter] | None = None) -> None:
+    """Add a call that has started: to `counters`, or to all of its tool's. Counting twice does nothing."""
+    if counters is None:
+        counters = [_decode_counter(body) for (body,) in transaction.rows(_COUNTERS, tool=call.tool)]
+    started = (call.started_at or call.created_at).timestamp()
+    entries: dict[str, tuple[Decimal | None, float | None]] = {}
+    for counter in counters:
+        until = None if counter.window is None else started + counter.window
+        if until is None or until > transaction.now:
+            entries |= {key: (amount, until) for key, amount in shares(counter, call).items()}
+    # Sorted, so that two transactions never wait for each other's rows.
+    for key, (amount, until) in sorted(entries.items()):
+        while not (rows := transaction.rows(_READ, total=key)):
+            transaction.execute(_OPEN, key=key, sum="0", unclear=0)
+        total, unclear = rows[0]
+        text = None if amount is None else str(amount)
+        if transaction.execute(_NOTE, call=call.id, total=key, amount=text, until=until):
+            total = _EXACT.add(Decimal(total), amount or 0)
+            transaction.execute(_WRITE, total=key, sum=str(total), unclear=unclear + (amount is None))
+
+
+def uncount(transaction: Transaction, call: Call) -> None:
+    """Take off a call that turned out to have had no effect."""
+    for (key,) in sorted(transaction.rows(_TOTALS_OF_CALL, call=call.id)):
+        _take_off(transaction, key, _TAKE_CALL, call=call.id)
+
+
+def _take_off(transaction: Transaction, key: str, take: Statement, **values: Any) -> tuple[Decimal, int]:
+    """Remove the amounts that `take` picks. Gives the sum that is left, and how many amounts are unclear."""
+    rows = transaction.rows(_READ, total=key)
+    if not rows:
+        return Decimal(0), 0
+    total, unclear = Decimal(rows[0][0]), rows[0][1]
+    taken = transaction.rows(take, total=key, **values)
+    for (amount,) in taken:
+        total = _EXACT.subtract(total, Decimal(amount or 0))
+        unclear -= amount is None
+    if taken and (total or unclear):
+        transaction.execute(_WRITE, total=key, sum=str(total), unclear=unclear)
+    elif taken:
+        transaction.execute(_DROP, total=key)
+    return total, unclear

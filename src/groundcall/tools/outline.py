@@ -1,0 +1,107 @@
+"""What a tool's schema says of each place in its arguments: its default, and its kind of value."""
+
+import threading
+from collections.abc import Sequence
+from decimal import Decimal, InvalidOperation
+from typing import Any
+
+import pydantic_core
+
+from groundcall.core.jsontext import JsonObject
+from groundcall.schema import Forms, member
+from groundcall.tools.canonical import comparable
+
+_NARROWING = ("enum", "format")
+
+
+class Outline:
+    """Places are worked out when a call first reaches them, since a schema can be recursive."""
+
+    def __init__(self, schema: JsonObject) -> None:
+        self._forms = Forms(schema)
+        self._places: dict[frozenset[int], Place] = {}
+        self._guard = threading.Lock()
+        self.root = self.place_of([schema])
+
+    def place_of(self, schemas: Sequence[Any]) -> "Place":
+        key = frozenset(map(id, schemas))
+        with self._guard:
+            if key not in self._places:
+                forms = [form for schema in schemas for form in self._forms.of(schema, annotated=True)]
+                self._places[key] = Place(self, forms)
+            return self._places[key]
+
+
+class Place:
+    """One argument, or one field or item inside it. Under a union it has several forms."""
+
+    def __init__(self, outline: Outline, forms: list[JsonObject]) -> None:
+        self._outline, self._forms = outline, forms
+        self._fields: dict[str, Place] = {}
+        self._defaults = [form["default"] for form in forms if "default" in form]
+        self._required = {name for form in forms for name in form.get("required", ())}
+        self._declared = {name for form in forms for name in form.get("properties", ())}
+        self.is_number = any(form.get("type") in ("number", "integer") for form in forms)
+        self.is_secret = any(form.get("format") == "password" for form in forms)
+        self.takes_any_text = any(
+            form.get("type", "string") == "string" and form.keys().isdisjoint(_NARROWING) for form in forms
+        )
+
+    def field(self, name: str) -> "Place":
+        place = self._fields.get(name)
+        if place is None:
+            place = self._outline.place_of([member(form, name) for form in self._of_type("object")])
+            if name in self._declared:  # Other names come from a model, so there is no end to them.
+                self._fields[name] = place
+        return place
+
+    def item(self) -> "Place":
+        arrays = self._of_type("array")
+        return self._outline.place_of(
+            [each for form in arrays for each in (*form.get("prefixItems", ()), form.get("items", True))]
+        )
+
+    def _of_type(self, kind: str) -> list[JsonObject]:
+        return [form for form in self._forms if form.get("type", kind) == kind]
+
+    def without_defaults(self, value: Any) -> Any:
+        """Plain data without the fields that could have been left out."""
+        if isinstance(value, list):
+            item = self.item()
+            return [item.without_defaults(each) for each in value]
+        if not isinstance(value, dict):
+            return value
+        kept = {}
+        for name, given in value.items():
+            field = self.field(name)
+            reduced = field.without_defaults(given)
+            is_optional = name in self._declared and name not in self._required
+            if not (is_optional and field._is_default(given, reduced)):
+                kept[name] = reduced
+        return kept
+
+    def _is_default(self, value: Any, reduced: Any) -> bool:
+        if not self._defaults:
+            # A schema does not show a default that is made by a function, as an empty list is.
+            return reduced in (None, [], {})
+        return all(_equals(value, default) for default in self._defaults)
+
+    def without_secrets(self, value: Any) -> Any:
+        """What a model supplied, fit to be stored with a call that was stopped."""
+        if isinstance(value, dict):
+            return {name: self.field(name).without_secrets(each) for name, each in value.items()}
+        if isinstance(value, list) and not self.is_secret:
+            item = self.item()
+            return [item.without_secrets(each) for each in value]
+        return "secret" if self.is_secret else value
+
+
+def _equals(value: Any, default: Any) -> bool:
+    """`value` is plain data, and `default` is JSON, in which a decimal or a date is a string."""
+    if isinstance(value, Decimal) and isinstance(default, str):
+        try:
+            return value == Decimal(default)
+        except InvalidOperation:
+            return False
+    as_json = pydantic_core.to_jsonable_python(value)
+    return comparable(default, {}) in (comparable(value, {}), comparable(as_json, {}))
