@@ -2,6 +2,9 @@
 
 python -m benchmarks.chaos [--database sqlite|postgresql] [--reconcile yes|no] [--apart] [--seed N]
 
+Midway, the tool is deployed with a changed signature. Old and new workers run side by side for a quarter
+of the faults, and every payment is asked for again under the new signature.
+
 The seed fixes the order of the faults, but not where in a worker's code they land.
 Exits with 1 if a promise was broken.
 """
@@ -24,9 +27,9 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from http.client import HTTPConnection
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from typing import Annotated
+from typing import Annotated, Literal
 
-from groundcall import Context, Gate, Ledger, LedgerError, Source, Unchecked, tool
+from groundcall import Call, Context, Gate, Ledger, LedgerError, Source, Unchecked, tool
 from tests.support.postgres import Postgres
 
 WORKERS = 4
@@ -67,7 +70,9 @@ class _Handler(BaseHTTPRequestHandler):
             self.end_headers()
 
 
-def open_gate(url: str, port: int, reconciles: bool) -> Gate:
+def open_gate(url: str, port: int, reconciles: bool, *, is_new: bool) -> Gate:
+    """`is_new` chooses the release whose tool has a wider type and one more optional parameter."""
+
     def request(method: str, path: str) -> bool:
         with contextlib.closing(HTTPConnection("127.0.0.1", port)) as connection:
             connection.request(method, path)
@@ -78,19 +83,26 @@ def open_gate(url: str, port: int, reconciles: bool) -> Gate:
 
     invoices = Source("invoice", find=lambda value: {"id": value})
 
-    @tool(effect="irreversible", reconcile=was_paid if reconciles else None)
-    def pay(invoice: Annotated[str, invoices], ctx: Context) -> bool:
+    def old(invoice: Annotated[str, invoices], rail: Literal["sepa"], ctx: Context) -> bool:
         """Pay an invoice."""
         return request("POST", f"/{ctx.idempotency_key}/{invoice}/{os.getpid()}")
 
+    def new(
+        invoice: Annotated[str, invoices], rail: Literal["sepa", "swift"], ctx: Context, urgent: bool = False
+    ) -> bool:
+        """Pay an invoice."""
+        return old(invoice, "sepa", ctx)
+
+    reconcile = was_paid if reconciles else None
+    pay = tool(new if is_new else old, name="pay", effect="irreversible", reconcile=reconcile)
     return Gate([pay], ledger=Ledger(url, lease=LEASE))
 
 
-def work(url: str, port: int, reconciles: bool, apart: bool) -> None:
+def work(url: str, port: int, reconciles: bool, apart: bool, is_new: bool) -> None:
     logging.disable()
     if apart:
         socket.gethostname = lambda: f"machine-{os.getpid()}"
-    gate = open_gate(url, port, reconciles)
+    gate = open_gate(url, port, reconciles, is_new=is_new)
     while True:
         with contextlib.suppress(LedgerError):
             gate.resume_ready()
@@ -98,17 +110,19 @@ def work(url: str, port: int, reconciles: bool, apart: bool) -> None:
 
 
 class Workers:
-    """Each that is killed is replaced at once."""
+    """Each that is killed is replaced at once, by one of the release that was deployed in its place."""
 
     def __init__(self, *arguments: object) -> None:
         self._arguments = arguments
         self._context = multiprocessing.get_context("forkserver")
         self._context.set_forkserver_preload(_PRELOADED)
-        self._processes = [self._start() for _ in range(WORKERS)]
+        self._deployed: set[int] = set()
+        self._processes = [self._start(number) for number in range(WORKERS)]
         self._stalls: dict[int, threading.Timer] = {}
 
-    def _start(self) -> multiprocessing.Process:
-        process = self._context.Process(target=work, args=self._arguments, daemon=True)
+    def _start(self, number: int) -> multiprocessing.Process:
+        arguments = (*self._arguments, number in self._deployed)
+        process = self._context.Process(target=work, args=arguments, daemon=True)
         process.start()
         return process
 
@@ -135,7 +149,52 @@ class Workers:
             self._processes[number].kill()
             self._processes[number].join()
         for number in numbers if replace else ():
-            self._processes[number] = self._start()
+            self._processes[number] = self._start(number)
+
+    def deploy(self, *numbers: int) -> None:
+        self._deployed.update(numbers)
+        self.kill(*numbers)
+
+
+class Office:
+    """Asks for the payments and approves them, a batch before each fault."""
+
+    def __init__(self, old: Gate, new: Gate, calls: int, batches: int) -> None:
+        self._new, self._ledger = new, old.ledger
+        self._batches = [range(first, calls, batches) for first in range(batches)]
+        self._arguments = [{"invoice": f"inv_{n}", "rail": "sepa"} for n in range(calls)]
+        self.deployed_at = batches // 2 + 1
+        """The first batch after the deploy."""
+        late = [n for batch in self._batches[self.deployed_at :] for n in batch]
+        # A third of the later payments are first asked of the new release, and half of those need it.
+        left_for_new = set(late[::3])
+        for n in late[::6]:
+            self._arguments[n] |= {"rail": "swift", "urgent": True}
+        self.asked = {n: self._ask(old, n, f"c{n}") for n in range(calls) if n not in left_for_new}
+        self.asked_again: set[int] = set()
+
+    def _ask(self, gate: Gate, n: int, conversation: str) -> Call:
+        # A stalled worker can hold the database for longer than this process's own lease.
+        for _ in range(10):
+            with contextlib.suppress(LedgerError):
+                return gate.call("pay", self._arguments[n], conversation=conversation, history=Unchecked)
+        raise RuntimeError("The ledger takes no request.")
+
+    def approve(self, batch: int) -> None:
+        for n in self._batches[batch]:
+            if n not in self.asked:
+                self.asked[n] = self._ask(self._new, n, f"c{n}")
+            self._ledger.approve(self.asked[n].id, by="staff")
+
+    def ask_again(self, batch: int) -> None:
+        """Under the new signature. Staff approve whatever is not shown to them as a repeat."""
+        for n in self._batches[batch]:
+            again = self._ask(self._new, n, f"c{n}" if n % 2 else f"again{n}")
+            self.asked_again.add(n)
+            looks_new = again.status == "pending" and not again.repeat_of
+            # A payment that was proved not done may be made anew, which the tally would not expect.
+            if looks_new and self._ledger.call(self.asked[n].id).status != "failed":
+                self._ledger.approve(again.id, by="staff")
 
 
 def wait_until(condition: Callable[[], object], seconds: float, pause: float = 0.002) -> None:
@@ -161,17 +220,20 @@ def run(name: str, reconciles: bool, options: argparse.Namespace) -> dict[str, o
     faults.insert(len(faults) // 2, "restart")
     with database(name) as (url, server), Payments() as payments:
         threading.Thread(target=payments.serve_forever, daemon=True).start()
-        gate = open_gate(url, payments.server_port, reconciles)
-        ledger = gate.ledger
-        asked = [
-            gate.call("pay", {"invoice": f"inv_{n}"}, conversation=f"c{n}", history=Unchecked)
-            for n in range(options.calls)
-        ]
+        old, new = (
+            open_gate(url, payments.server_port, reconciles, is_new=is_new) for is_new in (False, True)
+        )
+        ledger, office = old.ledger, Office(old, new, options.calls, len(faults))
         workers = Workers(url, payments.server_port, reconciles, options.apart)
+        deploys = {office.deployed_at: range(WORKERS // 2)}
+        deploys[max(office.deployed_at + 1, 3 * len(faults) // 4 + 1)] = range(WORKERS // 2, WORKERS)
         for number, fault in enumerate(faults):
+            workers.deploy(*deploys.get(number, ()))
             # Approvals are spread among the faults, and each fault waits until payments are being made.
-            for call in asked[number :: len(faults)]:
-                ledger.approve(call.id, by="staff")
+            office.approve(number)
+            if number >= office.deployed_at:
+                office.ask_again(number)  # These are being paid just now.
+                office.ask_again(number - office.deployed_at)
             wait_until(lambda: len(workers.awake()) > 2, 10)
             paid = len(payments.invoices)
             wait_until(lambda paid=paid: len(payments.invoices) > paid, 2)
@@ -184,12 +246,17 @@ def run(name: str, reconciles: bool, options: argparse.Namespace) -> dict[str, o
             else:
                 # SQLite has no server. It recovers from its log when every process that had it open died.
                 ledger.close()
+                new.ledger.close()
                 workers.kill(*range(WORKERS))
+        for number in range(len(faults) - office.deployed_at, office.deployed_at):
+            office.ask_again(number)
         drain(ledger, ["approved", "running", *["unknown"] * reconciles])
         time.sleep(2 * STALL)  # For a stalled worker to wake, and do the harm that it can.
         workers.kill(*range(WORKERS), replace=False)
         payments.shutdown()
-        return tally(ledger.calls(limit=options.calls), Counter(payments.invoices), options.calls)
+        calls = [ledger.call(call.id) for call in office.asked.values()]
+        found = tally(calls, Counter(payments.invoices), options.calls)
+        return {**found, "asked again": len(office.asked_again)}
 
 
 def drain(ledger: Ledger, statuses: list[str]) -> None:

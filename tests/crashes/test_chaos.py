@@ -9,7 +9,7 @@ import pytest
 @pytest.mark.parametrize(
     "database", ["sqlite", pytest.param("postgresql", marks=pytest.mark.heavy("PostgreSQL"))]
 )
-def test_a_short_spell_of_chaos_breaks_no_promise(database):
+def test_a_short_spell_of_chaos_with_a_deploy_breaks_no_promise(database):
     options = ["--database", database, "--calls=60", "--kills=8", "--stalls=4", "--seed=1"]
     done = subprocess.run(
         [sys.executable, "-m", "benchmarks.chaos", *options],
@@ -22,3 +22,4 @@ def test_a_short_spell_of_chaos_breaks_no_promise(database):
     plain, reconciled = map(json.loads, done.stdout.splitlines())
     assert plain["ok"] + plain["unknown"] == reconciled["ok"] + reconciled["not done, by reconcile"] == 60
     assert plain["interrupted"] + reconciled["interrupted"] > 0
+    assert plain["asked again"] == reconciled["asked again"] == 60
