@@ -3,10 +3,11 @@ import os
 import subprocess
 import sys
 import time
+from datetime import timedelta
 
 import pytest
 
-from groundcall import Attachment, Gate, Ledger, tool
+from groundcall import Attachment, Gate, Ledger, Limit, tool
 from groundcall.testing import call
 from tests.support.dialogue import groundcall
 from tests.support.shop import ANN, Shop, said
@@ -140,7 +141,41 @@ def test_json_has_the_documented_fields_and_no_others(shop, approvals):
             }
         ],
         "moves": [{"status": "approved", "by": "maria", "reason": "ok"}],
+        "totals": [],
     }
+
+
+def test_an_approver_sees_each_total_and_its_limit(ledger_path, approvals):
+    daily = Limit("amount", 2000, per="customer_id", within=timedelta(days=1), name="refunds")
+    shop = Shop(ledger_path, needs_approval=Limit("amount", 100, per="order"), check=daily)
+    shop.ask(amount=45)
+    waiting = shop.ask(amount=80)
+    over = "amount per order: 125 with this call; the limit is 100"
+    within = "refunds per customer_id within 1 day: 125 with this call; the limit is 2,000"
+
+    for out in (approvals().out, approvals("show", waiting.id).out):
+        assert f"over limit  {over}" in out
+        assert f"total  {within}" in out
+    assert json.loads(approvals("show", waiting.id, "--json").out)["totals"] == [
+        {"name": "amount", "total": "125", "limit": "100", "per": ["order"], "within_seconds": None}
+        | {"is_over": True, "text": over},
+        {"name": "refunds", "total": "125", "limit": "2000", "per": ["customer_id"], "within_seconds": 86400}
+        | {"is_over": False, "text": within},
+    ]
+
+
+def test_an_approver_sees_why_a_call_was_left_and_then_why_it_was_voided(shop, ledger_path, approvals):
+    waiting = shop.ask(amount=150, deps=object())
+    approvals("approve", waiting.id, "--by", "maria")
+
+    shop.gate.resume(waiting.id)
+    for arguments in (["--status", "approved"], ["show", waiting.id], ["show", waiting.id, "--json"]):
+        assert "the process that tried to run it had none" in approvals(*arguments).out
+
+    Shop(ledger_path, version="2").gate.resume(waiting.id, deps=object())
+    assert "version has changed" in approvals("show", waiting.id).out
+    last_move = json.loads(approvals("show", waiting.id, "--json").out)["moves"][-1]
+    assert (last_move["status"], "version has changed" in last_move["reason"]) == ("rejected", True)
 
 
 def test_approving_records_the_user_and_executes_nothing(shop, approvals):

@@ -15,7 +15,7 @@ from groundcall.core.messages import Message
 from groundcall.core.states import Status
 from groundcall.gate.verdict import describe
 from groundcall.ledger.ledger import Ledger
-from groundcall.ledger.records import Call, Lookup, Move, Run
+from groundcall.ledger.records import Call, Lookup, Move, Run, Total
 
 T = TypeVar("T", Call, Run)
 
@@ -89,6 +89,9 @@ def list_calls(calls: Sequence[Call], following: str | None, *, as_json: bool, i
         out.print(f"{call.id}  {when(call.created_at)}", style="bold", soft_wrap=True)
         row(call.status, short(describe(call)))
         _warn(call)
+        _show_totals(call)
+        if call.status is Status.APPROVED:
+            row("message", call.message)
         if call.scope:
             row("scope", short(dumps(call.scope)))
     if not calls:
@@ -113,6 +116,7 @@ def show_call(ledger: Ledger, call: Call, *, as_json: bool, full: bool) -> None:
         if lookup.record:
             row("record", "\n".join(f"{name} = {dumps(value)}" for name, value in lookup.record.items()))
     _warn(call)
+    _show_totals(call)
     row("scope", dumps(call.scope))
     _show_course(call, full)
     if call.run:
@@ -137,13 +141,19 @@ def _warn(call: Call) -> None:
         row("warning", "The gate could not see the conversation that this came from.", "yellow")
 
 
+def _show_totals(call: Call) -> None:
+    for total in call.totals:
+        row("over limit" if total.is_over else "total", str(total), "yellow" if total.is_over else "")
+
+
 def _show_course(call: Call, full: bool) -> None:
     row("asked", when(call.created_at))
     for move in call.moves:
         _show_move(move)
     if call.status in (Status.PENDING, Status.APPROVED):
         row("expires", when(call.expires_at) if call.expires_at else "never")
-    elif call.message:
+    # An approved call's message says why it could not run, if it has been tried.
+    if call.message and call.status is not Status.PENDING:
         row("message", call.message)
     if call.error:
         row("error", f"{call.error}. The log of the process that ran it has the rest.")
@@ -197,6 +207,15 @@ def call_json(call: Call) -> JsonObject:
             for lookup in call.lookups
         ],
         "moves": [pick(move, "status at by reason") for move in call.moves],
+        "totals": [_total_json(total) for total in call.totals],
+    }
+
+
+def _total_json(total: Total) -> JsonObject:
+    return {
+        **pick(total, "name total limit per is_over"),
+        "within_seconds": total.within.total_seconds() if total.within else None,
+        "text": str(total),
     }
 
 

@@ -6,7 +6,7 @@ from typing import get_args
 from starlette.responses import Response
 
 from groundcall import watch
-from groundcall.console import chart, timeline
+from groundcall.console import chart, setbacks, timeline
 from groundcall.console.visit import Refusal, Visit
 from groundcall.core.states import Status
 from groundcall.ledger.records import Call, Run, RunStatus
@@ -52,17 +52,27 @@ def overview(visit: Visit) -> Response:
 
 
 def approvals(visit: Visit) -> Response:
-    return _queue(visit, Status.PENDING)
+    return _queue(
+        visit, Status.PENDING, not_done=() if visit.query("after") else setbacks.latest(visit.ledger)
+    )
 
 
 def unknown(visit: Visit) -> Response:
     return _queue(visit, Status.UNKNOWN)
 
 
-def _queue(visit: Visit, status: Status) -> Response:
+def _queue(visit: Visit, status: Status, *, not_done: Sequence[Call] = ()) -> Response:
+    """`not_done` are calls that were approved and then could not run."""
     found = visit.ledger.calls(status=status.value, limit=_CARDS + 1, after=visit.query("after"))
     cards = [(call, timeline.last_said(visit.ledger, call.conversation)) for call in found[:_CARDS]]
-    return visit.page("queue.html", status=status, cards=cards, after=_next(found, _CARDS))
+    return visit.page(
+        "queue.html",
+        status=status,
+        cards=cards,
+        after=_next(found, _CARDS),
+        not_done=not_done[:_RELATED],
+        more_not_done=len(not_done) > _RELATED,
+    )
 
 
 def calls(visit: Visit) -> Response:

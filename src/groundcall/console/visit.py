@@ -12,7 +12,7 @@ from markupsafe import Markup
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
-from groundcall.console import text
+from groundcall.console import setbacks, text
 from groundcall.core.states import Status
 from groundcall.ledger.ledger import Ledger
 
@@ -39,7 +39,7 @@ _templates = jinja2.Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
-_templates.filters.update(text.FILTERS)
+_templates.filters.update(text.FILTERS, why_left=setbacks.why_left, why_voided=setbacks.why_voided)
 _templates.globals["style"] = Markup(_STYLE)
 
 

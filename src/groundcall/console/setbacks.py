@@ -1,0 +1,40 @@
+"""Calls that were approved and then did not run. Whoever approved one takes it for done, so say why not."""
+
+from datetime import timedelta
+
+from groundcall.core.states import MOVES, OPEN, Status
+from groundcall.ledger.ledger import Ledger
+from groundcall.ledger.records import Call
+
+_LEFT = "Not done yet, though it is approved. "
+"""How the gate opens the message of a call that it could not run, and that keeps its approval."""
+_VOIDED = MOVES[Status.APPROVED] - MOVES[Status.PENDING] - OPEN
+"""The ends that only the gate's second look at an approved call leads to."""
+_SEARCHED = 200
+_VOIDED_IS_NEWS = timedelta(days=7)
+
+
+def why_left(call: Call) -> str:
+    """Why an approved call could not run when it was last tried. Empty for any other call."""
+    is_left = call.status is Status.APPROVED and call.message.startswith(_LEFT)
+    return call.message.removeprefix(_LEFT) if is_left else ""
+
+
+def why_voided(call: Call) -> str:
+    """Why a call that was approved will never run. Empty for any other call."""
+    if call.status not in _VOIDED or not call.moves:
+        return ""
+    return call.moves[-1].reason or call.message
+
+
+def latest(ledger: Ledger) -> list[Call]:
+    """Those that were left, and then those voided in the last week, of the newest calls of each status."""
+
+    def newest(status: Status) -> list[Call]:
+        return ledger.calls(status=status.value, limit=_SEARCHED, newest_first=True)
+
+    since = ledger.now() - _VOIDED_IS_NEWS
+    left = [call for call in newest(Status.APPROVED) if why_left(call)]
+    voided = [call for status in _VOIDED for call in newest(status) if why_voided(call)]
+    recent = [call for call in voided if call.moves[-1].at > since]
+    return left + sorted(recent, key=lambda call: call.moves[-1].at, reverse=True)
