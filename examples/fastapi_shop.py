@@ -37,6 +37,7 @@ from groundcall import (
     BusyError,
     Context,
     GroundcallError,
+    Limit,
     Run,
     ScopeError,
     Source,
@@ -98,17 +99,18 @@ def within_total(order: Order, amount: Decimal) -> None:
         raise ToolError(f"Only ${left} of that order can still be refunded.")
 
 
-def over_limit(order: Order, amount: Decimal) -> bool:
-    return amount + refunded(order) > 100
-
-
 def was_refunded(ctx: Context) -> bool:
     """Asked after a crash in the middle of a refund."""
     with Session(engine) as session:
         return session.get(Refund, ctx.idempotency_key) is not None
 
 
-@tool(effect="irreversible", check=within_total, needs_approval=over_limit, reconcile=was_refunded)
+@tool(
+    effect="irreversible",
+    check=within_total,
+    needs_approval=Limit("amount", 100, per="order"),
+    reconcile=was_refunded,
+)
 def refund_order(
     order: Annotated[Order, orders], amount: Annotated[Decimal, Field(gt=0, decimal_places=2)], ctx: Context
 ) -> str:

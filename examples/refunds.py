@@ -13,7 +13,7 @@ from typing import Annotated
 
 from annotated_types import Gt
 
-from groundcall import Agent, Context, Run, Source, ToolError, tool
+from groundcall import Agent, Context, Limit, Run, Source, ToolError, tool
 from groundcall.testing import ScriptedModel, call
 
 
@@ -51,22 +51,14 @@ orders = Source(
 )
 
 
-def refunded(order: Order, ctx: Context) -> Decimal:
-    """So far, in every conversation."""
-    receipts = ctx.receipts(order, tool="refund_order")
-    return sum((receipt.arguments["amount"] for receipt in receipts), Decimal(0))
-
-
-def within_total(order: Order, amount: Decimal, ctx: Context) -> None:
-    if amount > (left := order.total - refunded(order, ctx)):
+def within_total(order: Order, amount: Decimal) -> None:
+    """This ceiling differs from order to order, so it is a function and not a `Limit`."""
+    left = order.total - sum(paid for order_id, paid in REFUNDS.values() if order_id == order.id)
+    if amount > left:
         raise ToolError(f"Only ${left} of that order can still be refunded.")
 
 
-def over_limit(order: Order, amount: Decimal, ctx: Context) -> bool:
-    return amount + refunded(order, ctx) > 100
-
-
-@tool(effect="irreversible", check=within_total, needs_approval=over_limit)
+@tool(effect="irreversible", check=within_total, needs_approval=Limit("amount", 100, per="order"))
 def refund_order(
     order: Annotated[Order, orders], amount: Annotated[Decimal, Gt(0)], ctx: Context
 ) -> dict[str, str]:

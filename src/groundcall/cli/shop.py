@@ -6,9 +6,9 @@ from typing import Annotated, Any
 
 import sqlalchemy as sa
 
-from groundcall.core.errors import ToolError
 from groundcall.grounding.source import Source
 from groundcall.tools.context import Context
+from groundcall.tools.limit import Limit
 from groundcall.tools.tool import Tool, tool
 
 CUSTOMER = {"customer_id": "c_17"}
@@ -58,11 +58,7 @@ class Shop:
         label = "{item}, {placed:%d %b}, ${total}"
         orders = Source.sql("order", self._engine, _orders, scope="customer_id", newest="placed", label=label)
 
-        def not_refunded(order_id: str) -> None:
-            if any(refund.order_id == order_id for refund in self.refunds()):
-                raise ToolError("This order has already been refunded.")
-
-        @tool(effect="irreversible", check=not_refunded)
+        @tool(effect="irreversible", check=Limit(None, 1, per="order_id", name="refunds"))
         def refund_order(order_id: Annotated[str, orders], ctx: Context) -> dict[str, str]:
             """Refund an order."""
             total = ctx.record(order_id).total
