@@ -67,11 +67,11 @@ from groundcall.testing import ScriptedModel
 
 print("Starting up")
 
-def pay(iban: str): raise AssertionError
+def pay(payee: str): raise AssertionError
 
 @dataclass
 class Payment:
-    iban: str
+    payee: str
 
 tools = [Tool.from_schema(f"t{n}", f"About topic{n}.", {}, print, effect="read") for n in range(21)]
 gate = Gate(tools)

@@ -120,10 +120,10 @@ def test_parameters_that_only_depend_on_each_other_are_fine(text):
 
 
 def test_write_that_takes_identifiers_on_trust():
-    def pay(order_id: Annotated[str, Unchecked], iban: str, sku: Annotated[str, orders], memo: str) -> None:
+    def pay(order_id: Annotated[str, Unchecked], payee: str, sku: Annotated[str, orders], memo: str) -> None:
         """Send the money owed for a purchase."""
 
-    assert found(tool(pay, effect="write")) == [("unverified-identifier", "warning", "order_id", "iban")]
+    assert found(tool(pay, effect="write")) == [("unverified-identifier", "warning", "order_id", "payee")]
     assert found(tool(pay, effect="read")) == []
 
 

@@ -1,24 +1,19 @@
 """What the names in a log suggest, where no declarations say."""
 
-import re
 from collections.abc import Iterable
 from fnmatch import fnmatchcase
 from functools import lru_cache
 
-_WORDS = re.compile(r"[A-Z]+s?(?![a-z])|[A-Z]?[a-z]+")
+from groundcall.tools.names import names_identifier
+from groundcall.tools.names import words as words
+
 _PROSE = {"query", "subject", "title", "body", "text", "content", "message", "description", "note", "reason"}
 _SECRETS = {"password", "passphrase", "secret", "token", "pin", "cvv"}
 
 
 @lru_cache(4096)
-def words(name: str) -> tuple[str, ...]:
-    return tuple(word.lower() for word in _WORDS.findall(name))
-
-
-@lru_cache(4096)
 def sounds_like_identifier(argument: str) -> bool:
-    last = words(argument.rpartition(".")[2])[-1:]
-    return bool(last) and last[0].removesuffix("s") in ("id", "uuid", "guid", "sku", "iban")
+    return names_identifier(argument.rpartition(".")[2], or_likely=True)
 
 
 def sounds_like_list(argument: str) -> bool:

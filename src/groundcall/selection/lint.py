@@ -32,12 +32,6 @@ _VAGUE_PARAMETER = re.compile(
 )
 _EXPLAINS = {"enum", "const", "properties", "format", "pattern", "examples"}
 _SHAPES = ("properties", "patternProperties", "enum", "const", "$ref", "anyOf", "oneOf", "allOf")
-# A declaration refuses only sure identifiers. These are likely ones.
-_LIKELY_IDENTIFIER = re.compile(
-    r"\b(?:iban|sku|user ?name|recipient|payee|(?:account|order|invoice|booking|reservation|ticket|customer"
-    r"|payment|transaction|subscription|flight|tracking|policy|card|phone)"
-    r" (?:number|num|no|code|ref|reference))s?$"
-)
 
 
 def check_tools(
@@ -178,8 +172,7 @@ def _names_another(text: str, entry: Entry, names: Counter[str]) -> bool:
 def _is_identifier(path: str, schema: JsonObject) -> bool:
     if schema.keys() & {"anyOf", "oneOf", "allOf", "$ref"}:  # Each branch is visited by itself.
         return False
-    likely = _LIKELY_IDENTIFIER.search(" ".join(name_words(last_name(path))))
-    return looks_like_identifier("id" if likely else last_name(path), schema)
+    return looks_like_identifier(last_name(path), schema, or_likely=True)
 
 
 def _enclosing(path: str) -> list[str]:

@@ -9,28 +9,28 @@ from groundcall.core.errors import DeclarationError
 from groundcall.core.jsontext import JsonObject
 from groundcall.grounding.annotation import MARK, Grounding, Passes, read_mark
 from groundcall.schema import Validator, resolve_ref
+from groundcall.tools.names import names_identifier
 
 Location = tuple[str | int, ...]
 
-_NAME = re.compile(
-    r"(?i:(?:^|[_-])(?:id|uuid|email|email_?address(?:e(?=s))?)s?)$|[a-z0-9](?:Id|ID|Email|Uuid)s?$"
-)
 _SCALARS = {"string", "integer", "number"}
 _UNIONS = ("anyOf", "oneOf")
 
 
-def looks_like_identifier(name: str, schema: Any) -> bool:
-    """By its name (`*_id`, `*_ids`, `email`) or format (UUID, email). A choice among constants is not one."""
+def looks_like_identifier(name: str, schema: Any, *, or_likely: bool = False) -> bool:
+    """By its name, as `names_identifier` reads it, or its format. A choice among constants is not one."""
     if not isinstance(schema, dict) or "enum" in schema or "const" in schema:
         return False
-    if any(looks_like_identifier(name, branch) for union in _UNIONS for branch in schema.get(union, ())):
+    branches = (branch for union in _UNIONS for branch in schema.get(union, ()))
+    if any(looks_like_identifier(name, branch, or_likely=or_likely) for branch in branches):
         return True
     if isinstance(schema.get("items"), dict):
-        return looks_like_identifier(name, schema["items"])
+        return looks_like_identifier(name, schema["items"], or_likely=or_likely)
     kinds = schema.get("type", () if schema.keys() & {*_UNIONS, "allOf", "$ref", "properties"} else "string")
     if not {*_SCALARS, "array"} & ({kinds} if isinstance(kinds, str) else set(kinds)):
         return False
-    return bool(_NAME.search(name)) or str(schema.get("format")).startswith(("uuid", "email", "idn-email"))
+    has_format = str(schema.get("format")).startswith(("uuid", "email", "idn-email"))
+    return has_format or names_identifier(name, or_likely=or_likely)
 
 
 @dataclass(frozen=True, slots=True)
