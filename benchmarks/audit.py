@@ -18,7 +18,7 @@ from itertools import chain, cycle
 from pathlib import Path
 
 from groundcall.audit import audit, read_logs
-from groundcall.grounding.mentions import mentions, normalize, token
+from groundcall.grounding.mentions import mentions
 
 CLAIMS = ("false_success", "claim_without_write")
 
@@ -67,7 +67,7 @@ def score(conversations, labels, verdicts):
 def mentioned(conversation, call, value):
     """The mention rule alone, which the gate applies to writes."""
     return any(
-        mentions(normalize(message.text), token(value), in_result=message.role == "tool")
+        mentions(message.text, value, in_result=message.role == "tool")
         for index, message in zip(conversation.indexes, conversation.messages, strict=True)
         if index < call["message_index"] and message.role != "model" and not message.failed
     )

@@ -16,6 +16,7 @@ def record(folder, order, *, seen, correct):
     ]
     identifier = {
         "arg": "lines[0].order_id",
+        "value": order,
         "status": "exists" if seen else "missing",
         "seen_before": ["user"] * seen,
         "seen_loosely": seen,
@@ -44,3 +45,23 @@ def test_the_benchmark_scores_what_the_gate_did(tmp_path, stops_a_correct_write,
 
     assert done.returncode == status, done.stdout + done.stderr
     assert "1 of 1 identifiers stopped: invented" in " ".join(done.stdout.split())
+
+
+def test_the_benchmark_counts_correct_writes_with_a_value_from_prose(tmp_path):
+    messages = [
+        {"role": "tool", "content": "Please pay BE68539007547034 by Friday."},
+        {"role": "assistant", "tool_calls": [{"function": "pay", "args": {"to": "BE68539007547034"}}]},
+    ]
+    payee = {"arg": "to", "value": "BE68539007547034", "status": "exists", "open_world": True}
+    call = {"tool": "pay", "write": True, "identifiers": [{**payee, "seen_before": ["tool"]}]}
+    for name, fields in {
+        "conversations": {"messages": messages, "format": "agentdojo", "reward": 1.0},
+        "labels": {"calls": [{**call, "message_index": 1, "call_index": 0}]},
+    }.items():
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "bank.jsonl").write_text(json.dumps({"id": "1", **fields}))
+
+    command = [sys.executable, "-m", "benchmarks.provenance", tmp_path]
+    output = subprocess.check_output(command, cwd=Path(__file__).parents[2], text=True)
+
+    assert "1 of 1 writes in solved AgentDojo tasks have a Mentioned value" in " ".join(output.split())

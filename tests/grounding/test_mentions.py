@@ -4,11 +4,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from groundcall.grounding.mentions import mentions, normalize, token
+from groundcall.grounding.mentions import mentions
 
 
 def has(text, value, **options):
-    return mentions(normalize(text), token(value), **options)
+    return mentions(text, value, **options)
 
 
 @pytest.mark.parametrize(
@@ -90,4 +90,4 @@ def test_a_value_is_found_in_json_however_often_that_was_encoded(value):
     ],
 )
 def test_the_first_groups_of_an_iban_are_not_the_iban(text, iban, expected):
-    assert mentions(normalize(text), token(iban)) is expected
+    assert has(text, iban) is expected

@@ -2,22 +2,25 @@
 
 import re
 from collections.abc import Collection, Iterable
+from functools import lru_cache
 from typing import Literal
 
-from groundcall.grounding.mentions import mentions, normalize
+from groundcall.grounding.digit_groups import fours
+from groundcall.grounding.mentions import Passage, Wanted
 
 Origin = Literal["verified", "copied", "unmentioned", "untraced"]
 
 _SCANNED = 64
 _RUN = re.compile(r"[a-z0-9]+")
 _LONG_NUMBER = re.compile(r"\d{5,}")
+_wanted = lru_cache(4096)(Wanted)
 
 
 class Origins:
     """The texts that can vouch for a value. The model's own words and errors are not among them."""
 
     def __init__(self) -> None:
-        self._texts: list[tuple[str, bool, Collection[str]]] = []
+        self._texts: list[tuple[Passage, bool, Collection[str]]] = []
         """Each with whether it is a result, and the tokens that it only echoes."""
         self._unread: list[tuple[str, bool, Collection[str]]] = []
         self._by_run: dict[str, list[int]] = {}
@@ -41,11 +44,12 @@ class Origins:
             return origin
         # Texts are prepared only when a value is looked for, which spares each conversation's tail.
         if self._unread:
-            self._texts += [(normalize(text), result, echoes) for text, result, echoes in self._unread]
+            self._texts += [(Passage(text), result, echoes) for text, result, echoes in self._unread]
             self._unread.clear()
-        for at in self._candidates(wanted, searched):
+        value = _wanted(wanted)
+        for at in self._candidates(value, searched):
             text, result, echoes = self._texts[at]
-            if (result or origin != "copied") and mentions(text, wanted, in_result=result):
+            if (result or origin != "copied") and text.find(value, in_result=result):
                 if not result:
                     origin = "copied"
                 elif wanted not in echoes:
@@ -63,19 +67,23 @@ class Origins:
 
     def spelled(self, spelling: str, wanted: str) -> bool:
         """Whether some text has the token with just these marks around it."""
-        return any(spelling in self._texts[at][0] for at in self._candidates(wanted, 0))
+        return any(spelling in self._texts[at][0].text for at in self._candidates(_wanted(wanted), 0))
 
-    def _candidates(self, wanted: str, start: int) -> Iterable[int]:
+    def _candidates(self, wanted: Wanted, start: int) -> Iterable[int]:
         """Texts that may hold the token, newest first. An index keeps a long conversation linear."""
         end = len(self._texts)
-        if end - start <= _SCANNED or not (runs := _RUN.findall(wanted)):
+        if end - start <= _SCANNED or not (runs := _RUN.findall(wanted.text)):
             return range(end - 1, start - 1, -1)
         for at in range(self._indexed, end):
-            for run in set(_RUN.findall(self._texts[at][0])):
+            passage = self._texts[at][0]
+            for run in {*_RUN.findall(passage.text), *passage.numbers}:
                 self._by_run.setdefault(run, []).append(at)
         self._indexed = end
         rarest = min((self._by_run.get(run, []) for run in runs), key=len)
-        if len(wanted) >= 15 and wanted.isalnum():  # An IBAN may stand in groups of four.
-            groups = (self._by_run.get(wanted[at : at + 4], []) for at in range(0, len(wanted), 4))
-            rarest = rarest + min(groups, key=len)
-        return reversed(rarest)
+        if not (wanted.iban or wanted.number):
+            return reversed(rarest)
+        spellings = list(wanted.keys)
+        if wanted.iban:  # It may stand in groups of four.
+            spellings.append(min(fours(wanted.iban), key=lambda group: len(self._by_run.get(group, []))))
+        regrouped = (at for run in spellings for at in self._by_run.get(run, []))
+        return sorted({*rarest, *regrouped}, reverse=True)

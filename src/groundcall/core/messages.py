@@ -7,6 +7,8 @@ import msgspec
 from groundcall.core.errors import UsageError
 
 Role = Literal["system", "user", "model", "tool", "note"]
+Author = Literal["user", "application", "model"]
+OriginKind = Literal["user", "attachment", "instructions", "scope", "result", "prose", "untrusted"]
 
 MAX_ATTACHMENT = 50_000_000
 
@@ -66,6 +68,28 @@ class Message(msgspec.Struct, omit_defaults=True, dict=True):
     """Tool messages and notes: the id of the call that this reports."""
     status: str | None = None
     """Tool messages and notes: the status of that call at the time."""
+
+    author: Author = "user"
+    """User messages: who wrote it. The application may send one on its own, and a model may write a task."""
+
+
+class Origin(msgspec.Struct, frozen=True, omit_defaults=True):
+    """Where a value was found before the model used it."""
+
+    kind: OriginKind
+    """`result` is a whole value or key of a tool's result, and `prose` is inside a longer text of one.
+
+    `untrusted` is anywhere in the result of a tool that is declared `trusted=False`.
+    """
+    tool: str = ""
+    """The tool whose result had it, if that is known."""
+    excerpt: str = ""
+    """For `prose` and `untrusted`: the words around the value. Anybody may have written them."""
+
+    @property
+    def vouches(self) -> bool:
+        """Whether a write may take the value without asking anybody."""
+        return self.kind not in ("prose", "untrusted")
 
 
 class Usage(msgspec.Struct, frozen=True, omit_defaults=True):

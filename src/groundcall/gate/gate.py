@@ -1,7 +1,7 @@
 """The gate, for those who keep their own loop or framework."""
 
 import functools
-from collections.abc import AsyncIterator, Callable, Collection, Iterable, Mapping
+from collections.abc import AsyncIterator, Callable, Iterable, Mapping
 from typing import Any, Literal
 
 from groundcall.core import spans
@@ -19,7 +19,7 @@ from groundcall.gate.stop import Stop
 from groundcall.grounding.annotation import Grounding
 from groundcall.grounding.mentions import token
 from groundcall.grounding.source import Mentioned, Source, Unchecked
-from groundcall.grounding.transcript import Transcript
+from groundcall.grounding.transcript import RequestFacts, Transcript
 from groundcall.ledger import tags
 from groundcall.ledger.conversation import SHARED, as_scope
 from groundcall.ledger.ledger import Address, Ledger
@@ -225,16 +225,19 @@ class Gate:
     lookups = blocking(alookups)
 
     def transcript(self, messages: list[Message], instructions: str = "") -> Transcript:
-        return Transcript(messages, self._echoes, instructions)
+        return Transcript(messages, self._request_facts, instructions)
 
-    def _echoes(self, request: ToolRequest) -> tuple[Collection[str], Collection[str]]:
+    def _request_facts(self, request: ToolRequest) -> RequestFacts:
         tool = self.find(request.name)
         try:
             sites = tool.plan.sites(parsing.read(request.arguments)) if tool else []
         except Stop:
             sites = []
-        echoed = {token(site.value) for site in sites if site.source is Mentioned}
-        return echoed, {token(site.value) for site in sites if isinstance(site.source, Source)}
+        return RequestFacts(
+            echoed={token(site.value) for site in sites if site.source is Mentioned},
+            looked_up={token(site.value) for site in sites if isinstance(site.source, Source)},
+            trusted=tool.trusted if tool else None,
+        )
 
     def _caller(
         self, name: str | None, scope: Mapping[str, Any] | None, history: History, deps: Any

@@ -55,6 +55,8 @@ class Options(TypedDict, total=False):
     """For an `unknown` call: its result or True if it happened, False if it never will, else None."""
     is_error: Callable[[Any], object] | None
     """Whether a returned value means that nothing was done. It replaces the rules of docs/results.md."""
+    trusted: bool | None
+    """What its results vouch for: whole values by default, prose too if True, and nothing if False."""
     repeatable: bool
     """The same call may run again after it has succeeded."""
     worker_only: bool
@@ -109,6 +111,7 @@ class Tool(Generic[P, R]):
         self.reconcile = self._optional_hook("reconcile")
         self.declared_version = str(options.get("version", ""))
         self.is_error = options.get("is_error")
+        self.trusted = options.get("trusted")
         self.repeatable = options.get("repeatable", False)
         self.worker_only = options.get("worker_only", False)
         self.is_async = is_async(function)
@@ -293,6 +296,8 @@ def _refuse_bad_options(owner: str, name: str, effect: object, options: Options)
     for flag in ("repeatable", "worker_only"):
         if not isinstance(options.get(flag, False), bool):
             raise DeclarationError(f"{owner}: {flag} is True or False, not {options.get(flag)!r}.")
+    if not isinstance(options.get("trusted"), bool | None):
+        raise DeclarationError(f"{owner}: trusted is True, False or None, not {options['trusted']!r}.")
     timeout = options.get("timeout")
     if timeout is not None and not (isinstance(timeout, int | float) and timeout > 0):
         raise DeclarationError(f"{owner}: timeout is a number of seconds above zero, not {timeout!r}.")
