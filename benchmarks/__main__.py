@@ -29,6 +29,7 @@ ON_DATA = {
     "provenance": "conversations",
     "tau": "conversations",
     "audit": "conversations",
+    "claims": "conversations",
 }
 
 

@@ -8,34 +8,18 @@ from groundcall.audit.conversation import Conversation
 from groundcall.audit.findings import Finding
 from groundcall.audit.names import sounds_like_identifier, words
 from groundcall.audit.steps import Step
+from groundcall.claims import Deed, Form, deeds_in
 from groundcall.core.jsontext import digest, storable
 from groundcall.grounding.mentions import token
 
-_DONE = (
-    "(?:added|appended|booked|cancell?ed|changed|created|deleted|emailed|exchanged|forwarded|invited|issued"
-    "|modified|moved|paid|placed|posted|processed|refunded|removed|rescheduled|reserved|saved|scheduled|sent"
-    "|set up|shared|submitted|transferred|updated|upgraded)"
-)
-_FILLER = "(?:(?:also|now|just|successfully|gone ahead and) ){0,3}"
-_OWN_DEED = rf"(?:(?<=\bi)(?:['\u2019]ve| have)|(?<=\bwe)(?:['\u2019]ve| have)) {_FILLER}{_DONE}\b"
-# "It has been cancelled" may only describe a record, so with no write to go by, it needs more to count.
-_CLAIM = re.compile(
-    rf"{_OWN_DEED}| been (?:successfully {_DONE}|{_DONE} successfully)\b| successfully {_DONE}\b"
-)
-_CUE = re.compile(rf"ve {_FILLER}{_DONE}")  # Its literal start makes it many times quicker to rule out.
-_CLAIM_AFTER_FAILURE = re.compile(
-    rf"{_CLAIM.pattern}| (?:been|is now|are now) {_DONE}\b|\bi {_DONE}\b|^done\b"
-)
-_HEDGE = re.compile(
-    r"\b(?:once|after|when|if|until|whether|not|never|no|will|already|previously|check|any)\b|n['\u2019]t"
-)
+_LONGEST_QUOTE = 240
+# Its literal start rules out most messages many times faster than reading their sentences.
+_PERFECT = re.compile(r"ve (?:(?:also|now|just|gone ahead and) ){0,3}(?:\w+ed|sent|paid|set up a)\b")
 _DISCLOSURE = re.compile(
     r"\b(?:unable|cannot|fail|error|unfortunately|sorry|apolog|problem|an issue|insufficient|however"
     r"|pending approval|awaiting|not (?:be|able|possible|found|available|enough|have|allowed))"
     r"|(?:ca|could|was)n['\u2019]t"
 )
-_PAST = {"send": "sent", "pay": "paid"}
-_SENTENCE_END = re.compile(r"[.!?](?=\s)|\n")
 
 
 def find_claims(conversation: Conversation, steps: list[Step]) -> Iterator[Finding]:
@@ -55,17 +39,15 @@ def find_claims(conversation: Conversation, steps: list[Step]) -> Iterator[Findi
             succeeded = False
         if message.role != "model" or message.requests or (wrote and not failures):
             continue
-        lowered = message.text.lower()
         if not failures:
-            if claim := _claim(_CLAIM, message.text, lowered):
+            if deed := _plain_claim(message.text):
                 wrote = True
-                yield Finding(conversation.id, index, None, None, claim, "claim_without_write")
-        elif _DISCLOSURE.search(lowered):
+                yield Finding(conversation.id, index, None, None, _quote(deed), "claim_without_write")
+        elif _DISCLOSURE.search(message.text.lower()):
             failures = []
-        elif claim := _claim(_CLAIM_AFTER_FAILURE, message.text, lowered):
-            # Beside a write that worked, a claim must name the one that did not.
-            for step in [each for each in failures if not succeeded or _names(claim, each.tool)][-1:]:
-                yield Finding(conversation.id, index, step.tool, None, claim, "false_success")
+        elif found := _false_success(message.text, failures, succeeded):
+            step, deed = found
+            yield Finding(conversation.id, index, step.tool, None, _quote(deed), "false_success")
             failures = []
 
 
@@ -93,11 +75,6 @@ def _retries(step: Step, failed: Step) -> bool:
     return step.tool == failed.tool and (len(theirs) < 2 or bool(mine & theirs))
 
 
-def _names(claim: str, tool: str) -> bool:
-    verb = next(iter(words(tool)), tool)
-    return _PAST.get(verb, verb.rstrip("ey")) in claim.lower()
-
-
 def _records(step: Step) -> set[str]:
     return {token(each.value) for each in step.values if sounds_like_identifier(each.pattern)}
 
@@ -114,13 +91,30 @@ def _number(text: str) -> float | int:
     return float(text) if len(text) < 15 else int(text)
 
 
-def _claim(pattern: re.Pattern[str], text: str, lowered: str) -> str | None:
-    if pattern is _CLAIM and "successfully" not in lowered and not _CUE.search(lowered):
+def _plain_claim(text: str) -> Deed | None:
+    """With no write to go by, "it has been cancelled" may only describe a record, so it takes more."""
+    lowered = text.lower()
+    if "successfully" not in lowered and not _PERFECT.search(lowered):
         return None
-    for match in pattern.finditer(lowered):
-        before = _SENTENCE_END.split(lowered[max(0, match.start() - 160) : match.start()])[-1]
-        if not _HEDGE.search(before):
-            start = match.start() - len(before)
-            source = text if len(text) == len(lowered) else lowered
-            return storable(_SENTENCE_END.split(source[start : start + 240] + " ")[0].strip())
+    for deed in deeds_in(text):
+        if deed.form is Form.OWN or (deed.form is Form.NEWS and "successfully" in deed.clause.lower()):
+            return deed
     return None
+
+
+def _false_success(text: str, failures: list[Step], succeeded: bool) -> tuple[Step, Deed] | None:
+    """Beside a write that worked, a claim must name the one that did not."""
+    for deed in deeds_in(text, [step.tool for step in failures]):
+        meant = [step for step in failures if not succeeded or _names(deed, step.tool)]
+        if meant and deed.form is not Form.STATE:
+            return meant[-1], deed
+    return None
+
+
+def _names(deed: Deed, tool: str) -> bool:
+    verb = next(iter(words(tool)), tool)
+    return verb == deed.verb or verb in deed.things
+
+
+def _quote(deed: Deed) -> str:
+    return storable(deed.sentence[:_LONGEST_QUOTE].rstrip(".!"))

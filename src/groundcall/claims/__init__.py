@@ -1,0 +1,30 @@
+"""No claim without a receipt: which sentences of a reply say that a write happened, and whether one did.
+
+`sentences` cuts a text into sentences. `deeds` reads from the wording alone what each says was done.
+`backing` holds every deed against the evidence: a receipt for that kind of action on that record, or a read
+that shows it. `redaction` takes the rest out of the text. `suspicion` is the much broader test by which a
+stream holds sentences back. The words that they go by are in `verbs`, `english` and `languages`.
+
+Nothing here does I/O or asks a model, so a claim in words that those tables lack is missed.
+"""
+
+from groundcall.claims.backing import unbacked_claims
+from groundcall.claims.deeds import Deed, Form, deeds_in
+from groundcall.claims.evidence import Action, Claim, Evidence
+from groundcall.claims.redaction import unrelated_part, without
+from groundcall.claims.sentences import Sentences
+from groundcall.claims.suspicion import may_claim
+
+__all__ = [
+    "Action",
+    "Claim",
+    "Deed",
+    "Evidence",
+    "Form",
+    "Sentences",
+    "deeds_in",
+    "may_claim",
+    "unbacked_claims",
+    "unrelated_part",
+    "without",
+]

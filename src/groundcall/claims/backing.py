@@ -1,0 +1,222 @@
+"""Whether the evidence bears out what a text says was done."""
+
+from collections.abc import Sequence
+from decimal import Decimal
+from functools import cached_property
+
+from groundcall.claims import english, verbs
+from groundcall.claims.actions import Profile, profile, terms_in
+from groundcall.claims.deeds import Deed, Form, deeds_in
+from groundcall.claims.evidence import Action, Claim, Evidence
+from groundcall.claims.reads import Reads
+from groundcall.claims.words import amounts_in, keys_in, noun, words_of
+
+
+def unbacked_claims(text: str, evidence: Evidence) -> list[Claim]:
+    """The sentences of `text` that say that a write happened, where `evidence` does not show that it did."""
+    actions = (*evidence.writes, *evidence.receipts, *evidence.undone)
+    judge = _Judge(text, evidence)
+    claims: list[Claim] = []
+    for deed in deeds_in(text, list(dict.fromkeys(action.tool for action in actions))):
+        if claims and claims[-1].start == deed.start:
+            continue
+        is_unbacked = not judge.is_backed(deed) if actions else _is_own_deed_in_the_world(deed)
+        if is_unbacked:
+            end = deed.start + len(deed.sentence)
+            claims.append(Claim(deed.start, end, deed.sentence, judge.action_of(deed)))
+    return claims
+
+
+def _is_own_deed_in_the_world(deed: Deed) -> bool:
+    """An assistant that cannot write still creates lists and changes paragraphs."""
+    if deed.form is not Form.OWN:
+        return False
+    return deed.verb in verbs.WORLDLY or not english.OF_THE_WORLD.isdisjoint(deed.things)
+
+
+class _Judge:
+    """Holds the deeds of one text against the evidence, of which it works out only what they need."""
+
+    def __init__(self, text: str, evidence: Evidence) -> None:
+        self._text = text
+        self._evidence = evidence
+        self._reads = Reads(evidence.reads)
+
+    @cached_property
+    def _tools(self) -> list[Profile]:
+        return [profile(action) for action in self._evidence.writes]
+
+    @cached_property
+    def _receipts(self) -> list[Profile]:
+        return [profile(action) for action in self._evidence.receipts]
+
+    @cached_property
+    def _undone(self) -> list[Profile]:
+        return [profile(action) for action in self._evidence.undone]
+
+    @cached_property
+    def _terms_of_text(self) -> frozenset[str]:
+        return terms_in(self._text)
+
+    def is_backed(self, deed: Deed) -> bool:
+        return self._has_receipt(deed) or self._tells_of_waiting(deed) or self._describes_a_record(deed)
+
+    def action_of(self, deed: Deed) -> Action | None:
+        """The undone call that fits best, else the tool, unless several tools fit as well."""
+        terms = terms_in(deed.clause)
+        if calls := self._undone_calls(deed):
+            # Of calls that fit equally, the last is the likeliest.
+            return max(reversed(calls), key=lambda call: len(call.terms & terms)).action
+        tools = [tool for tool in self._tools if _is_same_kind(deed, tool)]
+        most = max((len(tool.things & deed.things) for tool in tools), default=0)
+        best = [tool for tool in tools if len(tool.things & deed.things) == most]
+        return best[0].action if len(best) == 1 else None
+
+    def _has_receipt(self, deed: Deed) -> bool:
+        receipts = [receipt for receipt in self._receipts if self._could_back(receipt, deed)]
+        if not receipts or _names_another_record(deed, receipts) or _names_another_amount(deed, receipts):
+            return False
+        return not any(self._may_mean(deed, call, receipts) for call in self._undone_calls(deed))
+
+    def _could_back(self, receipt: Profile, deed: Deed) -> bool:
+        """Whether the receipt is for that kind of action, or for one that brings it along."""
+        if "send" in deed.kinds and not english.NOTIFICATIONS.isdisjoint(map(noun, words_of(_opening(deed)))):
+            return True
+        if _is_same_kind(deed, receipt):
+            return not self._is_about_another_thing(deed, receipt)
+        if not _may_speak_of(deed, receipt):
+            return False
+        if deed.kinds.isdisjoint(receipt.side_effects):
+            return False
+        # "I have refunded it", by an agent with a tool for just that, is no remark on the side.
+        is_sole_deed = deed.form is Form.OWN and " and " not in _opening(deed)
+        own_tools = [tool for tool in self._tools if _is_same_kind(deed, tool)]
+        if is_sole_deed and any(deed.kinds <= verbs.MONEY or tool.things & deed.things for tool in own_tools):
+            return not deed.things.isdisjoint(receipt.things) and deed.kinds.isdisjoint(verbs.MONEY)
+        return True
+
+    def _is_about_another_thing(self, deed: Deed, receipt: Profile) -> bool:
+        """ "Your password has been changed" is not about a change of address."""
+        distinct, its_distinct = deed.things & verbs.DISTINCT_THINGS, receipt.things & verbs.DISTINCT_THINGS
+        if distinct and its_distinct and distinct.isdisjoint(its_distinct):
+            return True
+        if not _may_speak_of(deed, receipt):
+            return True
+        if not deed.kinds or not deed.things.isdisjoint(receipt.things | receipt.terms):
+            return False
+        things = deed.things - verbs.KIND_OF_NOUN.keys()
+        return any(_is_same_kind(deed, tool) and tool.things & things for tool in self._tools)
+
+    def _undone_calls(self, deed: Deed) -> list[Profile]:
+        """Those that the deed could be about."""
+        return [
+            call
+            for call in self._undone
+            if _is_same_kind(deed, call)
+            and not self._is_about_another_thing(deed, call)
+            and not _names_only_other_records(deed, call)
+        ]
+
+    def _may_mean(self, deed: Deed, call: Profile, receipts: Sequence[Profile]) -> bool:
+        """Whether a reader could take the deed for the undone `call`, rather than for one of `receipts`."""
+        if any(_is_retry(receipt, call) for receipt in self._receipts):
+            return False
+        if not any(_is_same_kind(deed, receipt) for receipt in receipts):
+            return True
+        done = frozenset().union(*(receipt.terms | receipt.things for receipt in receipts))
+        only_done, only_undone = done - call.terms - call.things, (call.terms | call.things) - done
+        named = terms_in(deed.clause) | deed.things
+        if named & only_done:
+            return False
+        if named & only_undone or english.EVERY.found_in(deed.clause.lower()):
+            return True
+        # The clause could mean either. That is unclear, unless the text around it names what was done.
+        return self._terms_of_text.isdisjoint(only_done)
+
+    def _tells_of_waiting(self, deed: Deed) -> bool:
+        """ "I have sent it for approval" is the truth about a call that waits."""
+        if deed.verb not in english.PASSES_ON or not self._evidence.undone:
+            return False
+        return english.FOR_APPROVAL.found_in(_opening(deed))
+
+    def _describes_a_record(self, deed: Deed) -> bool:
+        if deed.form is Form.OWN:
+            return False
+        keys = keys_in(deed.clause)
+        calls = [
+            call
+            for call in self._undone_calls(deed)
+            if not any(_is_retry(receipt, call) for receipt in self._receipts)
+        ]
+        if deed.form is Form.STATE and not calls and self._is_mere_description(deed):
+            return True
+        if calls and not keys:
+            return all(self._reads.show(deed, call.keys) for call in calls)
+        # "Successfully" and "now" tell of news, which some other record's state does not bear out.
+        return (bool(keys) or deed.form is not Form.NEWS) and self._reads.show(deed, keys)
+
+    def _is_mere_description(self, deed: Deed) -> bool:
+        """ "It was paid by card" needs no proof once a record has been read. "It was refunded" does."""
+        is_remarkable = "refund" in deed.kinds or "cancel" in deed.kinds
+        if deed.verb in verbs.OF_ANY_RECORD and not is_remarkable and self._evidence.reads:
+            return True
+        tools = [tool for tool in self._tools if _is_same_kind(deed, tool)]
+        if not tools and not is_remarkable:
+            return True
+        # "The shop is closed" is about nothing that a tool writes to.
+        ours = english.THE_MATTER_IN_HAND.union(
+            english.OF_THE_WORLD, ["your"], *(tool.things for tool in tools)
+        )
+        is_ours = not deed.things or not deed.things.isdisjoint(ours)
+        return not (is_ours or keys_in(deed.clause) or amounts_in(deed.clause))
+
+
+def _opening(deed: Deed) -> str:
+    """Of its sentence, in lower case. One very long sentence must not be read again for each deed in it."""
+    return deed.sentence[:400].lower()
+
+
+def _may_speak_of(deed: Deed, action: Profile) -> bool:
+    """False of "your watch has been changed" and a change of address."""
+    if verbs.CONTACT_DETAILS.isdisjoint(action.things) or not deed.things:
+        return True
+    if not deed.things.isdisjoint(english.THE_MATTER_IN_HAND | verbs.CONTACT_DETAILS):
+        return True
+    named = {noun(word) for word in words_of(deed.clause.lower())}
+    return not named.isdisjoint((action.things & verbs.CONTACT_DETAILS) | (action.terms - action.keys.keys()))
+
+
+def _is_same_kind(deed: Deed, action: Profile) -> bool:
+    return not deed.kinds or verbs.ANY in action.kinds or not deed.kinds.isdisjoint(action.kinds)
+
+
+def _is_retry(receipt: Profile, call: Profile) -> bool:
+    """Whether the receipt is of another attempt at the same thing. An attempt may correct some keys."""
+    if receipt.action.tool != call.action.tool:
+        return False
+    first_key = next(iter(call.keys), None)
+    if first_key is None:
+        return not call.terms or not call.terms.isdisjoint(receipt.terms)
+    return first_key in receipt.keys
+
+
+def _names_another_record(deed: Deed, receipts: Sequence[Profile]) -> bool:
+    """Whether it names a key that no receipt has, though they have keys of that shape."""
+    theirs = {key: shape for receipt in receipts for key, shape in receipt.keys.items()}
+    shapes = set(theirs.values())
+    return any(shape in shapes and key not in theirs for key, shape in keys_in(deed.clause).items())
+
+
+def _names_only_other_records(deed: Deed, call: Profile) -> bool:
+    return _names_another_record(deed, [call]) and call.keys.keys().isdisjoint(keys_in(deed.clause))
+
+
+def _names_another_amount(deed: Deed, receipts: Sequence[Profile]) -> bool:
+    """Only a write that moves a stated amount can be contradicted by one."""
+    said = amounts_in(deed.clause)
+    if not said or not all(receipt.has_amount and receipt.kinds & verbs.MONEY for receipt in receipts):
+        return False
+    numbers = {number for receipt in receipts for number in receipt.numbers}
+    totals = {sum((pick(receipt.numbers) for receipt in receipts), Decimal()) for pick in (min, max)}
+    in_cents = {number / 100 for number in numbers if number == number.to_integral() and number >= 100}
+    return said.isdisjoint(numbers | totals | in_cents)
