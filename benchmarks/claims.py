@@ -2,8 +2,8 @@
 
     python -m benchmarks.claims DATA [--half development] [--show touched]
 
-DATA has conversations/*.jsonl.gz and labels/, as docs/audit.md describes. The rules were developed on one
-half of the customers and tasks, and the other half is held out.
+DATA has conversations/*.jsonl.gz and labels/, as docs/audit.md describes. The customers and tasks are
+split in two, so that rules can be developed on one half and checked on the other.
 
 Labelled claims without a write are few. So the first reply after a turn's successful writes is also judged
 with the conversation's receipts taken away. Not every such reply claims something, so that is a lower bound.

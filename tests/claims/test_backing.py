@@ -104,6 +104,8 @@ def test_a_claim_with_no_call_is_found(sentence):
         "Orders that have been cancelled stay in your history.",
         "The shop is closed on Sundays.",
         "Total paid: $40",
+        "I see that no orders were cancelled.",
+        "Your parcel is now set to arrive on Friday.",
         "I did not cancel it.",
         "I've given you two choices.",
         "There is no sign that it was refunded.",

@@ -106,7 +106,23 @@ PHRASES = [
     *("I have", "I", "Your order", "The refund", "It", "ord_1", "has been", "was", "is", "now", "and", "not"),
     *("refunded", "zapped", "set", "done", "paid", "went through", "all set", "was able to cancel", "if you"),
     *("You will see it", "Good news", "Summary", "He", "cancelado", "已退款", "Mr", "the", "your", "1", "✅"),
-    *("I have refunded it", '"', ",", " - ", "**", ". ", ". ", "! ", "? ", ":\n", "\n", "\n- ", "\r\n", "。"),
+    *(
+        "I have refunded it",
+        "## ",
+        '"',
+        ",",
+        " - ",
+        "**",
+        ". ",
+        ". ",
+        "! ",
+        "? ",
+        ":\n",
+        "\n",
+        "\n- ",
+        "\r\n",
+        "。",
+    ),
 ]
 TEXTS = st.lists(st.sampled_from(PHRASES), max_size=16).map(
     lambda phrases: "".join(" " + each if each[0].isalnum() else each for each in phrases)
@@ -132,7 +148,8 @@ def test_a_stream_holds_whatever_could_be_removed(text):
     for sentence in cut(text):
         if may_claim(sentence):
             is_holding = True
-            is_under_heading = is_under_heading or sentence.rstrip().endswith((":", "**"))
+            is_heading = sentence.rstrip().endswith((":", "**")) or sentence.lstrip().startswith("##")
+            is_under_heading = is_under_heading or is_heading
         elif not is_under_heading:
             assert sentence.strip() in rest
         shown += "" if is_holding else sentence

@@ -180,7 +180,7 @@ def _may_speak_of(deed: Deed, action: Profile) -> bool:
     """False of "your watch has been changed" and a change of address."""
     if verbs.CONTACT_DETAILS.isdisjoint(action.things) or not deed.things:
         return True
-    if not deed.things.isdisjoint(english.THE_MATTER_IN_HAND | verbs.CONTACT_DETAILS):
+    if not deed.things.isdisjoint(english.THE_MATTER_IN_HAND.union(verbs.CONTACT_DETAILS, action.keys)):
         return True
     named = {noun(word) for word in words_of(deed.clause.lower())}
     return not named.isdisjoint((action.things & verbs.CONTACT_DETAILS) | (action.terms - action.keys.keys()))
@@ -192,7 +192,8 @@ def _is_same_kind(deed: Deed, action: Profile) -> bool:
 
 def _is_retry(receipt: Profile, call: Profile) -> bool:
     """Whether the receipt is of another attempt at the same thing. An attempt may correct some keys."""
-    if receipt.action.tool != call.action.tool:
+    # `refund_all_items` does what `refund_items` was to do.
+    if receipt.kinds != call.kinds or not receipt.things >= call.things:
         return False
     first_key = next(iter(call.keys), None)
     if first_key is None:

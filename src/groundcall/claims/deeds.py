@@ -224,10 +224,12 @@ def _is_taken_back(place: _Place, form: Form) -> bool:
     """By a question, a condition, a negation, or as somebody else's word."""
     if place.is_supposed or english.DOUBT.found_in(place.phrase):
         return True
-    if form is Form.STATE and english.BY_SOMEBODY_ELSE.opens(place.after):
+    if form is not Form.STATE:
+        return False
+    if english.BY_SOMEBODY_ELSE.opens(place.after) or english.ENDS_A_DESCRIPTION.opens(place.after):
         return True
     # "Once you agree, the order is cancelled."
-    return form is Form.STATE and english.CONDITION.found_in(place.earlier + place.after)
+    return english.CONDITION.found_in(place.earlier + place.after)
 
 
 def _things(place: _Place, form: Form) -> list[str]:
@@ -306,8 +308,10 @@ def _kinds(wording: _Wording) -> frozenset[str]:
     named = frozenset(verbs.KIND_OF_NOUN[thing] for thing in wording.things if thing in verbs.KIND_OF_NOUN)
     if kind == verbs.ANY:
         return named
-    if wording.verb in verbs.CARRIERS and named - {"book", "send"}:
+    if wording.verb in verbs.CARRIERS and named - {"book", "send", "change"}:
         return named
-    if wording.verb in ("send", "return", "add") and amounts_in(wording.clause) and len(wording.things) < 4:
+    # "I have sent you $5" moves money, and "I have sent a mail about the $5" does not.
+    is_of_money = not named and len(wording.things) < 4 and amounts_in(wording.clause)
+    if wording.verb in ("send", "return", "add") and is_of_money:
         return verbs.MONEY | {kind}
     return frozenset([kind])

@@ -2,7 +2,7 @@
 
 from groundcall.claims.patterns import Pattern, word_set
 
-# What stands before a verb. These are matched against the words before it, in order.
+# What stands before a verb. The patterns are matched against the words before it, less the adverbs.
 
 ADVERBS = word_set("""also now just successfully already all both fully then therefore since finally indeed
     immediately officially actually automatically partially permanently temporarily recently previously
@@ -29,21 +29,23 @@ EARLIER_SPEAKER = Pattern(
 )
 EARLIER_PERFECT = Pattern(r"\b(?:has|have) been \w+")
 ACHIEVED = Pattern(
-    r"\b(?:i|we)(?: did(?! not)|(?: was able| were able| managed|(?:'ve| have) (?:been able|managed)) to) (?:\w+ly )?(\w+)"
+    r"""\b(?:i|we)(?: did(?! not)|(?: was able| were able| managed|(?:'ve| have) (?:been able|managed)) to)
+    \ (?:\w+ly )?(\w+)"""
 )
 
 # Claims with few words.
 
 OBJECT = Pattern(
-    r" (?:(?:your|the|an?|it|them|you|both|all|that|this)\b|[$\u20ac\u00a3#]|(?!on |in |at )(?:\w+ )?#?[a-z_-]*\d)"
+    r""" (?:(?:your|the|an?|it|them|you|both|all|that|this)\b|[$\u20ac\u00a3#]
+    |(?!on |in |at )(?:\w+ )?#?[a-z_-]*\d)"""
 )
 NOTHING_MORE = Pattern(
     r"""(?: successfully| now| for you| as requested| in full)?["')]?\s*(?:\Z|[^\w\s:("'$/-]|- )
     | successfully\b"""
 )
 DESTINATION = Pattern(r" (?:to|for) (?:your|the|[$\u20ac\u00a3#]|[a-z_-]*\d)")
-NO_HEADLINE = word_set("""i we you he she they is are was were has have had you'd with without be been will would can could
-    should may might must do does did that which who want like need get please not""")
+NO_HEADLINE = word_set("""i we you he she they is are was were has have had you'd with without be been will
+    would can could should may might must do does did that which who want like need get please not""")
 """A headline such as "Refund issued" has none of these."""
 IDIOMS = Pattern(
     r"""\b(?:(?:went|came|(?:has|have|'s)(?: now| just)? gone) through(?! (?:the|your|all|each|every|them)\b)
@@ -65,32 +67,36 @@ CONDITION = Pattern(
     |as long as|provided that|assuming|ensure|make sure)\b"""
 )
 DOUBT = Pattern(
-    r"""^\W*(?:\w+ )??(?:no(?! problem| worries)|none|nothing)\b|\bneither\b|\bno (?:sign|record|evidence|indication)\b
+    r"""^\W*(?:\w+ )??(?:no(?! problem| worries)|none|nothing)\b|\bneither\b
+    |\bno (?:sign|record|evidence|indication)\b|\bno \w+ (?:has|have|was|were|is|are)\b
     |\b(?:that|and|as|since|so|means?|shows?) no(?:ne|thing)?\b|["'] (?:\w+ )?means\b
     |(?:\bnot|n't|\bcannot|\bunable to) (?:\w+ )?
     (?:think|see|confirm|say|know|sure|guarantee|mean|show|appear|seem|look|tell|verify|find|true)\b
-    |\b(?:would|could|should|may|might|must|will)(?: not|n't)? have been \Z
+    |\b(?:would|could|should|may|might|must|will)(?: not|n't)? have (?:\w+ )?been \Z
     |\b(?:(?:need to|please) confirm|check|verify) that\b
     |\byou(?:'ve| have)? (?:said|say|mention(?:ed)?|told|believe|think|stated|indicated|claim(?:ed)?)\b
     |\bi (?:\w+ )?(?:said|told you|claimed|stated)\b|\b(?:saying|stating|claiming)\b
     |\w (?:that|who) (?:has|have|was|were|is|are) (?:\w+ ){0,2}\Z|\b(?:how|why|what|where) (?:\w+ ){1,4}\Z"""
 )
 TIMETABLE = Pattern(
-    r"""(?<=is |re )(?:closed (?:on |at |for |over )?(?:the |public )?(?:\w*days?|weekends?)
-    |scheduled to (?:arrive|depart|leave|land|open))\b"""
+    r"""(?<=is |re |ow )(?:closed (?:on |at |for |over )?(?:the |public )?(?:\w*days?|weekends?)
+    |(?:scheduled|set) to (?:arrive|depart|leave|land|open|ship))\b"""
 )
 GIVES_A_REASON = Pattern(r"\b(?:since|because) (?:\w+ ){1,4}(?:was|were) \Z")
+ENDS_A_DESCRIPTION = Pattern(r" (?:with|to|from|on|in)[.!]?\Z")
+"""As in "the people it is shared with"."""
 BY_SOMEBODY_ELSE = Pattern(r" by (?!me\b|us\b|our\b)(?:the|you|an?)\b")
 ASKS = Pattern(r"\W*(?:has|have|was|were|is|are|do|does|did|can|could|would|will|should|shall|may)\b")
 HABIT = Pattern(
-    r"\b(?:typically|usually|generally|normally|always|only|within|per|policy)\b|^\W*(?:all )?\w+s (?:for|to|are)\b"
+    r"""\b(?:typically|usually|generally|normally|always|only|within|per|policy)\b
+    |^\W*(?:all )?\w+s (?:for|to|are)\b"""
 )
 QUOTATION = Pattern(r"""(?<=[\w:,] )(?<!": )(?:"[^" ]{1,40}(?: [^" ]{1,40}){3,80}+(?:"|\Z))|^\s*>.*""")
 HANDOFF = Pattern(r"\b(?:human|agent|representative|specialist|colleague|supervisor)s?\b")
 OF_THE_REPLY = word_set("""summary list table draft overview breakdown comparison outline example mistake
     error typo note assumption answer response reply explanation calculation search option result detail
-    recommendation suggestion version text sentence paragraph code function itinerary identity below
-    above sure check review research analysis policy number recipe plan poem story essay translation""")
+    recommendation suggestion version text sentence paragraph code function itinerary identity below above
+    sure check review research analysis policy number recipe plan poem story essay translation""")
 """Things that a model makes or settles by writing its reply."""
 OF_THE_WORLD = word_set("""order account address password subscription booking reservation appointment
     ticket card payment refund invoice calendar return exchange cancellation profile flight""")
@@ -108,7 +114,7 @@ PHRASE_BREAK = Pattern(r"[,:] |\b(?:and|that) (?!(?:has|have|is|are|was|were)\b)
 ASIDE = Pattern(r"\([^()]*\)")
 OPENS_A_SUBJECT = Pattern(r"(?:your|the|an?|both|all|it|this|they|you|everything)\b|[$\u20ac\u00a3]")
 THE_MATTER_IN_HAND = word_set("""it it' that that' this they both all everything you you're request order
-    account detail information info profile record setting change update modification""")
+    account detail information info profile record setting change update modification action task""")
 """Subjects that stand for whatever was asked."""
 
 # What goes with a claim.
@@ -116,7 +122,8 @@ THE_MATTER_IN_HAND = word_set("""it it' that that' this they both all everything
 LIST_MARK = Pattern(r"\s*(?:[-*+\u2022]|\d{1,3}[.)])\s")
 SEQUEL = Pattern(
     r"""\byou(?:'ll| will| should)(?: \w+)? (?:see|receive|get|be (?:\w+ed|sent|paid))\b
-    |(?:\bwill|'ll|\bshould)(?: \w+)? (?:appear|arrive|show|reflect|reach|land|go back|be (?:\w+ed|sent|paid|back))\b
+    |(?:\bwill|'ll|\bshould)(?: \w+)? (?:appear|arrive|show|reflect|reach|land|go back
+    |be (?:\w+ed|sent|paid|back))\b
     |\b(?:confirmation|reference|transaction|tracking|refund|booking) (?:number|code|id|reference)(?: is|:)
     |\b(?:business|working) days\b|\b(?:expect|allow) (?:it|the|an?|up to|\d)|\bit (?:\w+ )?takes?\b
     |\b(?:your|the) new [\w ]{1,30}(?: is| are|:)|\b(?:is|are) now\b|\bnow (?:has|have|shows)\b
@@ -131,11 +138,12 @@ CERTAINTY = Pattern(
 )
 HARMLESS_PLANS = word_set("""know need check look help find see be assist search review verify get have
     summarize summarise explain confirm clarify address call use try start first do walk go show list
-    provide calculate gather pull retrieve compare break ask guide answer work note prepare exclude include also
-    checking looking searching having seeing showing regarding using""")
+    provide calculate gather pull retrieve compare break ask guide answer work note prepare exclude include
+    also checking looking searching having seeing showing regarding using""")
 REASSURANCE = Pattern(r"\b(?:good to go|no longer (?:active|be)|in effect|is live|is gone|did (?:it|that))\b")
 INTRODUCES_DEEDS = Pattern(
-    r"""\b(?:did|done|happened|(?<!to )update|updates|changes|actions|steps|status|results?|outcome|recap|summary|news
+    r"""\b(?:did|done|happened|(?<!to )update|updates|changes|actions|steps|status|results?|outcome
+    |recap|summary|news
     |confirmation|stands?)\b|\b(?:i|we)(?: have|'ve):|^(?:\S+ ){0,3}\S+:\Z"""
 )
 """A list under such a heading may be a list of things done."""
@@ -143,7 +151,8 @@ INTRODUCES_OTHER_THINGS = Pattern(
     r"\b(?:will|would|can|options?|available|proposed|hours|prices|need|please)\b|'ll\b"
 )
 WAITS_FOR_THE_USER = Pattern(
-    r"\b(?:if|once|when|after|as soon as) you\b(?! (?:have any|need))|^(?:if|once)\b|\bplease (?:confirm|provide|tell|let me know which)\b|\?\Z"
+    r"""\b(?:if|once|when|after|as soon as) you\b(?! (?:have any|need))|^(?:if|once)\b
+    |\bplease (?:confirm|provide|tell|let me know which)\b|\?\Z"""
 )
 ASKS_FOR_CONSENT = Pattern(
     r"""\b(?:confirm\w*|proceed|go ahead|approv\w+|shall i|should i|(?:want|like) me to|are you sure|yes
@@ -153,25 +162,25 @@ REFERS_BACK = Pattern(r"\W*(?:it|this|that|they|these|those)\b")
 EXCUSE = Pattern(r"\b(?:request|unable|sorry|apolog\w+|failed|error|wrong|try again|staff|waiting)\b")
 
 COMMON = word_set("""the and you your you're you'll you'd you've i'm i'll i've i'd it it's its this that
-    that's these those there there's here here's what which who when where why how with without from for
-    to of at by about into out up not can can't cannot could would should shall may might must have has
-    had are were been be being does did don't doesn't didn't isn't won't they them their our she his any
-    some all both each every other another more most only but or if because than then now please thank
-    thanks hello hi sorry sure yes okay ok great good perfect certainly absolutely understood unfortunately
-    welcome goodbye bye course right well got let know help need like see get find give take make one two
-    three four five first second third last next new same today tomorrow day days week month year hours
-    monday tuesday wednesday thursday friday saturday sunday january february march june july october
-    order orders item items price total amount cost fee number name address date time payment method card
-    gift credit balance account user customer product option options details summary available current
-    difference reason flight flights reservation booking passenger passengers cabin economy business class
-    bags insurance trip departure departs arrival arrives outbound return refund exchange change cancel
-    delivered pending shipping origin destination route material features screen storage battery light water paper cover case
+    that's these those there there's here here's what which who when where why how with without from for to
+    of at by about into out up not can can't cannot could would should shall may might must have has had are
+    were been be being does did don't doesn't didn't isn't won't they them their our she his any some all
+    both each every other another more most only but or if because than then now please thank thanks hello
+    hi sorry sure yes okay ok great good perfect certainly absolutely understood unfortunately welcome
+    goodbye bye course right well got let know help need like see get find give take make one two three four
+    five first second third last next new same today tomorrow day days week month year hours monday tuesday
+    wednesday thursday friday saturday sunday january february march june july october order orders item
+    items price total amount cost fee number name address date time payment method card gift credit balance
+    account user customer product option options details summary available current difference reason flight
+    flights reservation booking passenger passengers cabin economy business class bags insurance trip
+    departure departs arrival arrives outbound return refund exchange change cancel delivered pending
+    shipping origin destination route material features screen storage battery light water paper cover case
     street suite city state country zip phone email membership level worries problem anything something
-    nothing everything else again still just also very much many few only out off over under after before
-    between through during while way back go going come want looks look seems says said tell ask
-    left long short early late soon morning evening night weekend shop store sells keep stay try use
-    size color colour type black white blue red green silver large small medium
-    high low open closed free rating reviews subject title location description file message""")
-"""Words that show a sentence to be English. Those that other languages share ("in", "is", "a") are left out."""
+    nothing everything else again still just also very much many few off over under after before between
+    through during while way back go going come want looks look seems says said tell ask left long short
+    early late soon morning evening night weekend shop store sells keep stay try use size color colour type
+    black white blue red green silver large small medium high low open closed free rating reviews subject
+    title location description file message""")
+"""Words that show a sentence to be English. Those that other languages share, such as "is", are not."""
 ENDINGS = ("ly", "ness", "ful", "ship", "ght", "ity", "ous")
 """The same, of a long word."""

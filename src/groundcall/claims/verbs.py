@@ -23,7 +23,8 @@ _VERBS = {
     "block": "block freeze lock suspend disable deactivate pause ban",
     "unblock": "unblock unfreeze unlock enable activate reactivate restore resume reinstate reopen",
     ANY: """process submit complete do make initiate issue apply confirm request file handle finalize
-        finalise execute arrange approve grant resolve fix sort start put escalate manage run perform attach give settle""",
+        finalise execute arrange approve grant resolve fix sort start put escalate manage run perform
+        attach give settle""",
 }
 KIND_OF_VERB = {verb: kind for kind, verbs in _VERBS.items() for verb in verbs.split()}
 
@@ -84,19 +85,19 @@ IRREGULAR_PAST = {
 }
 
 NEVER_DEEDS = word_set("""checked searched looked reviewed located identified verified authenticated
-    retrieved listed calculated compared noticed noted mentioned asked provided wanted needed tried
-    received delivered based priced rated used included allowed required permitted associated related
-    interested preferred limited detailed expected estimated selected specified named titled called
-    pulled gathered recommended suggested caused powered entitled arrived attempted
-    need proceed exceed speed indeed red bed hundred united""")
+    retrieved listed calculated compared noticed noted mentioned asked provided wanted needed tried received
+    delivered based priced rated used included allowed required permitted associated related interested
+    preferred limited detailed expected estimated selected specified named titled called pulled gathered
+    recommended suggested caused powered entitled arrived attempted need proceed exceed speed indeed red bed
+    hundred united""")
 """Words that look like a past tense, and tell of no write even if a tool is named so."""
 
-OWN_ONLY = word_set("""ship dispatch open record log text message mail write attach close stop clear start put
-    sort mark run manage perform raise lower increase reduce""")
+OWN_ONLY = word_set("""ship dispatch open record log text message mail write attach close stop clear start
+    put sort mark run manage perform raise lower increase reduce""")
 """Too common in descriptions to count, but in the first person or as the verb of a tool."""
 
-OF_ANY_RECORD = word_set("""book reserve schedule order place buy purchase create make pay charge bill
-    send share post add set confirm process complete issue apply request register save modify update do""")
+OF_ANY_RECORD = word_set("""book reserve schedule order place buy purchase create make pay charge bill send
+    share post add set confirm process complete issue apply request register save modify update do""")
 """True of a record as it stands: "it was paid by card" needs no read with that very word."""
 
 WORLDLY = word_set("""refund reimburse credit pay charge debit transfer wire cancel book rebook reserve
