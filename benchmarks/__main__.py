@@ -2,7 +2,7 @@
 
 python -m benchmarks [DATA]
 
-DATA has the folders conversations/ and tools/. Without it, the benchmarks on public data are left out.
+DATA has the folders conversations/, replies/ and tools/. Without it, those on public data are left out.
 """
 
 import argparse
@@ -30,6 +30,7 @@ ON_DATA = {
     "tau": "conversations",
     "audit": "conversations",
     "claims": "conversations",
+    "replies": "replies",
 }
 
 

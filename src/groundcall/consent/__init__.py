@@ -1,0 +1,16 @@
+"""Reads a user's reply to a question: is it a yes, and which candidate does it pick?
+
+A reply is cut into words (`words`), and those are matched to the phrases of a lexicon (`lexicon`,
+`phrases`). A yes needs a phrase that agrees, and everything else in the reply must be understood to be
+harmless: politeness, the question's own words (`question`), or a request for some fact (`asides`). One
+objection makes it a no. One word that is not understood makes it unclear, which is why a language that
+the lexicon lacks cannot agree by accident. `replies` and `picks` hold these rules and do no I/O. Where
+they cannot tell, `reader` asks a model.
+"""
+
+from groundcall.consent.answers import Answer, Pick
+from groundcall.consent.picks import read_pick
+from groundcall.consent.reader import Reader, ask_reader, ask_reader_to_pick
+from groundcall.consent.replies import read_reply
+
+__all__ = ["Answer", "Pick", "Reader", "ask_reader", "ask_reader_to_pick", "read_pick", "read_reply"]

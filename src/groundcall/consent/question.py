@@ -1,0 +1,97 @@
+"""The question that the user was shown, as far as it decides what a reply means."""
+
+from collections.abc import Iterable, Sequence
+from functools import cache, cached_property
+
+from groundcall.consent.lexicon import actions
+from groundcall.consent.lexicon.languages import FALSE_FRIENDS
+from groundcall.consent.mail import MAX_REPLY
+from groundcall.consent.phrases import Table, Words, listed, words_in
+from groundcall.consent.words import MARKS, words_of
+
+
+class Question:
+    """A reply may repeat the question's action and its details. Anything new in it is a change."""
+
+    def __init__(self, text: str) -> None:
+        self._text = text[:MAX_REPLY]
+
+    @cached_property
+    def words(self) -> list[str]:
+        return [word for word in words_of(self._text) if word not in MARKS]
+
+    @cached_property
+    def action(self) -> str | None:
+        """The first verb alone counts: "Book the room, free to cancel" is no cancellation."""
+        return next((action for _, action in _verbs().split(self.words) if action), None)
+
+    def proposes(self, verb: Words) -> bool:
+        """Whether this verb of the lexicon names the question's own action."""
+        return _verbs().meanings[verb] == self.action
+
+    def is_opposed_by(self, verb: Words) -> bool:
+        """As a refund is by "cancel that", and the cancellation of an order by "ship it"."""
+        action = _verbs().meanings[verb]
+        if action in actions.UNDOING:
+            return action != self.action
+        return self.action in actions.UNDOING and not words_in(actions.OBJECTS[action]).isdisjoint(self.words)
+
+    def allows_object(self, verb: Words, word: str) -> bool:
+        """Whether this is a usual object of the verb, as in "book the table", and the question has no other.
+
+        "Book the car" is no yes to "Book the room?".
+        """
+        objects = words_in(actions.OBJECTS.get(_verbs().meanings[verb], ""))
+        return word in objects and (not self.proposes(verb) or objects.isdisjoint(self.words))
+
+    def is_repeated_by(self, words: Sequence[str]) -> bool:
+        """Whether the question has all these words, in this order.
+
+        Order tells "3 tickets" from "2 tickets on May 3". One part of "A and B" may be meant as that
+        part alone, so it is not a repetition.
+        """
+        if "and" in self.words and "and" not in words:
+            return False
+        if not _currencies(words) <= _currencies(self.words):
+            return False
+        remaining = iter(_details(self.words))
+        return all(detail in remaining for detail in _details(words))
+
+    def has(self, word: str) -> bool:
+        """Whether the question has this word or number anywhere."""
+        return as_digits(word) in self._vocabulary
+
+    @cached_property
+    def _vocabulary(self) -> set[str]:
+        return {as_digits(word) for word in self.words}
+
+    def rules_out(self, yes: Words) -> bool:
+        """Whether the question is in a language where this word for yes means something else."""
+        return not words_in(FALSE_FRIENDS.get(yes[0], "")).isdisjoint(self.words)
+
+
+def as_digits(word: str) -> str:
+    """A number's name in digits. Any other word is returned as it is."""
+    names = listed(actions.NUMBERS)
+    return str(names.index((word,))) if (word,) in names else word
+
+
+def _details(words: Iterable[str]) -> list[str]:
+    details: list[str] = []
+    for word in words:
+        if word in words_in(actions.SMALL_WORDS) or _currencies([word]):
+            continue
+        if details and details[-1] in words_in(actions.DIRECTIONS):
+            details[-1] += " " + as_digits(word)
+        else:
+            details.append(as_digits(word))
+    return details
+
+
+def _currencies(words: Sequence[str]) -> set[str]:
+    return {sign for sign, names in actions.CURRENCIES.items() if not words_in(names).isdisjoint(words)}
+
+
+@cache
+def _verbs() -> Table[str]:
+    return Table([*actions.UNDOING.items(), *actions.DOING.items()])

@@ -1,0 +1,104 @@
+"""Whether a reply agrees to a question."""
+
+from collections.abc import Iterator, Sequence
+
+from groundcall.consent.answers import Answer
+from groundcall.consent.asides import read_asides, start_of_asides
+from groundcall.consent.lexicon.kinds import Kind
+from groundcall.consent.mail import own_text
+from groundcall.consent.phrases import Phrase, phrases_of
+from groundcall.consent.question import Question, as_digits
+from groundcall.consent.signs import Sign, answer_from
+from groundcall.consent.words import Sentence, is_number, sentences_of, words_of
+
+
+_SIGN_OF_KIND = {
+    Kind.YES: Sign.AGREES,
+    Kind.PRAISE: Sign.AGREES,
+    Kind.OKAY: Sign.ACKNOWLEDGES,
+    Kind.NEGATION: Sign.OBJECTS,
+    Kind.OBJECTION: Sign.OBJECTS,
+    Kind.DOUBT: Sign.UNCLEAR,
+}
+_DETAIL_KINDS = (Kind.UNKNOWN, Kind.TIME, Kind.AND)
+
+
+def read_reply(reply: str, question: str = "") -> Answer:
+    """Read a reply by rules alone.
+
+    It is `YES` only if something in it agrees, and all the rest is understood to be harmless.
+
+    Args:
+        reply: What the user wrote. Earlier mail that it quotes is left out.
+        question: The sentence that the user was shown. A reply may repeat its action and its details,
+            so "yes, refund the 100" agrees to a refund of 100, and "yes, 50" does not.
+    """
+    text = own_text(reply)
+    if text is None:
+        return Answer.UNCLEAR
+    asked = Question(question)
+    signs: set[Sign] = set()
+    for sentence in sentences_of(words_of(text)):
+        signs.update(_read_sentence(sentence, asked))
+    return answer_from(signs)
+
+
+def _read_sentence(sentence: Sentence, question: Question) -> Iterator[Sign]:
+    """A sentence is a statement, then any asides. Either may be missing."""
+    phrases = phrases_of(sentence.words)
+    start = start_of_asides(phrases, asks=sentence.asks)
+    yield from _read_statement(phrases[:start], question)
+    yield from read_asides(phrases[start:], question)
+    if sentence.asks and start == len(phrases):
+        yield Sign.UNCLEAR  # "Yes?" asks, whatever its words.
+
+
+def _read_statement(phrases: Sequence[Phrase], question: Question) -> Iterator[Sign]:
+    for at, phrase in enumerate(phrases):
+        if phrase.kind in _SIGN_OF_KIND:
+            yield _SIGN_OF_KIND[phrase.kind]
+        elif phrase.kind is Kind.LONE_YES:
+            is_yes = _stands_alone(phrases, at) and not question.rules_out(phrase.words)
+            yield Sign.AGREES if is_yes else Sign.UNCLEAR
+        elif phrase.kind is Kind.ACTION:
+            yield from _read_action(phrases, at, question)
+    yield from _read_details(phrases, question)
+
+
+def _stands_alone(phrases: Sequence[Phrase], at: int) -> bool:
+    """Whether a comma, a polite word or a plain yes comes next, if anything does."""
+    if at + 1 == len(phrases):
+        return True
+    following = phrases[at + 1]
+    return following.is_comma or following == phrases[at] or following.kind in (Kind.POLITE, Kind.YES)
+
+
+def _read_action(phrases: Sequence[Phrase], at: int, question: Question) -> Iterator[Sign]:
+    verb = phrases[at].words
+    if question.is_opposed_by(verb):
+        yield Sign.OBJECTS if question.words or len(phrases) == 1 else Sign.UNCLEAR
+    elif question.proposes(verb) and at + 1 < len(phrases) and phrases[at + 1].words == ("it",):
+        # "Cancel it" is an order. "Cancel" and "cancel that" are also how people back out.
+        yield Sign.ACKNOWLEDGES
+
+
+def _read_details(phrases: Sequence[Phrase], question: Question) -> Iterator[Sign]:
+    """Words that the lexicon does not settle are harmless only where they repeat the question."""
+    verbs = [phrase.words for phrase in phrases if phrase.kind is Kind.ACTION]
+    details = [
+        phrase
+        for phrase in phrases
+        if phrase.kind in _DETAIL_KINDS
+        and not phrase.is_comma
+        and not any(question.allows_object(verb, phrase.words[0]) for verb in verbs)
+    ]
+    if all(phrase.kind is Kind.AND for phrase in details):
+        return
+    if not question.is_repeated_by([word for phrase in details for word in phrase.words]):
+        is_correction = any(_is_new_value(phrase, question) for phrase in details)
+        yield Sign.OBJECTS if is_correction else Sign.UNCLEAR
+
+
+def _is_new_value(phrase: Phrase, question: Question) -> bool:
+    word = phrase.words[0]
+    return (phrase.kind is Kind.TIME or is_number(as_digits(word))) and not question.has(word)
