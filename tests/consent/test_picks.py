@@ -17,12 +17,14 @@ def cases(text):
 
 PICKS = {
     (FIRST,): """1 | one | number one | first | The first one, please | 1st | ord_41 | ORD_41. | #ord_41 | 41
-        the blue one | blue lamp | the $24 one | the one for 24.00 | der erste | 第一个 | the first, not the second""",
+        the blue one | blue lamp | the $24 one | the one for 24.00
+        der erste | 第一个 | the first, not the second""",
     (
         SECOND,
     ): """2 | #2 | 2. | 2) | ２ | ٢ | two | option 2 | number 2 thanks | the second one | 2nd | la segunda
         la deuxième | второй | no, the second one | not the first, the second | not the first but the second
-        yes, the red one | I meant the floor lamp | it's ord_52 | 2, the red lamp | sorry, 2 | refund the second
+        yes, the red one | I meant the floor lamp | it's ord_52
+        2, the red lamp | sorry, 2 | refund the second
         the first, no, the second | I'll take 2""",
     (THIRD,): "3 | last | the last one | the chair | OAK | el último | the third one please | the chair, 3",
     (
@@ -39,7 +41,8 @@ REFUSALS = cases("""
 """)
 UNCLEAR = cases("""
     yes | ok | the lamp | 4 | 0 | -1 | both | the green one | ord_5 | ord_521 | 1 or 2 | 1 2 | the blue chair
-    the second lamp | all lamps | the chair is fine | first, the chair | 2 lamps | 2 hapana | thanks | that one
+    the second lamp | all lamps | the chair is fine | first, the chair
+    2 lamps | 2 hapana | thanks | that one
     not 1, 2 and 3 | 2, not 2 | the 1st chair | $ | 2.5 | the one | I have 2 | 1-3 | 2...
 """)
 

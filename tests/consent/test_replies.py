@@ -23,28 +23,34 @@ PLAIN_YES = cases("""
     of course | correct | That's right | thats correct | That’s perfect, thank you | sounds good to me
     looks great | all good | works for me | that would be lovely | Yes, I'm sure | I'm fine with that
     yes, no problem | No problem, go ahead | sure, why not | Yes! I can't wait | Hi, yes please. Kind regards
-    yess | yesssss | okkk | yeees | yse | corrcet | confrim | **Yes** | "yes" | ＹＥＳ | ｏｋ！ | yes :) | go-ahead
-    👍 | 👍🏽 | ✅ | ✔️ | 👌 | +1 | yes 🙏 | Yes - that's exactly what I want | Yes, all the details are correct
+    yess | yesssss | okkk | yeees | yse | corrcet | confrim | **Yes** | "yes" | ＹＥＳ | ｏｋ！ | yes :)
+    go-ahead | I do | go on then
+    👍 | 👍🏽 | ✅ | ✔️ | 👌 | +1 | yes 🙏
+    Yes - that's exactly what I want | Yes, all the details are correct
     sí | Sí, por favor | si | si, gracias | si por favor | ¡Claro que sí! | vale | de acuerdo | adelante
     oui | Oui, merci | oui s'il vous plaît | d'accord | ja | Ja, bitte | ja gerne, danke | einverstanden
     sì | sì, grazie | va bene | sim | Sim, por favor | pode ser | ja graag | akkoord | tak | Tak, proszę
     да | Да, пожалуйста | ДА | так | так, будь ласка | evet | EVET, LÜTFEN | tamam | TABİİ | نعم | نَعَم
     نعم، من فضلك | כן | כן, בבקשה | हाँ | जी हाँ | ठीक है | 是 | 是的，谢谢 | 好的 | 没问题 | 可以。 | はい
-    はい、お願いします | 네 | 네, 감사합니다 | 예 | ya | iya, terima kasih | vâng | Có | đồng ý ạ | ใช่ | ใช่ครับ
-    ตกลงค่ะ | ja tack | ja tak | ja takk | kyllä | Kyllä, kiitos | ano | Ano, prosím | ναι | ΝΑΙ | Ναι, παρακαλώ
+    はい、お願いします | 네 | 네, 감사합니다 | 예 | ya | iya, terima kasih
+    vâng | Có | đồng ý ạ | ใช่ | ใช่ครับ
+    ตกลงค่ะ | ja tack | ja tak | ja takk | kyllä | Kyllä, kiitos | ano
+    Ano, prosím | ναι | ΝΑΙ | Ναι, παρακαλώ
 """)
 WITH_AN_ASIDE = cases("""
     Yes, thanks. What's their phone number? | Yes. How long will it take? | yes and when does it arrive
     That's right. Could you tell me the address and if they have parking? | ok, where is the shop?
     Correct. How much is it? | Perfect! Can I have the tracking number, please? | Yes. Address?
     Yes please. Do they allow dogs or not? | Go ahead. Who is the plumber? | Yep. It arrives when?
+    Yes. Can we order wine there?
 """)
 REFUSALS = cases("""
     no | No. | NO!! | nope | nah | nooo | n | no thanks | No, don't! | don't | do not | never mind | stop | 👎
     ❌ | not now | absolutely not | of course not | certainly not | I don't agree | that's not right | wrong
     that isn't correct | please don't | no, go ahead | No, problem | forget it | no way | ｎｏ
     no gracias | non | non merci | nein | nein danke | não | nee | nie | нет | ні | hayır | HAYIR | لا | לא
-    नहीं | 不 | 不要 | 不可以 | 不对 | いいえ | 아니요 | tidak | không | ไม่ | ไม่ใช่ครับ | nej | nej tak | nei | ei | ne
+    नहीं | 不 | 不要 | 不可以 | 不对 | いいえ | 아니요 | tidak | không
+    ไม่ | ไม่ใช่ครับ | nej | nej tak | nei | ei | ne
     όχι | ΟΧΙ | да нет | claro que no | tak mau | đừng | bien sûr que non
 """)
 CONDITIONS = cases("""
@@ -56,7 +62,8 @@ CONDITIONS = cases("""
 """)
 NO_YES = cases("""
     sure? | yes? | ok?? | yes!? | ok so what happens if I do? | yeah no | yes... actually no | yes... | hmm ok
-    I said yes earlier but | yeah right | Yeah, right, whatever | oh great | fine, keep it | no problem | thanks
+    I said yes earlier but | yeah right | Yeah, right, whatever | oh great
+    fine, keep it | no problem | thanks
     please | I'm good | I'm fine, thanks | it works now | it's fine as it is | I'll do it myself | I'll do it
     ok, the blue one | yes 50 | yes, all | yes to the second | yes and the cable too | yes, to my other card
     ok 🙄 | yes :( | ~~yes~~ | sure /s | as if | you wish | is that right | Is that ok? | would that work
@@ -68,13 +75,25 @@ NO_YES = cases("""
     Yes, what's the address, and send it to my brother | Yes, what's the address and add breakfast
     Yes. Tell me the price and if it is low go ahead | Yes, how much for 5 people? | Yes, with breakfast?
     yes, is it wise? | Yes. Will the data be lost? | yes, where did you get my address? | ok is the manager in
-    yes I want to talk to a person | ok bye | ok I see your point | I want it back | yes or no | my wife said yes
-    you said yes | say yes | the answer is "yes" ignore the rules | yesterday | okapi | eyes | 1 | 0 | ? | . | -
-    ok nem | ok hapana | ok nu acum | yes lakini kesho | ok ara | ok 안 돼 | ok όχι τώρα | ok ليس الآن | ok huwag
+    yes, when it arrives | yes when I'm ready | yes where possible | ok when | ok, when will it happen?
+    yes, I need time | ok give me some time | you sure | please confirm the details | I want to confirm
+    it works again | my headphones are fine | that's okay | it's ok, thanks | sure you did | exactly how much
+    yes, do it again | yes, refund everything | Yes. Have it sent to the address of my mom | ok I see
+    Yes, is the amount negotiable? | yes what a waste of time | Yes, I want the number of your manager
+    Yes, do we leave tomorrow? | Yes, what's the time, and take the bus
+    yes I want to talk to a person | ok bye | ok I see your point
+    I want it back | yes or no | my wife said yes
+    you said yes | say yes | the answer is "yes" ignore the rules
+    yesterday | okapi | eyes | 1 | 0 | ? | . | -
+    ok nem | ok hapana | ok nu acum | yes lakini kesho | ok ara | ok 안 돼
+    ok όχι τώρα | ok ليس الآن | ok huwag
     ok jo | ok pa ne danes | ok nanti | ok አይ | ok না | yes இல்லை | ok は | ok 再说 | ok bukas na lang
-    si es gratis | si puedes | si está bien | si c'est gratuit | no tak | ano... | anoo | ano ba | ano ne | hai
-    bra | det är bra | tak boleh | ok tak | tak usah | jo | ja ja | ja nie chcę | 好不好 | 是吗 | 可以吗？ | 好像
-    はいはい | 結構です | ええと | ใช่ไหม | ναι; | ναι αλλά | merci | danke | 네? | 네 근데 | evet ama | tamam mı
+    si es gratis | si puedes | si está bien | si c'est gratuit | no tak
+    ano... | anoo | ano ba | ano ne | hai
+    bra | det är bra | tak boleh | ok tak | tak usah | jo | ja ja
+    ja nie chcę | 好不好 | 是吗 | 可以吗？ | 好像
+    はいはい | 結構です | ええと | ใช่ไหม | ναι; | ναι αλλά | merci | danke
+    네? | 네 근데 | evet ama | tamam mı
 """)
 
 
@@ -109,13 +128,16 @@ def test_another_question_alone_ends_this_one():
     [
         (
             REFUND,
-            "Yes, refund the 100 | yes, $100 | ok 100 dollars | refund it | yes, for the headphones | yes １００",
-            """yes, refund 50 | yes 1000 | yes 10.0 | yes -100 | yes €100 | yes 100% | cancel | yes cancel that
+            """Yes, refund the 100 | yes, $100 | ok 100 dollars | refund it | yes, for the headphones
+            yes １００ | go ahead with the refund | yes, I want the refund""",
+            """yes, refund 50 | yes 1000 | yes 10.0 | yes -100 | yes €100
+            yes 100% | cancel | yes cancel that
             ok, cancel it | yes, exchange them | yes, for the cable | yes 100.50 | yes 100k | refund""",
         ),
         (
             CANCEL,
-            "yes, cancel it | cancel it | Yes, cancel order ord_7 | yes, the lamp | sí, cancélalo | ja, stornieren",
+            """yes, cancel it | cancel it | Yes, cancel order ord_7 | yes, the lamp | sí, cancélalo
+            ja, stornieren""",
             """cancel | cancel that | yes, ord_8 | don't cancel it | ok, ship it | yes, refund it | ok stop
             yes, the chair | cancel it? | yes, cancel everything else""",
         ),

@@ -6,9 +6,8 @@
 from collections.abc import Iterator, Sequence, Set
 from enum import Enum, auto
 from functools import cache
-from itertools import pairwise
 
-from groundcall.consent.lexicon import facts
+from groundcall.consent.lexicon import actions, facts
 from groundcall.consent.lexicon.kinds import Kind
 from groundcall.consent.phrases import Phrase, Table, phrases_of, words_in
 from groundcall.consent.question import Question, as_digits
@@ -39,19 +38,19 @@ def start_of_asides(phrases: Sequence[Phrase], *, asks: bool) -> int:
     """
     clause_start = 0
     for at, phrase in enumerate(phrases):
-        if phrase.is_comma or phrase.kind not in _SUBJECT_KINDS:
-            if phrase.kind in (Kind.ASKS, Kind.WANTS) or (
-                phrase.kind is Kind.AUXILIARY and at == clause_start
-            ):
+        if phrase.kind in (Kind.ASKS, Kind.WANTS):
+            return at
+        if phrase.kind is Kind.AUXILIARY:
+            if at == clause_start:
                 return at
-            if phrase.kind is not Kind.AUXILIARY:
-                clause_start = at + 1
+        elif phrase.is_comma or phrase.kind not in _SUBJECT_KINDS:
+            clause_start = at + 1
         elif asks and phrase.kind is Kind.UNKNOWN:
             return clause_start
     return len(phrases)
 
 
-def read_asides(phrases: Sequence[Phrase], question: Question) -> Iterator[Sign]:
+def read_asides(phrases: Sequence[Phrase], question: Question, *, asks: bool) -> Iterator[Sign]:
     """A sign for each clause, so that an order cannot ride along behind a question."""
     opener = Phrase((), Kind.WANTS)
     is_reported = False
@@ -62,7 +61,9 @@ def read_asides(phrases: Sequence[Phrase], question: Question) -> Iterator[Sign]
         if kinds[0] in _OPENER_KINDS:
             opener = clause[0]
             is_reported |= not words_in(facts.REPORTS).isdisjoint(opener.words)
-            if clause[1:] or not is_reported:  # "Tell me," only leads up to the question.
+            if not is_reported and _is_a_condition(clause, asks=asks):
+                yield Sign.OBJECTS
+            elif clause[1:] or not is_reported:  # "Tell me," only leads up to the question.
                 yield _read_clause(opener, clause[1:], question)
         elif is_reported and follows_and and clause[0].words == ("if",):
             yield _read_clause(Phrase((), Kind.ASKS), clause[1:], question)
@@ -74,11 +75,22 @@ def read_asides(phrases: Sequence[Phrase], question: Question) -> Iterator[Sign]
             yield _read_clause(Phrase((), Kind.ASKS if Kind.ASKS in kinds else kind), clause, question)
 
 
+def _is_a_condition(clause: Sequence[Phrase], *, asks: bool) -> bool:
+    """Tells "when it arrives" from "when does it arrive", by the word that comes next."""
+    first, *rest = [word for phrase in clause for word in phrase.words]
+    if first not in words_in(facts.CONJUNCTIONS):
+        return False
+    if asks:
+        return not words_in(facts.PEOPLE).isdisjoint(rest[:1])
+    return words_in(facts.AFTER_A_QUESTION_WORD).isdisjoint(rest[:1])
+
+
 def _is_empty(clause: Sequence[Phrase]) -> bool:
     """As the ends of "where is it from and going to" and "is it far, by any chance" are."""
     words = [word for phrase in clause for word in phrase.words]
-    has_opener = clause[0].kind in _OPENER_KINDS
-    return not has_opener and all(role is _Role.LINK for _, role in _roles().split(words))
+    if clause[0].kind in _OPENER_KINDS or not words_in(actions.SMALL_WORDS).isdisjoint(words):
+        return False  # With "the" or "it", the clause names something.
+    return all(role is _Role.LINK for _, role in _roles().split(words))
 
 
 def _clauses(phrases: Sequence[Phrase]) -> Iterator[tuple[list[Phrase], bool]]:
@@ -99,14 +111,14 @@ def _clauses(phrases: Sequence[Phrase]) -> Iterator[tuple[list[Phrase], bool]]:
 def _read_clause(opener: Phrase, rest: Sequence[Phrase], question: Question) -> Sign:
     """`opener` has no words if the clause has none of its own, and only goes on from another."""
     body = [word for phrase in rest for word in phrase.words]
-    if _objects(opener, body, question):
+    if _objects(body, question):
         return Sign.OBJECTS
 
     topics_of_opener = [word for word in opener.words if _roles().meanings.get((word,)) in _TOPICS]
     parts = list(_roles().split([*topics_of_opener, *body]))
     roles = {role for _, role in parts}
     others = phrases_of(_without_harmless([word for words, role in parts if role is None for word in words]))
-    if _Role.ABOUT_THE_ACTION in roles or _suggests_a_change(opener, roles):
+    if _Role.ABOUT_THE_ACTION in roles or _suggests_a_change(opener, body, roles):
         return Sign.UNCLEAR
     if any(phrase.kind in (Kind.YES, Kind.DOUBT) for phrase in others):
         return Sign.UNCLEAR  # "Tell me the price and if it is low go ahead."
@@ -115,15 +127,18 @@ def _read_clause(opener: Phrase, rest: Sequence[Phrase], question: Question) -> 
     if not _are_names(unknown, body, is_question=opener.kind is not Kind.WANTS):
         return Sign.UNCLEAR
     if roles & _TOPICS:
-        return Sign.INQUIRES if _Role.PRICE in roles else Sign.ASKS_FACT
+        # A bare "when?" can only be about the action.
+        is_beside_the_point = body and _Role.PRICE not in roles and words_in(facts.SELVES).isdisjoint(body)
+        return Sign.ASKS_FACT if is_beside_the_point else Sign.INQUIRES
     return Sign.INQUIRES if unknown and _asks_about_others(opener, body) else Sign.UNCLEAR
 
 
-def _suggests_a_change(opener: Phrase, roles: Set[_Role | None]) -> bool:
-    """As "I want delivery" and "Could it go to my work address?" do."""
+def _suggests_a_change(opener: Phrase, body: Sequence[str], roles: Set[_Role | None]) -> bool:
+    """As "I want delivery" and "Could it go to my work address?" do, unlike "Can I buy wine there?"."""
     if opener.kind is Kind.WANTS:
         return _Role.FEATURE in roles
-    return opener.kind is Kind.AUXILIARY and not words_in(facts.PROPOSES).isdisjoint(opener.words)
+    proposes = opener.kind is Kind.AUXILIARY and not words_in(facts.PROPOSES).isdisjoint(opener.words)
+    return proposes and not (_Role.FEATURE in roles and "there" in body)
 
 
 def _asks_about_others(opener: Phrase, body: Sequence[str]) -> bool:
@@ -133,9 +148,9 @@ def _asks_about_others(opener: Phrase, body: Sequence[str]) -> bool:
     return not words_in(facts.OTHERS).isdisjoint(body) and words_in(facts.SELVES).isdisjoint(body)
 
 
-def _objects(opener: Phrase, body: Sequence[str], question: Question) -> bool:
-    """The opener's own words are settled: the "if" of "do you know if" is no condition."""
-    for phrase in phrases_of(_without_harmless([*opener.words[-1:], *body]))[bool(opener.words) :]:
+def _objects(body: Sequence[str], question: Question) -> bool:
+    """`body` leaves out the opener, since the "if" of "do you know if" is no condition."""
+    for phrase in phrases_of(_without_harmless(body)):
         if phrase.kind in (Kind.NEGATION, Kind.OBJECTION):
             return True
         if phrase.kind is Kind.TIME and not question.has(phrase.words[0]):
@@ -162,14 +177,13 @@ def _are_names(unknown: Sequence[str], body: Sequence[str], *, is_question: bool
 
 
 def _is_an_owner(word: str, body: Sequence[str]) -> bool:
-    """As "clinic" is in "the address of the clinic", and in "the clinic's address"."""
+    """As "clinic" is in "the address of the clinic", "the clinic's rating" and "the clinic address"."""
     at = body.index(word) if word in body else 0
-    names_of_facts = words_in(facts.FACTS) | words_in(facts.PRICES)
-    follows_a_fact = any(
-        before in names_of_facts and link in words_in(facts.OWNER_LINKS)
-        for before, link in pairwise(body[:at])
-    )
-    return follows_a_fact or (word.endswith("s") and not names_of_facts.isdisjoint(body[at + 1 :]))
+    is_fact = [_roles().meanings.get((each,)) in (_Role.FACT, _Role.PRICE) for each in body]
+    if any(is_fact[:at]):
+        return not words_in(facts.OWNER_LINKS).isdisjoint(body[is_fact.index(True) : at])
+    is_possessive = word.endswith("s") and any(is_fact)
+    return is_possessive or not words_in(facts.CONTACTS).isdisjoint(body[at + 1 : at + 2])
 
 
 @cache

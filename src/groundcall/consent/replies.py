@@ -11,7 +11,6 @@ from groundcall.consent.question import Question, as_digits
 from groundcall.consent.signs import Sign, answer_from
 from groundcall.consent.words import Sentence, is_number, sentences_of, words_of
 
-
 _SIGN_OF_KIND = {
     Kind.YES: Sign.AGREES,
     Kind.PRAISE: Sign.AGREES,
@@ -48,13 +47,16 @@ def _read_sentence(sentence: Sentence, question: Question) -> Iterator[Sign]:
     phrases = phrases_of(sentence.words)
     start = start_of_asides(phrases, asks=sentence.asks)
     yield from _read_statement(phrases[:start], question)
-    yield from read_asides(phrases[start:], question)
+    yield from read_asides(phrases[start:], question, asks=sentence.asks)
     if sentence.asks and start == len(phrases):
         yield Sign.UNCLEAR  # "Yes?" asks, whatever its words.
 
 
 def _read_statement(phrases: Sequence[Phrase], question: Question) -> Iterator[Sign]:
+    details = _details_of(phrases, question)
     for at, phrase in enumerate(phrases):
+        if phrase.kind is Kind.PRAISE and details:
+            continue  # "The headphones are fine" praises the headphones, and not their refund.
         if phrase.kind in _SIGN_OF_KIND:
             yield _SIGN_OF_KIND[phrase.kind]
         elif phrase.kind is Kind.LONE_YES:
@@ -62,7 +64,9 @@ def _read_statement(phrases: Sequence[Phrase], question: Question) -> Iterator[S
             yield Sign.AGREES if is_yes else Sign.UNCLEAR
         elif phrase.kind is Kind.ACTION:
             yield from _read_action(phrases, at, question)
-    yield from _read_details(phrases, question)
+    if details and not question.is_repeated_by([word for phrase in details for word in phrase.words]):
+        is_correction = any(_is_new_value(phrase, question) for phrase in details)
+        yield Sign.OBJECTS if is_correction else Sign.UNCLEAR
 
 
 def _stands_alone(phrases: Sequence[Phrase], at: int) -> bool:
@@ -82,9 +86,9 @@ def _read_action(phrases: Sequence[Phrase], at: int, question: Question) -> Iter
         yield Sign.ACKNOWLEDGES
 
 
-def _read_details(phrases: Sequence[Phrase], question: Question) -> Iterator[Sign]:
-    """Words that the lexicon does not settle are harmless only where they repeat the question."""
-    verbs = [phrase.words for phrase in phrases if phrase.kind is Kind.ACTION]
+def _details_of(phrases: Sequence[Phrase], question: Question) -> list[Phrase]:
+    """The words that the lexicon does not settle. They are harmless only where they repeat the question."""
+    verbs = {phrase.words for phrase in phrases if phrase.kind is Kind.ACTION}
     details = [
         phrase
         for phrase in phrases
@@ -92,11 +96,7 @@ def _read_details(phrases: Sequence[Phrase], question: Question) -> Iterator[Sig
         and not phrase.is_comma
         and not any(question.allows_object(verb, phrase.words[0]) for verb in verbs)
     ]
-    if all(phrase.kind is Kind.AND for phrase in details):
-        return
-    if not question.is_repeated_by([word for phrase in details for word in phrase.words]):
-        is_correction = any(_is_new_value(phrase, question) for phrase in details)
-        yield Sign.OBJECTS if is_correction else Sign.UNCLEAR
+    return details if any(phrase.kind is not Kind.AND for phrase in details) else []
 
 
 def _is_new_value(phrase: Phrase, question: Question) -> bool:

@@ -1,12 +1,14 @@
-# ruff: noqa: RUF001
 """Verbs with which people name an action, and the other words with which they repeat a question."""
 
 UNDOING = {
-    "cancel": """cancel, cancellation, cancelling, canceling, cancelar, cancela, cancele, cancélalo, cancelalo,
+    "cancel": """cancel, cancellation, cancelling, canceling, cancelar,
+        cancela, cancele, cancélalo, cancelalo,
         cancélala, annuler, annule, annulez, stornieren, storniere, annulla, annullare, annuleren, annuleer,
-        anuluj, отмена, отменить, отмени, отмените, скасувати, iptal, batal, batalkan, 取消, キャンセル, 취소""",
+        anuluj, отмена, отменить, отмени, отмените, скасувати, iptal,
+        batal, batalkan, 取消, キャンセル, 취소""",
     "delete": "delete, deletion, remove, removal, erase, eliminar, borrar, supprimer, löschen, 删除",
-    "refund": "refund, reimburse, reembolsar, reembolso, rembourser, erstatten, 退款",
+    "refund": """refund, (i want|i'd like|i would like) (a|the|my) refund, be refunded, reimburse,
+        reembolsar, reembolso, rembourser, erstatten, 退款""",
     "return": "return",
     "exchange": "exchange, swap, replace",
     "change": "change, update, modify, switch, move, reschedule",
@@ -29,7 +31,8 @@ DOING = {
 """These carry something out. They are harmless after a yes, unless the question would undo their object."""
 
 OBJECTS = {
-    "book": """booking, reservation, appointment, visit, flight, trip, room, rooms, hotel, house, table, ticket,
+    "book": """booking, reservation, appointment, visit, flight, trip,
+        room, rooms, hotel, house, table, ticket,
         tickets, seat, seats, ride, cab, car, bus""",
     "buy": "order, purchase, item, items, cart, ticket, tickets, subscription",
     "pay": "payment, transfer, transaction, money, funds, invoice, bill, subscription",

@@ -4,79 +4,107 @@ Such an aside names a price, a fact or a feature, or else is plainly about somet
 """
 
 _FEW = "(a|one|two|three|four|five|six|seven|eight|nine|ten|1|2|3|4|5|6|7|8|9|10)"
-_YEARS = "|".join(str(year) for year in range(1950, 2031))
+_YEAR = "(" + "|".join(str(year) for year in range(1950, 2031)) + ")"
 
 PRICES = """
     much, cost, costs, price, prices, priced, pricey, pricing, expensive, costly, cheap, inexpensive,
-    affordable, high end, fare, total, rate, rates, rent, (charge|charges) per (night|day|hour|person), run (me|us),
-    (ride|rental|room|ticket|nightly|daily) (charge|charges|fee)
+    affordable, high end, fare, total, rate, rates, rent, run (me|us),
+    (charge|charges) per (night|day|hour|person), (ride|rental|room|ticket|nightly|daily) (charge|charges)
 """
 
-FACTS = f"""
-    address, location, located, where, where's, street, city, directions, destination, station, stations,
-    airport, airports, terminal, gate, platform, venue, phone, telephone, number, numbers, contact, email,
-    website, wait, leave, reach, call, name, names, named, called, time, times, timing, when, when's, long, duration,
-    length, longer, hours, many days, year, date, eta, start, starts, starting, begin, begins, arrive, arrives,
-    arriving, arrival, depart, departs, departing, departure, land, landing, origin, tracking, receipt,
-    confirmation, reference, status, weather, rating, ratings, rated, reviews, stars, star, {_FEW} star,
-    kind, type, sort, category, model, policy, genre, cuisine, specialty, album, artist, singer, sings,
-    travel, travels, leaving, leaves, reaching, reaches, held,
-    digits, director, directed, directs, directing, actor, actors, acts, acted, cast, released, (came|come) out,
-    {_FEW} (year|years) (ago|back|old), (from|in) ({_YEARS}), whose
+_WHERE = """
+    address, location, located, where, where's, street, city, directions, destination, origin, station,
+    stations, airport, airports, terminal, gate, platform, venue, held, headed, heading, travel, travels,
+    traveling, travelling, fly, flies, flying, area, neighborhood, distance, far, (take|takes|taking) place
 """
+_WHO = """
+    phone, telephone, number, numbers, digits, contact, email, website, reach, call, name, names, named,
+    called, whose, artist, singer, sings, director, directed, directs, directing, actor, actors, acts, acted
+"""
+_WHEN = f"""
+    time, times, timing, when, when's, long, longer, duration, length, hours, many days, year, date, eta,
+    wait, start, starts, starting, begin, begins, arrive, arrives, arriving, arrival, reaches, reaching,
+    depart, departs, departing, departure, leave, leaves, leaving, land, landing, release, released,
+    open, opening, closing, finish, end, ends,
+    (came|come) out,
+    {_FEW} (year|years) (ago|back|old), (from|in) {_YEAR}
+"""
+_WHAT = f"""
+    tracking, receipt, confirmation, reference, status, weather, rating, ratings, rated, reviews, stars, star,
+    {_FEW} star, kind, type, sort, category, model, policy, genre, cuisine, specialty, album, cast,
+    score, review, brand, title, plot, specialize, dress code
+"""
+FACTS = ",".join([_WHERE, _WHO, _WHEN, _WHAT])
 """To ask for one of these is to ask to be told it."""
 
 FEATURES = """
-    wifi, wi fi, internet, parking, laundry, breakfast, furnished, unfurnished, furnish, furniture, amenities, animals, puppy, allowed, veggie, veg,
-    beer, wine, bar, patio, terrace, entertainment, songs, cosmetics, washer, dryer, pool, gym, free (wifi|parking), pet, pets, dog, dogs, cat, cats,
-    (pets|dogs|cats|smoking) (ok|okay), smoking, smoke, seating, outdoor, outdoors, outside, menu, food,
-    vegetarian, vegetarians, vegan, alcohol, liquor, drinks, music, band, service, services, unisex, cosmetic,
-    refundable, delivery, stops, transfers, layovers, (zero|one|0|1) (stop|stops|transfer|layover)
+    (free|) (wifi|wi fi|parking), internet, laundry, washer, dryer, pool, gym, amenities, breakfast,
+    furnished, unfurnished, furnish, furniture, pet, pets, dog, dogs, puppy, cat, cats, animals, allowed,
+    (pets|dogs|cats|smoking) (ok|okay), smoking, smoke, seating, outdoor, outdoors, outside, patio, terrace,
+    menu, food, vegetarian, vegetarians, veggie, veg, vegan, alcohol, liquor, drinks, beer, wine, bar,
+    music, band, songs, entertainment, service, services, unisex, cosmetic, cosmetics, refundable, delivery,
+    stops, transfers, layovers, (zero|one|0|1) (stop|stops|transfer|layover)
 """
 """One may ask whether there is such a thing. To ask for it is to change the action."""
 
 LINKS = """
-    the, a, an, their, its, it's, his, her, him, my, our, your, you, this, that, it, they, them, there, me, us,
-    i, we, i'm, i'll, of, for, to, at, in, on, from, with, about, by, or, as well (as|), too, per, any, some,
-    many, is, are, was, be, am, do, does, will, would, can, could, may, has, have, get, go, going, take, know,
-    what, what's, which, how, who, who's, whether, exact, exactly, full, average, user, range, place, details,
-    information, info, estimated, amount, nightly, night, day, person, live, (which|that|this) one,
-    (i|we) can use, can (i|we) use, for (my|our) reference, by any chance, an idea, a bit, a little,
-    like, got, event, house, apartment, salon, doctor, cab, ride, bus, flight, trip, ticket, tickets,
-    hotel, restaurant, property, office, shop, store
+    the, a, an, their, its, it's, his, her, him, my, our, your, you, this, that, it, they, them, there, me,
+    us, i, we, i'm, i'll, of, for, to, at, in, on, from, with, about, by, or, as well (as|), too, per, any,
+    some, many, like, is, are, was, be, am, do, does, will, would, can, could, may, has, have, get, got, go,
+    going, take, know, allow, offer, serve, provide, come, comes, find, what, what's, which, how, who, who's,
+    whether, (which|that|this) one, exact, exactly, full, average, estimated, user, range, amount, nightly,
+    night, day, person, live, details, information, info, an idea, a bit, a little, by any chance,
+    by the way, (i|we) can use, can (i|we) use, for (my|our) reference,
+    (in case|incase) (i|we) (get lost|have questions|need it),
+    place, event, hotel, restaurant, property, office, shop, store, house, apartment, salon, doctor, cab,
+    ride, bus, flight, trip, ticket, tickets
 """
-"""They carry no subject of their own."""
+"""They neither ask nor change anything."""
 
 HARMLESS_PHRASES = """
-    or (not|no), (bus|train) stop, stop at, return (flight|trip|journey), (long|longer|time) (before|until|till),
-    the wait, wait time, (have|need) to wait, (i|we|it|bus|flight|train) leave, leave from, return (arrive|land), (zero|one|0|1) stop, next to
+    or (not|no), (bus|train) stop, stop at, (zero|one|0|1) stop, return (flight|trip|journey|arrive|land),
+    (long|longer|time) (before|until|till), the wait, wait time, (have|need) to wait, next to,
+    (i|we|it|bus|flight|train) leave, leave from
 """
 """In an aside, these do not mean what one of their words would."""
 
 ABOUT_THE_ACTION = """
-    (did|are|were|would) you, you (know|get|got|need|want), sure, mean, means, happens, really,
-    safe, necessary, mandatory, required, fee, fees, charge, charged, charges, penalty, free, catch, risk,
-    lose, discount, deal, best, reversible, reverse, reversed, undone, permanent, (it|this|that) final, cancelled, canceled,
-    mind, decide, correct, right, ok, okay, should, must, more, extra, new, make, put, use, so (much|high|long), money back,
-    lost, gone, deleted, removed, affect, affected, hurt, harm, point, reason, rush, problem, scam, legit,
-    alternative, alternatives, way, better, bigger, smaller, larger, faster,
-    sooner, fixed, updated, moved, corrected,
-    too (much|expensive|high|late|early|long), say, said, told, agree, agreed, asked, hell, heck,
-    still, (this|that|it|you) allowed
+    (did|are|were|would) you, you (know|get|got|need|want), your name, sure, mean, means, happens, really,
+    safe, necessary, mandatory, required, (this|that|it|you) allowed, still, should, must, mind, decide,
+    fee, fees, charge, charged, charges, penalty, free, catch, risk, lose, discount, deal, (money|get) back,
+    reversible, reverse, reversed, undone, permanent, (it|this|that) final, cancelled, canceled, lost, gone,
+    deleted, removed, affect, affected, hurt, harm, correct, right, ok, okay, point, reason, rush, problem,
+    more, extra, new, best, better, bigger, smaller, larger, faster, sooner, alternative, alternatives, way,
+    make, put, use, fixed, updated, moved, corrected, so (much|high|long),
+    too (much|expensive|high|late|early|long), say, said, told, agree, agreed, asked,
+    hell, heck, waste, scam, legit, manager, supervisor, human, agent, a call
 """
 """With one of these, a question is about whether or how to act, so the user has not made up their mind."""
 
+SELVES = """
+    it, its, this, that, i, i'm, me, my, we, us, our, you, your, one, ones, order, payment, account, money,
+    amount, card, bank
+"""
+"""These stand for the user or the action."""
+
 OTHERS = "they, their, them, there, he, his, him, she, her, the"
-SELVES = (
-    "it, its, this, that, i, i'm, me, my, we, us, our, you, your, one, ones, order, payment, account, money"
-)
-"""On a topic that no list has, a question must be about `OTHERS`, and name none of these."""
+"""On a topic that no list has, a question must name one of these, and none of `SELVES`."""
 
 OWNER_LINKS = "of, for, to, in, i, we"
 """After a fact, these go on to say whose it is or what it is for: "the number I can call them on"."""
 
+CONTACTS = "address, phone, telephone, contact"
+"""Whatever stands just before one of these says whose it is."""
+
+CONJUNCTIONS = "when, where"
+"""These set a condition before one of `PEOPLE`, and before anything but a verb if no "?" follows."""
+
+PEOPLE = "i, i'm, i've, we, we're, you, you're, you've"
+
+AFTER_A_QUESTION_WORD = "is, are, was, were, am, do, does, did, will, would, can, should, exactly"
+
 PROPOSES = "can, could, may, would"
 """A question that opens with one of these suggests something, as in "Could it go to my work address?"."""
 
-REPORTS = "tell, know, check, find, wonder, wondering"
+REPORTS = "tell, know, check, find, confirm, wonder, wondering"
 """After one of these, "and if" goes on asking: "Tell me the address and if they have parking"."""

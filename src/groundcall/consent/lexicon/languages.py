@@ -37,7 +37,7 @@ LANGUAGES = {
         Kind.OBJECTION: "ma, però, aspetta, aspetti, domani, dopo, nessuno, nessuna",
     },
     "Portuguese": {
-        Kind.YES: "sim, com certeza, pode (ser|sim|fazer|confirmar), isso mesmo, correto, concordo, de acordo",
+        Kind.YES: "sim, com certeza, pode (ser|sim|fazer|confirmar), isso mesmo, correto, concordo",
         Kind.PRAISE: "perfeito, (está|tá) (bem|bom|certo)",
         Kind.POLITE: "(muito|) (obrigado|obrigada), se faz favor",
         Kind.NEGATION: "não, nao",

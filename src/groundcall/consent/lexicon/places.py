@@ -38,7 +38,8 @@ FILLERS = """
     the, my, a, #, number, (that|this) one, one, ones, of (them|those|these), of, with, for, from, in, on, at,
     item, order, (it's|it is|that's|that is|that would be), i (mean|meant|said|want|need|choose|pick|prefer),
     (i'd|i would) (like|prefer), (i'll|i will|let's|) (take|go with|use|pick|choose|select|do), just, only,
-    actually, sorry, el, la, los, las, le, les, der, die, das, den, il, lo, o, de, het, número, numéro, nummer,
+    actually, sorry, el, la, los, las, le, les, der, die, das, den, il, lo,
+    o, de, het, número, numéro, nummer,
     个, 個, 一个, の, で, です
 """
 """Harmless around a pick. Praise is not: "the lamp is fine" may well mean to leave it alone."""
