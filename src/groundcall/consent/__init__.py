@@ -8,9 +8,10 @@ the lexicon lacks cannot agree by accident. `replies` and `picks` hold these rul
 they cannot tell, `reader` asks a model.
 """
 
-from groundcall.consent.answers import Answer, Pick
+from groundcall.consent.answers import Pick
 from groundcall.consent.picks import read_pick
 from groundcall.consent.reader import Reader, ask_reader, ask_reader_to_pick
 from groundcall.consent.replies import read_reply
+from groundcall.core.answers import Answer
 
 __all__ = ["Answer", "Pick", "Reader", "ask_reader", "ask_reader_to_pick", "read_pick", "read_reply"]

@@ -1,17 +1,8 @@
-"""What a reply can come to."""
+"""What a reply to a list of candidates can come to."""
 
 from dataclasses import dataclass
-from enum import StrEnum
 
-
-class Answer(StrEnum):
-    """How a reply reads. Only `YES` may lead to an effect."""
-
-    YES = "yes"
-    NO = "no"
-    """A refusal, a correction, a condition, a second thought or something else. The question is over."""
-    UNCLEAR = "unclear"
-    """It cannot be told, as in an unknown language. A model may be asked, or else the user again."""
+from groundcall.core.answers import Answer
 
 
 @dataclass(frozen=True, slots=True)

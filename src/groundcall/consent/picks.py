@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from functools import cache
 
-from groundcall.consent.answers import Answer, Pick
+from groundcall.consent.answers import Pick
 from groundcall.consent.candidates import Candidates
 from groundcall.consent.lexicon import places
 from groundcall.consent.lexicon.kinds import Kind
@@ -18,6 +18,7 @@ from groundcall.consent.phrases import Table, Words, phrases_of
 from groundcall.consent.question import as_digits
 from groundcall.consent.replies import read_reply
 from groundcall.consent.words import MARKS, QUESTION_MARK, is_number, words_of
+from groundcall.core.answers import Answer
 
 _HARMLESS_KINDS = (Kind.YES, Kind.OKAY, Kind.LONE_YES, Kind.POLITE, Kind.ACTION)
 _REFUSING_KINDS = (Kind.NEGATION, Kind.OBJECTION, Kind.ASKS)

@@ -10,8 +10,9 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Protocol
 
-from groundcall.consent.answers import Answer, Pick
+from groundcall.consent.answers import Pick
 from groundcall.consent.mail import own_text
+from groundcall.core.answers import Answer
 from groundcall.core.errors import ModelError
 from groundcall.core.jsontext import dumps
 from groundcall.core.messages import Message, Usage

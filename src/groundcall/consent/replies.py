@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 
-from groundcall.consent.answers import Answer
 from groundcall.consent.asides import read_asides, start_of_asides
 from groundcall.consent.lexicon.kinds import Kind
 from groundcall.consent.mail import own_text
@@ -10,6 +9,7 @@ from groundcall.consent.phrases import Phrase, phrases_of
 from groundcall.consent.question import Question, as_digits
 from groundcall.consent.signs import Sign, answer_from
 from groundcall.consent.words import Sentence, is_number, sentences_of, words_of
+from groundcall.core.answers import Answer
 
 _SIGN_OF_KIND = {
     Kind.YES: Sign.AGREES,
@@ -25,7 +25,9 @@ _DETAIL_KINDS = (Kind.UNKNOWN, Kind.TIME, Kind.AND)
 def read_reply(reply: str, question: str = "") -> Answer:
     """Read a reply by rules alone.
 
-    It is `YES` only if something in it agrees, and all the rest is understood to be harmless.
+    It is `YES` only if something in it agrees, and all the rest is understood to be harmless. `NO` is a
+    refusal, a correction, a condition, a second thought or a change of subject, and ends the question.
+    After `UNCLEAR`, as in an unknown language, a model may be asked, or else the user again.
 
     Args:
         reply: What the user wrote. Earlier mail that it quotes is left out.

@@ -3,7 +3,7 @@
 from collections.abc import Set
 from enum import Enum, auto
 
-from groundcall.consent.answers import Answer
+from groundcall.core.answers import Answer
 
 
 class Sign(Enum):
