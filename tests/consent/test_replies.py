@@ -42,7 +42,9 @@ WITH_AN_ASIDE = cases("""
     That's right. Could you tell me the address and if they have parking? | ok, where is the shop?
     Correct. How much is it? | Perfect! Can I have the tracking number, please? | Yes. Address?
     Yes please. Do they allow dogs or not? | Go ahead. Who is the plumber? | Yep. It arrives when?
-    Yes. Can we order wine there?
+    Yes. Can we order wine there? | Yes. Do they serve goulash?
+    Yes. Can you look up the phone number of the florist? | Yes. Is it a cheap motel?
+    Yes. I'd also like their address | Yes, thanks for your diligence | Yes, that was what I wanted
 """)
 REFUSALS = cases("""
     no | No. | NO!! | nope | nah | nooo | n | no thanks | No, don't! | don't | do not | never mind | stop | 👎

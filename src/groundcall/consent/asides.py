@@ -1,6 +1,8 @@
 """Questions that come with a yes.
 
-"Yes. What's their phone number?" agrees, and asks for a fact. "Yes, can I undo it?" has not decided.
+"Yes. What's their phone number?" agrees, and asks for a fact. "Yes, can I undo it?" has not decided. A
+clause is harmless if it asks for a kind of fact or for what others have, and nothing in it bears on the
+action. It may then hold words that no list has, a few at a time.
 """
 
 from collections.abc import Iterator, Sequence, Set
@@ -9,15 +11,15 @@ from functools import cache
 
 from groundcall.consent.lexicon import actions, facts
 from groundcall.consent.lexicon.kinds import Kind
-from groundcall.consent.phrases import Phrase, Table, phrases_of, words_in
+from groundcall.consent.phrases import Phrase, Table, Words, phrases_of, words_in
 from groundcall.consent.question import Question, as_digits
 from groundcall.consent.signs import Sign
-from groundcall.consent.words import is_number
+from groundcall.consent.words import is_number, is_plain_word
 
 _OPENER_KINDS = (Kind.ASKS, Kind.WANTS, Kind.AUXILIARY)
 _SUBJECT_KINDS = (Kind.FILLER, Kind.UNKNOWN, Kind.TIME, Kind.ACTION)
-# A question may name things that no list has, as in "Where is the dentist's office?".
-_MAX_UNKNOWN_WORDS = 6
+# English keeps coming back to its small words. A longer run without one may be another language.
+_MAX_UNKNOWN_IN_A_ROW = 3
 
 
 class _Role(Enum):
@@ -70,9 +72,11 @@ def read_asides(phrases: Sequence[Phrase], question: Question, *, asks: bool) ->
         elif kinds[0] is Kind.ACTION:
             yield Sign.OBJECTS if question.is_opposed_by(clause[0].words) else Sign.UNCLEAR
         else:
-            # "The address and the phone number" goes on as it began. Other fragments may be requests.
+            # "The address and the phone number" goes on as it began. Other fragments may be requests,
+            # unless they have the verb of a question: "The flat is furnished?".
+            is_question = Kind.ASKS in kinds or (asks and Kind.AUXILIARY in kinds)
             kind = opener.kind if follows_and else Kind.WANTS
-            yield _read_clause(Phrase((), Kind.ASKS if Kind.ASKS in kinds else kind), clause, question)
+            yield _read_clause(Phrase((), Kind.ASKS if is_question else kind), clause, question)
 
 
 def _is_a_condition(clause: Sequence[Phrase], *, asks: bool) -> bool:
@@ -117,20 +121,21 @@ def _read_clause(opener: Phrase, rest: Sequence[Phrase], question: Question) -> 
     topics_of_opener = [word for word in opener.words if _roles().meanings.get((word,)) in _TOPICS]
     parts = list(_roles().split([*topics_of_opener, *body]))
     roles = {role for _, role in parts}
-    others = phrases_of(_without_harmless([word for words, role in parts if role is None for word in words]))
-    if _Role.ABOUT_THE_ACTION in roles or _suggests_a_change(opener, body, roles):
+    asks_about_others = any(is_found for _, is_found in _about_others().split([*opener.words, *body]))
+    if asks_about_others and words_in(facts.SELVES).isdisjoint(body):
+        roles.add(_Role.FEATURE)
+    if _Role.ABOUT_THE_ACTION in roles or not roles & _TOPICS or _suggests_a_change(opener, body, roles):
         return Sign.UNCLEAR
-    if any(phrase.kind in (Kind.YES, Kind.DOUBT) for phrase in others):
-        return Sign.UNCLEAR  # "Tell me the price and if it is low go ahead."
 
-    unknown = [word for phrase in others if phrase.kind is not Kind.POLITE for word in phrase.words]
-    if not _are_names(unknown, body, is_question=opener.kind is not Kind.WANTS):
+    runs = _unknown_runs(parts)
+    unknown = {word for run in runs for word in run}
+    if not all(_could_be_a_name(run) for run in runs) or _has_a_tail(body, unknown):
         return Sign.UNCLEAR
-    if roles & _TOPICS:
-        # A bare "when?" can only be about the action.
-        is_beside_the_point = body and _Role.PRICE not in roles and words_in(facts.SELVES).isdisjoint(body)
-        return Sign.ASKS_FACT if is_beside_the_point else Sign.INQUIRES
-    return Sign.INQUIRES if unknown and _asks_about_others(opener, body) else Sign.UNCLEAR
+    if _offers_a_value(opener, body, roles, unknown=unknown):
+        return Sign.UNCLEAR
+    # A bare "when?" can only be about the action.
+    is_beside_the_point = body and _Role.PRICE not in roles and words_in(facts.SELVES).isdisjoint(body)
+    return Sign.ASKS_FACT if is_beside_the_point else Sign.INQUIRES
 
 
 def _suggests_a_change(opener: Phrase, body: Sequence[str], roles: Set[_Role | None]) -> bool:
@@ -139,13 +144,6 @@ def _suggests_a_change(opener: Phrase, body: Sequence[str], roles: Set[_Role | N
         return _Role.FEATURE in roles
     proposes = opener.kind is Kind.AUXILIARY and not words_in(facts.PROPOSES).isdisjoint(opener.words)
     return proposes and not (_Role.FEATURE in roles and "there" in body)
-
-
-def _asks_about_others(opener: Phrase, body: Sequence[str]) -> bool:
-    """Whether a question on a topic that no list has is about somebody or something beside the action."""
-    if not opener.words or opener.kind is Kind.WANTS:
-        return False
-    return not words_in(facts.OTHERS).isdisjoint(body) and words_in(facts.SELVES).isdisjoint(body)
 
 
 def _objects(body: Sequence[str], question: Question) -> bool:
@@ -164,26 +162,66 @@ def _without_harmless(words: Sequence[str]) -> list[str]:
     return [word for found, is_harmless in _harmless().split(words) if not is_harmless for word in found]
 
 
-def _are_names(unknown: Sequence[str], body: Sequence[str], *, is_question: bool) -> bool:
-    """Whether these words can only be saying whose fact is wanted.
+def _unknown_runs(parts: Sequence[tuple[Words, _Role | None]]) -> list[list[str]]:
+    """Each stretch of words that have no role, without its polite ones."""
+    runs: list[list[str]] = [[]]
+    for words, role in parts:
+        if role is None:
+            runs[-1] += words
+        else:
+            runs.append([])
+    return [
+        [word for phrase in phrases_of(run) if phrase.kind is not Kind.POLITE for word in phrase.words]
+        for run in map(_without_harmless, runs)
+    ]
 
-    Outside a question they must stand as its owner, since "get me the Oakland location" is a change.
+
+def _has_a_tail(body: Sequence[str], unknown: Set[str]) -> bool:
+    """Whether the clause ends in unknown words that do more than name something."""
+    known = [word for word in body if word not in unknown]
+    if not known or body[-1] not in unknown:
+        return False
+    if known[-1] in words_in(facts.LAST_SUBJECTS):
+        return True
+    # It goes on where the question could have ended, as in "is the total inflated" but not "a cheap room".
+    return _roles().meanings.get((known[-1],)) in (_Role.FACT, _Role.PRICE) and {"a", "an"}.isdisjoint(known)
+
+
+def _could_be_a_name(run: Sequence[str]) -> bool:
+    if any(phrase.kind in (Kind.YES, Kind.DOUBT) for phrase in phrases_of(run)):
+        return False  # "Tell me the price and if it is low go ahead."
+    are_plain = all(is_plain_word(word) and not is_number(as_digits(word)) for word in run)
+    return are_plain and len(run) <= _MAX_UNKNOWN_IN_A_ROW
+
+
+def _offers_a_value(
+    opener: Phrase, body: Sequence[str], roles: Set[_Role | None], *, unknown: Set[str]
+) -> bool:
+    """As "Is the name Lopes?" and "get me the Oakland location" do, which may be corrections.
+
+    Unknown words offer none where they say whose fact is wanted: "the address of the clinic".
     """
-    if len(unknown) > _MAX_UNKNOWN_WORDS:
+    is_request = opener.kind is Kind.WANTS
+    is_open = not words_in(facts.QUESTION_WORDS).isdisjoint([*opener.words, *body])
+    if is_open or (not is_request and roles & _TOPICS != {_Role.FACT}):
         return False
-    if not all(word.isascii() and word.isalpha() and not is_number(as_digits(word)) for word in unknown):
-        return False
-    return is_question or all(_is_an_owner(word, body) for word in unknown)
+    if body and body[-1] in unknown and body[-1].endswith("ed"):
+        return True  # "I need the date of the transfer postponed."
+    topics = [at for at, word in enumerate(body) if _roles().meanings.get((word,)) in _TOPICS]
+    for at, word in enumerate(body):
+        if word in words_in(facts.OWNER_LINKS) and topics and at > topics[0]:
+            break
+        if word not in unknown or not topics:
+            continue
+        is_owner = word.endswith("s") or not words_in(facts.CONTACTS).isdisjoint(body[at + 1 : at + 3])
+        if at > topics[-1] or (is_request and not is_owner):
+            return True
+    return False
 
 
-def _is_an_owner(word: str, body: Sequence[str]) -> bool:
-    """As "clinic" is in "the address of the clinic", "the clinic's rating" and "the clinic address"."""
-    at = body.index(word) if word in body else 0
-    is_fact = [_roles().meanings.get((each,)) in (_Role.FACT, _Role.PRICE) for each in body]
-    if any(is_fact[:at]):
-        return not words_in(facts.OWNER_LINKS).isdisjoint(body[is_fact.index(True) : at])
-    is_possessive = word.endswith("s") and any(is_fact)
-    return is_possessive or not words_in(facts.CONTACTS).isdisjoint(body[at + 1 : at + 2])
+@cache
+def _about_others() -> Table[bool]:
+    return Table([(True, facts.ABOUT_OTHERS)])
 
 
 @cache

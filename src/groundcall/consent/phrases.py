@@ -8,10 +8,10 @@ from functools import cache
 from typing import Generic, TypeVar
 
 from groundcall.consent.lexicon import actions
-from groundcall.consent.lexicon.english import ENGLISH, OFTEN_MISTYPED
+from groundcall.consent.lexicon.english import ENGLISH, OFTEN_MISTYPED, THANKS_FOR, UNSPOKEN
 from groundcall.consent.lexicon.kinds import Kind
 from groundcall.consent.lexicon.languages import LANGUAGES
-from groundcall.consent.words import COMMA, words_of
+from groundcall.consent.words import COMMA, is_plain_word, words_of
 
 Meaning = TypeVar("Meaning")
 Words = tuple[str, ...]
@@ -72,8 +72,14 @@ class Phrase:
 
 def phrases_of(words: Sequence[str]) -> list[Phrase]:
     """Every word, as part of a phrase of some kind. Marks are `UNKNOWN`."""
-    spelt = [_as_meant(word) for word in words]
-    return [Phrase(found, kind or Kind.UNKNOWN) for found, kind in _kinds().split(spelt)]
+    spelt = [_as_meant(word) for word in words if word not in words_in(UNSPOKEN)]
+    phrases: list[Phrase] = []
+    for found, kind in _kinds().split(spelt):
+        if kind is None and phrases and phrases[-1].words in listed(THANKS_FOR) and is_plain_word(found[0]):
+            phrases[-1] = Phrase(phrases[-1].words + found, Kind.POLITE)
+        else:
+            phrases.append(Phrase(found, kind or Kind.UNKNOWN))
+    return phrases
 
 
 def _as_meant(word: str) -> str:
@@ -103,5 +109,5 @@ def _slips() -> dict[str, str]:
 @cache
 def _kinds() -> Table[Kind]:
     verbs = {Kind.ACTION: ",".join([*actions.UNDOING.values(), *actions.DOING.values()])}
-    sources = [ENGLISH, verbs, *LANGUAGES.values()]
+    sources = [ENGLISH, {Kind.POLITE: THANKS_FOR}, verbs, *LANGUAGES.values()]
     return Table((kind, source[kind]) for kind in Kind for source in sources if kind in source)

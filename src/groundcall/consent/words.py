@@ -63,6 +63,11 @@ def is_number(word: str) -> bool:
     return word.lstrip("-")[:1].isdecimal()
 
 
+def is_plain_word(word: str) -> bool:
+    """Whether it is spelt as an English word could be."""
+    return word.isascii() and word.isalpha()
+
+
 def sentences_of(words: Iterable[str]) -> Iterator[Sentence]:
     """A sentence asks if any of the marks that end it is a question mark, as in "yes!?"."""
     current: list[str] = []
