@@ -88,8 +88,8 @@ def main(model: str | None, ledger: str) -> None:
     run = agent.run("Refund my last order", scope=me)
     show(run)
 
-    print("user: The one from 3 May, all of it")
-    run = agent.run("The one from 3 May, all of it", conversation=run.conversation, scope=me)
+    print("user: The first one")
+    run = agent.run("The first one", conversation=run.conversation, scope=me)
     show(run)
 
     # This part can happen days later, in any process.

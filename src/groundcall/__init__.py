@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     from groundcall.core.messages import Attachment
     from groundcall.core.states import Status
     from groundcall.gate.gate import Gate
+    from groundcall.gate.phrases import Phrases
+    from groundcall.gate.reviewer import Reviewer
     from groundcall.grounding.source import Mentioned, Source, Unchecked
     from groundcall.ledger.ledger import Ledger
     from groundcall.ledger.records import Call, Notice, Run
@@ -43,6 +45,8 @@ __all__ = [
     "Mentioned",
     "ModelError",
     "Notice",
+    "Phrases",
+    "Reviewer",
     "Run",
     "ScopeError",
     "Source",
@@ -62,6 +66,8 @@ _HOMES = {
     "core.messages": "Attachment",
     "core.states": "Status",
     "gate.gate": "Gate",
+    "gate.phrases": "Phrases",
+    "gate.reviewer": "Reviewer",
     "grounding.source": "Mentioned Source Unchecked",
     "ledger.ledger": "Ledger",
     "ledger.records": "Call Notice Run",

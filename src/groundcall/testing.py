@@ -1,12 +1,13 @@
 """A model for your own tests."""
 
+import itertools
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
 from groundcall.core.errors import UsageError
 from groundcall.core.jsontext import dumps, loads
-from groundcall.core.messages import Message, ToolRequest, Usage
+from groundcall.core.messages import BUTTON_NOTE, CLAIM_NOTE, Message, ToolRequest, Usage
 from groundcall.schema import Provider
 from groundcall.tools.tool import Tool
 from groundcall.wire.exchange import Completion, Definition, Request
@@ -43,9 +44,7 @@ class ScriptedModel:
 
     async def complete(self, request: Request, on_text: Callable[[str], None] | None = None) -> Completion:
         self.requests.append(replace(request, messages=list(request.messages)))
-        if not self.turns:
-            raise UsageError(f"The script has no turn left for request {len(self.requests)}. Add one.")
-        turn = self.turns.pop(0)
+        turn = self.turns.pop(0) if self.turns else self._unscripted(request)
         turn = turn(request) if callable(turn) else turn
         if isinstance(turn, BaseException):
             raise turn
@@ -62,6 +61,15 @@ class ScriptedModel:
         if on_text and text:
             on_text(text)
         return Completion(Message("model", text, requests=requests), Usage(requests=1))
+
+    def _unscripted(self, request: Request) -> str:
+        """A script need not foresee groundcall's own prompts. It stands by a claim, and lets a button be."""
+        notes = list(itertools.takewhile(lambda message: message.role == "note", reversed(request.messages)))
+        if any(note.text == CLAIM_NOTE for note in notes):
+            return request.messages[-len(notes) - 1].text
+        if any(note.text.startswith(BUTTON_NOTE) for note in notes):
+            return ""
+        raise UsageError(f"The script has no turn left for request {len(self.requests)}. Add one.")
 
 
 def _written(value: Any, definition: Definition | None) -> str:

@@ -44,7 +44,7 @@ async def test_an_async_run_on_responses_resumes_with_no_input(server, shop, gat
     server.script += [LARGE, "Done!"]
     result = await agent.ainvoke(said("Refund it"), THREAD, context=CONTEXT)
     (question,) = [each.value for each in result["__interrupt__"]]
-    assert question["action"] == "refund order (order: ord_1001 ($200), amount: 150)"
+    assert question["action"] == "refund order ord_1001 ($200) with amount 150"
     assert "__interrupt__" in await agent.ainvoke(None, THREAD, context=CONTEXT)
 
     await shop.ledger.aapprove(question["groundcall"], by="sam")

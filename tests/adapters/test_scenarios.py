@@ -86,7 +86,9 @@ def test_an_id_outside_the_scope(start, shop, server, order):
     run = start(shop.gate, refund(order), "Done!").say(f"Refund {order}")
 
     assert (run.status, run.model_text, shop.refunds) == ("needs_input", "Done!", [])
-    assert run.text.startswith(f'Not done: refund order. No order matches "{order}". Which do you mean?')
+    assert run.text.startswith(
+        f'Not done: refund order. I could not find the order "{order}". Which one do you mean?'
+    )
     assert [each["key"] for each in replies(server)[0]["did_you_mean"]] == [
         "ord_1001",
         "ord_1002",
@@ -118,7 +120,7 @@ def test_a_repeated_call_pays_once(start, shop):
     )
 
     assert (run.status, len(run.receipts), shop.refunds) == ("needs_input", 1, [("ord_1001", 10)])
-    assert "Already done, and not repeated" in run.text
+    assert "This was already done" in run.text
 
 
 def test_a_turn_with_no_calls_has_no_receipts(start, shop):
@@ -158,7 +160,7 @@ def test_denial(start, shop, server):
     run = app.resume()
 
     assert (run.status, run.model_text, shop.refunds) == ("failed", "Done!", [])
-    assert run.text.endswith("Approval was denied. Too late.")
+    assert run.text.endswith("It was not approved. Too late.")
     assert "Too late." in json.dumps(server.requests[-1].history)
 
 

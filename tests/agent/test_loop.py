@@ -274,7 +274,7 @@ def test_a_new_conversation_in_a_ledger_that_is_in_use_is_recorded_whole(shop, t
 
     run = agent.run("Refund ord_1001", scope=ANN)
     stored = shop.ledger.run(run.id)
-    agent.run("That one" if refunds < 2 else "And ord_1002", conversation=run.conversation, scope=ANN)
+    agent.run("The second one" if refunds < 2 else "And ord_1002", conversation=run.conversation, scope=ANN)
 
     assert (run.status, stored.status, stored.calls) == (status, status, run.calls)
     assert shop.ledger.messages(run.conversation)[0].text == "Refund ord_1001"

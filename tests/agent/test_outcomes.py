@@ -15,13 +15,23 @@ ALL_THREE = [refund("ord_1001"), refund("ord_1002"), refund("ord_1003")]
 @pytest.mark.parametrize(
     ("prompt", "turns", "status", "shown"),
     [
-        ("Refund my last order", [refund("ord_9")], "needs_input", "- ord_1003 ($400)"),
-        ("Refund ord_2001", [refund("ord_2001")], "needs_input", 'No order matches "ord_2001"'),
-        ("Refund my last order", [refund()], "needs_input", "ord_1001 ($200), amount: 10). Go ahead?"),
-        ("Refund my last order", [refund("ord_9"), ALL_THREE], "needs_input", "Which do you mean?"),
-        ("Refund it", [refund("ord_9"), call("list_orders"), refund()], "needs_input", "Which do you mean?"),
+        ("Refund my last order", [refund("ord_9")], "needs_input", "3. ord_1003 ($400)"),
+        ("Refund ord_2001", [refund("ord_2001")], "needs_input", 'I could not find the order "ord_2001"'),
+        (
+            "Refund my last order",
+            [refund()],
+            "needs_input",
+            "ord_1001 ($200) with amount 10. Shall I go ahead?",
+        ),
+        ("Refund my last order", [refund("ord_9"), ALL_THREE], "needs_input", "Which one do you mean?"),
+        (
+            "Refund it",
+            [refund("ord_9"), call("list_orders"), refund()],
+            "needs_input",
+            "Which one do you mean?",
+        ),
         ("Refund ord_1001", [refund(amount=999)], "failed", "more than the order's total"),
-        ("Refund ord_1001", [refund(amount="lots")], "failed", "not valid"),
+        ("Refund ord_1001", [refund(amount="lots")], "failed", "Something went wrong"),
         ("Refund ord_1001", [call("list_orders"), call("refund", order="ord_1001")], "failed", "Not done"),
         ("Refund ord_1001", [refund(amount=150)], "needs_approval", "waiting for approval"),
     ],
@@ -78,7 +88,7 @@ def test_the_design_example(shop):
     agent = shop.agent(refund("ord_9", 150), "Done!", refund("ord_1003", 150), "Done!", "It is refunded.")
 
     first = agent.run("Refund my last order", scope=ANN)
-    second = agent.run("Yes, that one", conversation=first.conversation, scope=ANN)
+    second = agent.run("The third one", conversation=first.conversation, scope=ANN)
     agent.ledger.approve(second.pending[0].id, by="maria@example.com")
     third = agent.resume(second.id)
 
@@ -90,7 +100,7 @@ def test_one_reply_frees_one_of_three(shop):
     agent = shop.agent(refund("ord_9"), ALL_THREE, "Done!", ALL_THREE, "Done!")
     first = agent.run("Refund my last order", scope=ANN)
 
-    second = agent.run("Yes", conversation=first.conversation, scope=ANN)
+    second = agent.run("1", conversation=first.conversation, scope=ANN)
 
     assert (second.status, shop.refunds) == ("needs_input", [("ord_1001", 10)])
 
@@ -110,7 +120,7 @@ def test_a_read_that_stays_unresolved_asks_the_user(shop):
     run = shop.agent(call("get_order", order="ord_9"), "Sorry.").run("Where is my order?", scope=ANN)
 
     assert run.status == "needs_input"
-    assert run.text.startswith('No order matches "ord_9"')
+    assert run.text.startswith('I could not find the order "ord_9"')
     assert run.text.endswith("Sorry.")
 
 
@@ -125,13 +135,13 @@ def test_a_failed_read_fails_the_run_only_if_nothing_succeeded():
 
 
 def test_success_claimed_with_no_write_fails_the_criterion(shop):
-    agent = shop.agent("Done!", refund(), "Done!", success=wrote(shop.refund))
+    agent = shop.agent("Done!", "Done!", refund(), "Done!", success=wrote(shop.refund))
 
     claimed, done = (agent.run("Refund ord_1001", scope=ANN) for _ in range(2))
 
     assert (claimed.status, claimed.text) == (
         "failed",
-        "The task was not completed: refund order was not done.",
+        "Sorry, that has not been done.",
     )
     assert done.status == "completed"
 

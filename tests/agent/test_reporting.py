@@ -69,7 +69,7 @@ def test_a_run_is_judged_again_when_a_worker_has_made_its_write(shop, success):
     for run in (redelivered, agent.resume(first.id), agent.resume(first.id)):
         assert (run.status, run.text) == (
             "completed",
-            "Done: refund order (order: ord_1001 ($200), amount: 150).",
+            "Done: refund order ord_1001 ($200) with amount 150.",
         )
 
 

@@ -78,7 +78,7 @@ def test_a_later_run_hears_what_a_worker_did(shop):
     assert '"status":"ok"' in shop.model.requests[-1].messages[-2].text
     assert (run.status, run.text) == (
         "completed",
-        "Done: refund order (order: ord_1001 ($200), amount: 150).",
+        "Done: refund order ord_1001 ($200) with amount 150.",
     )
     assert shop.ledger.run(run.id).status == "completed"
 

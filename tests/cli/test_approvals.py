@@ -28,7 +28,7 @@ def test_the_list_has_only_waiting_calls_with_their_records(shop, approvals):
 
     assert (code, out) == (0, approvals("list").out)
     assert (waiting.id in out, done.id in out) == (True, False)
-    assert "refund order (order: ord_1001 ($200), amount: 150)" in out
+    assert "refund order ord_1001 ($200) with amount 150" in out
     assert '{"customer_id":"c_ann"}' in out
 
 

@@ -65,7 +65,7 @@ def test_springfield_asks_which_even_if_the_model_does_not():
         code, out, _ = groundcall("ask", "Time in Springfield?", env=server.env)
 
     assert code == 1
-    assert "Which do you mean?" in out
+    assert "Which one do you mean?" in out
     assert "Springfield, Oregon" in out
     assert "noon" not in out
 

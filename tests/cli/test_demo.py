@@ -64,10 +64,10 @@ def test_at_a_terminal_the_customer_chooses(demo):
 @pytest.mark.parametrize(
     "script",
     [
-        pytest.param(["Refunded!", "Refunded!"], id="calls nothing"),
+        pytest.param(["Refunded!"] * 4, id="calls nothing"),
         pytest.param([refund("A1043"), "Done.", refund("A1043"), "Done."], id="another customer's order"),
         pytest.param(
-            [refund("12345"), refund("A1042") + refund("A1029") + refund("A1007"), "Done.", "Done."],
+            [refund("12345"), refund("A1042") + refund("A1029") + refund("A1007"), *["Done."] * 3],
             id="takes every candidate",
         ),
         pytest.param([refund("12345"), "Which?", refund("A1007"), "Wait.", "Sorry."], id="wrong candidate"),

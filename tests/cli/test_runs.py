@@ -37,7 +37,7 @@ def test_a_run_is_shown_with_its_calls_and_what_the_model_claimed(paused, runs):
     for line in (
         "status  needs_approval",
         "ok  list orders",
-        "pending  refund order (order: ord_1001 ($200), amount: 150)",
+        "pending  refund order ord_1001 ($200) with amount 150",
         "user  Refund my first order",
         "model  Refunded!",
     ):

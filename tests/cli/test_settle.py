@@ -23,7 +23,7 @@ def test_with_no_id_it_lists_the_unknown_calls(shop, settle):
 
     assert [call["id"] for call in json.loads(settle("--json").out)["calls"]] == unknown
     assert json.loads(settle("--json", "--limit", 1).out)["next"] == unknown[0]
-    assert "unknown  refund order (order: ord_1002 ($300), amount: 10)" in settle().out
+    assert "unknown  refund order ord_1002 ($300) with amount 10" in settle().out
 
 
 def test_with_no_answer_it_only_shows_the_call(shop, settle):

@@ -38,7 +38,7 @@ def answer(request):
     if model == "down":
         return error(401, "Bad key.")
     if request.results or request.user_texts == ["Hello"]:
-        return "Done."
+        return "Glad to help."
     if model == "good" and "Be curt." not in json.dumps(request.body):
         return call("refund_order", {"order": "ord_1001", "amount": "10.00"})
     return call("add_note", {"order_id": "ord_1001", "text": "\x1b[2J[red]Refund"})

@@ -38,7 +38,7 @@ def test_refunds_takes_a_model_over_http():
     with ProviderServer(script) as server:
         out = python(EXAMPLES / "refunds.py", "--model", "openai:any", **server.env)
 
-    assert 'No order matches "ord_7802"' in out  # It is another customer's.
+    assert 'I could not find the order "ord_7802"' in out  # It is another customer's.
     assert out.endswith("refunds paid: []\n")
 
 

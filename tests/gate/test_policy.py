@@ -13,7 +13,7 @@ from groundcall.gate import policy
 from groundcall.gate.facts import NO, YES, Deploy, Facts, Finding, Provenance, Resumed, ToolFacts, Totals
 from groundcall.gate.policy import Execute, Fact, Gather, Join, Leave, Queue, Refuse, Wait, decide
 from groundcall.ledger.past import Earlier, Past
-from groundcall.ledger.records import Lookup, Total
+from groundcall.ledger.records import Lookup, Review, Total
 
 DAY = 24 * 3600
 OPEN = ("pending", "approved", "running", "unknown")
@@ -49,11 +49,14 @@ FOUND = {
     Fact.CHECK: mostly(YES, refused, unclear),
     Fact.CONFIRM: mostly(NO, st.just(YES), unclear),
     Fact.NEEDS_APPROVAL: mostly(NO, st.just(YES), unclear),
+    Fact.DESCRIPTION: mostly(YES, unclear),
     Fact.USER_AGREED: st.sampled_from(Answer),
+    Fact.USER_WANTS_REPEAT: st.sampled_from(Answer),
     Fact.PROVENANCE: st.builds(
         Provenance,
         invented=mostly((), st.just((Lookup("iban", "DE1", "unmentioned"),))),
         unchosen=mostly((), st.just(("order:7",))),
+        hearsay=mostly((), st.just(("Mentioned:de1",))),
     ),
     Fact.PAST: st.builds(
         Past,
@@ -92,6 +95,9 @@ beginnings = st.builds(
     resumed=st.none() | resumes,
     scope=st.sampled_from([{}, {"tenant": "other"}]),
     still_unknown=st.sampled_from([None, "call_1"]),
+    has_reviewer=st.booleans(),
+    review=st.builds(Review, mostly(Answer.YES, st.sampled_from(Answer))),
+    insists=st.booleans(),
     sees_history=st.booleans(),
     is_shared_conversation=st.booleans(),
     totals=st.builds(
@@ -118,10 +124,14 @@ def within(totals):
     return all(each.total is not None and each.total <= each.limit for each in totals)
 
 
+def has_agreed(facts):
+    return Answer.YES in (facts.user_agreed, facts.user_wants_repeat)
+
+
 def assert_all_is_clear(facts):
     tool, past, resumed = facts.tool, facts.past, facts.resumed
     findings = [facts.arguments, facts.arguments_under_lock, facts.check, facts.confirm, facts.needs_approval]
-    assert Answer.UNCLEAR not in [facts.user_agreed, *(finding.answer for finding in findings if finding)]
+    assert Answer.UNCLEAR not in [finding.answer for finding in findings if finding]
     assert facts.arguments == facts.check == YES
     assert past.has_locks
     assert past.became is None
@@ -133,13 +143,21 @@ def assert_all_is_clear(facts):
         assert not resumed.lacks_deps
         assert not resumed.has_other_version
     else:
-        assert not tool.is_write or facts.provenance == Provenance()
-        assert facts.user_agreed is Answer.YES or (facts.confirm == NO and within(facts.totals.confirm))
+        assert facts.description == YES
+        assert not (tool.is_write and facts.provenance.invented)
+        assert has_agreed(facts) or not (tool.is_write and facts.provenance.unchosen)
+        assert has_agreed(facts) or (facts.confirm == NO and within(facts.totals.confirm))
 
 
 def assert_nobody_else_has_to_agree(facts):
     tool, past = facts.tool, facts.past
     assert not tool.is_worker_only or facts.resumed.by_worker
+    if tool.is_write and not facts.resumed:
+        assert has_agreed(facts) or not facts.provenance.hearsay
+        assert not facts.has_reviewer or facts.review.answer is Answer.YES
+        is_recent = past.receipt and not (facts.is_shared_conversation and past.receipt.age > DAY)
+        if is_recent and not tool.is_repeatable and (past.receipt.call or not tool.is_irreversible):
+            assert facts.user_wants_repeat is Answer.YES
     if not past.is_approved:
         assert facts.needs_approval == NO
         assert within(facts.totals.needs_approval)
@@ -183,13 +201,18 @@ def test_a_fact_that_was_not_gathered_is_no_yes():
         Fact.PAST: Past(has_locks=True, records_were_written=True),
         Fact.ARGUMENTS_UNDER_LOCK: YES,
         Fact.CHECK: YES,
+        Fact.DESCRIPTION: YES,
         Fact.CONFIRM: YES,
         Fact.USER_AGREED: Answer.YES,
         Fact.NEEDS_APPROVAL: NO,
     }
     facts = Facts(tool=tool, **{fact.value: found for fact, found in known.items()})
 
-    assert known.keys() == set(Fact)
+    assert known.keys() == set(Fact) - {Fact.USER_WANTS_REPEAT}
     assert decide(facts) == Execute()
-    for fact in Fact:
+    for fact in known:
         assert decide(replace(facts, **{fact.value: None})) == Gather(fact)
+    assert decide(replace(facts, has_reviewer=True)) == policy.Review()
+    assert decide(
+        replace(facts, past=replace(facts.past, receipt=Earlier("call_1", stored("ok"))))
+    ) == Gather(Fact.USER_WANTS_REPEAT)

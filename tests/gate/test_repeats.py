@@ -7,7 +7,7 @@ import pytest
 from groundcall import Gate, Ledger, Mentioned, ToolError, UsageError, tool
 from tests.support.shop import ANN, Shop, said
 
-AGAIN = said("Refund ord_1001", "Yes, a second time")
+AGAIN = said("Refund ord_1001", "Yes, again")
 
 
 def test_a_repeat_gets_the_first_receipt(shop):
@@ -174,5 +174,5 @@ def test_the_verdict_covers_the_calls_since_the_user_spoke(ledger_path):
     later = shop.gate.verdict("Bye!", conversation="c1", scope=ANN, history=AGAIN)
 
     assert (run.status, run.model_text) == ("failed", "Done!")
-    assert run.text == "Not done: refund order (order: ord_1001 ($200), amount: 10). not found"
+    assert run.text == "Not done: refund order ord_1001 ($200) with amount 10. not found"
     assert (later.status, later.text) == ("completed", "Bye!")

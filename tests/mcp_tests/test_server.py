@@ -95,8 +95,7 @@ async def test_only_a_yes_frees_a_held_call(ledger, mode, answer):
         assert shop.refunds == []
         assert (await reply(client, "refund_order", **REFUND))["status"] == "ok"
     assert (
-        user.asked
-        == ["The assistant wants to: refund order (order: ord_1001 ($200), amount: 10). Go ahead?"] * 2
+        user.asked == ["Please confirm: refund order ord_1001 ($200) with amount 10. Shall I go ahead?"] * 2
     )
     assert len(shop.refunds) == 1
 

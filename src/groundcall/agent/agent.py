@@ -1,7 +1,7 @@
 """A model, its tools and a ledger."""
 
 from collections.abc import AsyncGenerator, Callable, Generator, Iterable, Mapping, Sequence
-from typing import Any, TypedDict, Unpack
+from typing import Any, Literal, TypedDict, Unpack, get_args
 
 from groundcall.agent import entry, events
 from groundcall.agent.output import Output, Routes, adapter_for
@@ -12,12 +12,15 @@ from groundcall.core.blocking import blocking
 from groundcall.core.errors import DeclarationError, UsageError
 from groundcall.core.ids import new_id
 from groundcall.core.jsontext import digest
-from groundcall.core.messages import Attachment
+from groundcall.core.messages import Attachment, Author
 from groundcall.gate.gate import MAX_RESULT, Gate
+from groundcall.gate.nesting import outer_caller
+from groundcall.gate.phrases import ENGLISH, Phrases
+from groundcall.gate.reviewer import Reviewer
 from groundcall.gate.verdict import Wording
 from groundcall.ledger.conversation import as_scope
 from groundcall.ledger.ledger import Address, Ledger
-from groundcall.ledger.records import Call, Run
+from groundcall.ledger.records import Button, Call, Run
 from groundcall.models import Model, resolve_model
 from groundcall.tools.tool import Tool
 
@@ -32,6 +35,11 @@ class RunOptions(TypedDict, total=False):
     request_id: str | None
     """A request that is delivered again with this id gets its first run."""
     attachments: Sequence[Attachment]
+    author: Author
+    """Who wrote the prompt. Only the "user" can agree to anything, and a "model" vouches for no value.
+
+    By default it is the user, unless the agent is run from inside a tool. Your own text is "application".
+    """
 
 
 class Agent:
@@ -41,8 +49,11 @@ class Agent:
     `success` is `wrote(tool)`, a function of `run`, `output` or `ctx`, or a list of those.
     `max_turns`, `max_tokens` and `timeout` (seconds) limit each run, and each resume.
     `settings` go to the provider, such as `{"temperature": 0}`.
+    `reader` reads a user's reply where the rules cannot tell whether it is a yes. By default
+    it is the agent's own model, unless that is local or scripted. With False there is none.
+    `review` gives each write a second opinion. `phrases` is what users read, in your words or language.
     `wording(run)` writes `run.text` when there are notices, and must show them to the user.
-    `stream_early` streams the text of an agent that can write as it comes, ahead of the verdict.
+    `stream_early` streams the text of an agent that can write word by word, even a false claim.
     `prompt_version` labels the lookups. By default it changes with the instructions.
     """
 
@@ -62,6 +73,9 @@ class Agent:
         max_result: int = MAX_RESULT,
         timeout: float | None = None,
         settings: Mapping[str, Any] | None = None,
+        reader: str | Model | Literal[False] | None = None,
+        review: Reviewer | None = None,
+        phrases: Phrases = ENGLISH,
         wording: Wording | None = None,
         stream_early: bool = False,
         on_pending: Callable[[Call], object] | None = None,
@@ -85,6 +99,9 @@ class Agent:
             routed=(routes or {}).values(),
             max_result=max_result,
             on_pending=on_pending,
+            reader=_default_reader(self.model) if reader is None else reader or None,
+            review=review,
+            phrases=phrases,
             model=self.model.name,
             prompt_version=self.prompt_version,
         )
@@ -117,7 +134,32 @@ class Agent:
             await self.ledger.store.conversation(name, as_scope(scope)).verify_scope()
         return await entry.resume(self, run_id, deps, None)
 
+    async def aconfirm(
+        self, call_id: str, *, scope: Mapping[str, Any] | None = None, deps: Any = None
+    ) -> Run:
+        """The user pressed Yes under a held call. It is made, through every step, and the model goes on.
+
+        A second click gets the same run. Give `scope` when the id comes from a customer: another's call
+        raises `ScopeError`. A question that is over, as the user has written since, raises `DecisionError`.
+        """
+        return await entry.press(self, Button("confirm", call_id), scope, deps)
+
+    async def adecline(
+        self, call_id: str, *, scope: Mapping[str, Any] | None = None, deps: Any = None
+    ) -> Run:
+        """The user pressed No, or None of these. The question is over, and a held call is `cancelled`."""
+        return await entry.press(self, Button("decline", call_id), scope, deps)
+
+    async def achoose(
+        self, call_id: str, key: str, *, scope: Mapping[str, Any] | None = None, deps: Any = None
+    ) -> Run:
+        """The user pressed the candidate with this `key`. The model is told, and goes on with that record."""
+        return await entry.press(self, Button("choose", call_id, str(key)), scope, deps)
+
     run = blocking(arun)
+    confirm = blocking(aconfirm)
+    decline = blocking(adecline)
+    choose = blocking(achoose)
     resume = blocking(aresume)
 
     def astream(self, prompt: Any, **options: Unpack[RunOptions]) -> AsyncGenerator[Event, None]:
@@ -133,6 +175,9 @@ class Agent:
             raise UsageError(
                 f"A run has no option '{unknown}'. Use: {', '.join(RunOptions.__annotations__)}."
             )
+        author = options.get("author", "model" if outer_caller() else "user")
+        if author not in get_args(Author):
+            raise UsageError(f"author is one of {', '.join(get_args(Author))}, not {author!r}.")
         name = options.get("conversation")
         scope = as_scope(options.get("scope"))
         conversation = self.ledger.store.conversation(new_id("conv") if name is None else name, scope)
@@ -141,5 +186,11 @@ class Agent:
             attachments=options.get("attachments") or (),
             request_id=options.get("request_id"),
             names_conversation=name is not None,
+            author=author,
         )
         return await entry.start(self, prompt, conversation, options.get("deps"), emit)
+
+
+def _default_reader(model: Model) -> Model | None:
+    """A small local model takes too many replies for a yes, and a script has no turn for the question."""
+    return None if model.name.partition(":")[0] in ("local", "scripted") else model

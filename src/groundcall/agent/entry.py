@@ -1,6 +1,6 @@
 """Taking hold of a conversation: for a new run, or to resume one."""
 
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -13,16 +13,16 @@ from groundcall.agent.parts import AgentParts
 from groundcall.agent.speaker import Emit
 from groundcall.agent.state import Trigger
 from groundcall.core.blocking import attempts
-from groundcall.core.errors import BusyError, UsageError
+from groundcall.core.errors import BusyError, DecisionError, UsageError
 from groundcall.core.ids import new_id
 from groundcall.core.jsontext import dumps, storable
-from groundcall.core.messages import Attachment, Message
-from groundcall.gate import verdict
+from groundcall.core.messages import BUTTON_NOTE, Attachment, Author, Message
+from groundcall.gate import buttons, verdict
 from groundcall.gate.facts import Caller
-from groundcall.ledger import tags
+from groundcall.ledger import questions, tags
 from groundcall.ledger.conversation import Conversation
 from groundcall.ledger.past import reused_request
-from groundcall.ledger.records import Run
+from groundcall.ledger.records import Button, Call, Run
 
 T = TypeVar("T")
 
@@ -36,6 +36,7 @@ class Prompt:
     attachments: Sequence[Attachment]
     request_id: str | None
     names_conversation: bool
+    author: Author
 
 
 async def start(
@@ -47,16 +48,8 @@ async def start(
     request, content = None, ""
     if prompt.request_id is not None:
         request, content = tags.request(prompt.request_id, conversation.scope, text)
-    run = Run(
-        id=new_id("run"),
-        conversation=conversation.id,
-        model=agent.model.name,
-        prompt_version=agent.prompt_version,
-        created_at=conversation.now(),
-        input_digest=content,
-    )
-    conversation.run = run.id
-    message = Message("user", text, tuple(prompt.attachments))
+    run = replace(_new_run(agent, conversation), input_digest=content, author=prompt.author)
+    message = Message("user", text, tuple(prompt.attachments), author=prompt.author)
 
     runs = agent.ledger.run_store
     is_refused = False
@@ -90,6 +83,50 @@ async def start(
     return await resume(agent, first.id, deps, emit, executes=False)
 
 
+async def press(agent: AgentParts, button: Button, scope: Mapping[str, Any] | None, deps: Any) -> Run:
+    """A run that begins with a click, and not with a message. A second click gets the same run."""
+    call, conversation = await buttons.find(agent.ledger, button.call, scope)
+    request, content = tags.request(f"{tags.OWN_REQUEST}button {call.id}", {}, [button.name, button.key])
+    runs = agent.ledger.run_store
+    first = await runs.of_request(request)
+    if first is None:
+        # Before a run is begun, so that a click on an old question leaves no trace.
+        if button.name == "decline":
+            questions.require_question(call)
+        else:
+            questions.open_question(conversation.state, call, button.key)
+        run = replace(_new_run(agent, conversation), input_digest=content, button=button)
+        note = Message("note", BUTTON_NOTE + _in_words(button, call))
+        async with runs.lease(run.id) as lease:
+            first = await _when_free(
+                conversation, lambda: runs.begin(lease, conversation, run, request, lambda _: note)
+            )
+            if first.id == run.id:
+                return await Loop(agent, conversation, run, lease, deps, None).go()
+    if first.input_digest != content:
+        raise DecisionError(f"The question of call {call.id} has been answered otherwise.")
+    return await resume(agent, first.id, deps, None, executes=False)
+
+
+def _in_words(button: Button, call: Call) -> str:
+    if button.name == "choose":
+        return f"of the candidates for {call.tool}, they mean {dumps(button.key)}. Go on with that one."
+    if button.name == "confirm":
+        return f"yes to {call.tool} ({call.id}). The call is made for you, so do not make it again."
+    return f"no to {call.tool} ({call.id}). Do not call it again unless they ask for it."
+
+
+def _new_run(agent: AgentParts, conversation: Conversation) -> Run:
+    conversation.run = new_id("run")
+    return Run(
+        id=conversation.run,
+        conversation=conversation.id,
+        model=agent.model.name,
+        prompt_version=agent.prompt_version,
+        created_at=conversation.now(),
+    )
+
+
 async def resume(
     agent: AgentParts, run_id: str, deps: Any, emit: Emit | None, *, executes: bool = True
 ) -> Run:
@@ -104,7 +141,8 @@ async def resume(
     try:
         # Each call has its own locks, so this needs no hold on the conversation.
         for place, call in enumerate(run.calls if executes else ()):
-            calls[place] = await agent.gate.driver.resume(call, deps)
+            if call.tool in agent.gate.driver.tools or not call.asked_in:  # A nested agent resumes its own.
+                calls[place] = await agent.gate.driver.resume(call, deps)
         async with runs.lease(run_id) as lease:
             found = await _when_free(conversation, lambda: runs.take_up(lease, conversation, run_id))
             reopened = state.reopen(found)
@@ -114,7 +152,9 @@ async def resume(
         return _as_it_stands(agent, judged, emit)
     except Exception as error:
         if getattr(error, "run", None) is None:
-            failures.attach(error, verdict.conclude(replace(run, calls=calls, model_text="")))
+            failures.attach(
+                error, verdict.conclude(replace(run, calls=calls, model_text=""), phrases=agent.gate.phrases)
+            )
         raise
 
 
@@ -137,13 +177,13 @@ async def _judged_again(agent: AgentParts, run: Run, deps: Any) -> Run:
         scope = run.calls[-1].scope if run.calls else {}
         caller = Caller(agent.ledger.store.conversation(run.conversation, scope), deps)
         ctx = agent.gate.driver.context(caller, run.id)
-        reason = await agent.success.unmet(_typed(agent, run), ctx) or agent.success.missing_receipt(run)
-        run = state.move(run, Trigger.UNMET if reason else Trigger.FINISHED, reason)
+        unmet = await agent.success.unmet(_typed(agent, run), ctx) or agent.success.missing_receipt(run)
+        run = state.judged(run, unmet)
     return replace(run, model_text="")
 
 
 def _as_it_stands(agent: AgentParts, run: Run, emit: Emit | None) -> Run:
-    now = verdict.conclude(_typed(agent, run), agent.wording)
+    now = verdict.conclude(_typed(agent, run), agent.wording, agent.gate.phrases)
     if emit and now.text:
         emit(now.text)
     is_elsewhere = run.phase != "ended" and run.stop is None and now.status != "needs_review"

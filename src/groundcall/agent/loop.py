@@ -13,19 +13,20 @@ from groundcall.agent import failures, state
 from groundcall.agent.helpers import HELPERS, READ, SEARCH, WITHDRAW, helper
 from groundcall.agent.parts import AgentParts
 from groundcall.agent.speaker import Emit, Speaker
-from groundcall.agent.state import ROUTING_STEP, Trigger
+from groundcall.agent.state import BUTTON_STEP, ROUTING_STEP, Trigger
 from groundcall.agent.tool_list import AT_A_TIME, AT_FIRST
 from groundcall.core import spans
 from groundcall.core.errors import DecisionError, ToolError
 from groundcall.core.jsontext import dumps
-from groundcall.core.messages import SHOWN_NOTE, Message, ToolRequest
+from groundcall.core.messages import CLAIM_NOTE, SHOWN_NOTE, Message, ToolRequest, Usage
 from groundcall.core.states import OPEN, WAITING, Status
-from groundcall.gate import arguments, attempts, facts, holds, verdict
+from groundcall.gate import arguments, attempts, buttons, facts, honesty, nesting, replies, verdict
 from groundcall.gate.stop import Stop
-from groundcall.ledger import history
+from groundcall.ledger import history, questions
 from groundcall.ledger.conversation import Conversation
 from groundcall.ledger.leases import Lease
-from groundcall.ledger.records import Call, ConversationState, Run
+from groundcall.ledger.records import Button, Call, ConversationState, Run
+from groundcall.tools.tool import Tool
 from groundcall.wire.exchange import Completion, Request
 
 MAX_CALLS_AT_ONCE = 500
@@ -62,7 +63,9 @@ class Loop:
             hears_replies=True,
             model=run.model,
             prompt_version=run.prompt_version,
+            outer=nesting.outer_caller() if run.author == "model" else None,
         )
+        self._has_been_corrected = False
 
     async def go(self) -> Run:
         with spans.invoke_agent(self.run.model, self.run.conversation) as span:
@@ -83,15 +86,20 @@ class Loop:
         try:
             return await self._end(is_shown=True)
         except BaseException as error:
-            failures.attach(error, verdict.conclude(self._so_far()))
+            failures.attach(error, verdict.conclude(self._so_far(), phrases=self.agent.gate.phrases))
             raise
 
     async def _talk(self) -> None:
         agent, messages = self.agent, self.conversation.messages
+        await replies.hear(self._caller, agent.gate.reader)
+        self._count(self._caller.take_spent())
+        if self.run.button and not await self._press(self.run.button):
+            self.run = state.move(self.run, Trigger.FINISHED)
+            return None
         await self._offer_for_user()
         await self._answer()
         spent = self.run.usage.total_tokens
-        for _ in range(agent.max_turns):
+        for turns_left in reversed(range(agent.max_turns)):
             completion = await self._ask_model()
             if completion.stop != "done":
                 cause = (
@@ -103,17 +111,82 @@ class Loop:
                 return self._stop(f"the model asked for over {MAX_CALLS_AT_ONCE} calls at once.")
             if completion.message.requests:
                 await self._answer()
-            elif not (problem := self._read_output(completion.message.text)):
-                return await self._judge()
+            elif objection := await self._objection(completion.message.text, has_turn=turns_left > 0):
+                messages.append(Message("note", objection, failed=True))
             else:
-                self._failures["output", ""] += 1
-                messages.append(Message("note", f"That is not the answer asked for: {problem}", failed=True))
+                return await self._judge()
             if repeated := [name for (name, _), count in self._failures.items() if count >= _MOST_REPEATS]:
                 return self._stop(f"the model kept repeating what had failed ({repeated[0][:64]}).")
             if agent.max_tokens and self.run.usage.total_tokens - spent >= agent.max_tokens:
                 return self._stop(f"it reached its limit of {agent.max_tokens:,} tokens.")
             await self._save_turn(completion.message)
         return self._stop(f"it reached its limit of {agent.max_turns} turns.")
+
+    async def _objection(self, text: str, *, has_turn: bool) -> str:
+        """Why the model's final answer will not do, if it is to have another try."""
+        if self.agent.output:
+            problem = self._read_output(text)
+            self._failures["output", ""] += bool(problem)
+            return problem and f"That is not the answer asked for: {problem}"
+        gate = self.agent.gate
+        screened = await honesty.screen(self._so_far(), gate.driver.tools, self._caller, gate.phrases)
+        self.run = replace(self.run, kept_text=screened.kept_text, corrections=screened.corrections)
+        if not screened.corrections or self._has_been_corrected or not has_turn:
+            return ""
+        self._has_been_corrected = True
+        return CLAIM_NOTE
+
+    async def _press(self, button: Button) -> bool:
+        """Act on the click that began the run. Returns whether the model has anything to go on with."""
+        conversation, gate = self.conversation, self.agent.gate
+        call = await self.agent.ledger.acall(button.call)
+        if button.name == "decline":
+            declined = await buttons.decline(self.agent.ledger, call)
+            if not call.held:
+                return True
+            await self._include(declined)
+            return False
+        made = self._made(BUTTON_STEP, 0)
+        if made is None:
+            question = await buttons.press(conversation, call, button)
+            # The call of an agent inside a tool is made again by that agent, which the yes now allows.
+            tool = (
+                gate.driver.tools.get(call.tool) if button.name == "confirm" and not call.asked_in else None
+            )
+            if tool is None:
+                return True
+            sequence = len(conversation.messages)
+            made = await self._take_unasked(
+                tool, facts.Request(tool.name, question.arguments, step=BUTTON_STEP, sequence=sequence)
+            )
+        self._tell(made)
+        return call.tool not in gate.routed
+
+    async def _take_unasked(self, tool: Tool[..., Any], request: facts.Request) -> Call:
+        """A call that no model asked for in this run."""
+        with spans.execute_tool(tool.name) as span:
+            return span.call(await self._took(await self.agent.gate.driver.take(tool, request, self._caller)))
+
+    def _tell(self, call: Call) -> None:
+        if history.told(self.conversation.messages).get(call.id) != call.status:
+            self.conversation.messages.append(history.update(call))
+
+    async def _took(self, call: Call) -> Call:
+        """Take note of a call, and of the writes that an agent inside its tool has made."""
+        nested = self._caller.nested_calls
+        while nested:
+            await self._include(nested.pop(0))
+        if call.run == self.run.id and call.id not in self._calls:
+            self._count(call.usage)
+        return self._note(call)
+
+    async def _include(self, call: Call) -> None:
+        await self._runs.include(self.conversation, self.run.id, call)
+        self._note(call)
+
+    def _count(self, usage: Usage) -> None:
+        if usage.requests:
+            self.run = replace(self.run, usage=self.run.usage + usage)
 
     async def _save_turn(self, message: Message) -> None:
         """Reads can be made again after a crash, so turns of reads alone share a commit."""
@@ -135,9 +208,15 @@ class Loop:
         )
         with spans.chat(agent.model.name, self.run.conversation) as span:
             completion = span.completion(await agent.model.complete(request, self._listener()))
+        if self._speaker and completion.message.requests:
+            self._speaker.before_calls()
         messages.append(completion.message)
         self.run = replace(
-            self.run, usage=self.run.usage + completion.usage, model_text=completion.message.text
+            self.run,
+            usage=self.run.usage + completion.usage,
+            model_text=completion.message.text,
+            kept_text="",
+            corrections=(),
         )
         return completion
 
@@ -193,7 +272,7 @@ class Loop:
                 sequence=step + position,
                 provider_id=request.id,
             )
-            call = self._made(step, position) or self._note(await gate.take(asked, self._caller))
+            call = self._made(step, position) or await self._took(await gate.take(asked, self._caller))
             message = history.answer(request, call)
             if call.reply_limit:
                 self._offer(READ)
@@ -241,8 +320,7 @@ class Loop:
             cancelled = await self.agent.ledger.acancel(call.id)
         except DecisionError as error:
             raise ToolError(str(error)) from None
-        await self._runs.include(self.conversation, self.run.id, cancelled)
-        self._note(cancelled)
+        await self._include(cancelled)
 
     def _note(self, call: Call) -> Call:
         self._calls[call.id] = call
@@ -276,12 +354,12 @@ class Loop:
     async def _judge(self) -> None:
         """Before any route is taken, so that a run that fails posts nothing."""
         run, success, routed = self._so_far(), self.agent.success, self.agent.gate.routed
-        reason = ""
+        unmet = None
         if success:
-            reason = await success.unmet(run, self.agent.gate.driver.context(self._caller, run.id))
-            reason = reason or success.missing_receipt(run, except_from=routed)
-        if reason:
-            self.run = state.move(self.run, Trigger.UNMET, reason)
+            unmet = await success.unmet(run, self.agent.gate.driver.context(self._caller, run.id))
+            unmet = unmet or success.missing_receipt(run, except_from=routed)
+        if unmet:
+            self.run = state.move(self.run, Trigger.UNMET, *unmet)
         elif routed:
             self.run = state.move(self.run, Trigger.HAS_ROUTES)
             await self._runs.save(self._lease, self.conversation, self.run)
@@ -293,14 +371,8 @@ class Loop:
         for position, (tool, given) in enumerate(actions):
             sequence = len(self.conversation.messages) + position
             asked = facts.Request(tool.name, given, step=ROUTING_STEP, position=position, sequence=sequence)
-            call = self._made(ROUTING_STEP, position)
-            if call is None:
-                with spans.execute_tool(tool.name) as span:
-                    call = span.call(self._note(await self.agent.gate.driver.take(tool, asked, self._caller)))
-            if history.told(self.conversation.messages).get(call.id) != call.status:
-                self.conversation.messages.append(history.update(call))
-        reason = self.agent.success.missing_receipt(self._so_far())
-        self.run = state.move(self.run, Trigger.UNMET if reason else Trigger.FINISHED, reason)
+            self._tell(self._made(ROUTING_STEP, position) or await self._take_unasked(tool, asked))
+        self.run = state.judged(self.run, self.agent.success.missing_receipt(self._so_far()))
 
     def _stop(self, reason: str) -> None:
         self.run = state.move(self.run, Trigger.STOPPED, reason)
@@ -325,7 +397,7 @@ class Loop:
             if not self._owes_write(own):
                 self.conversation.messages += history.closing(self.conversation.messages, own)
             return await self._end(is_shown=is_shown)
-        return verdict.conclude(self._so_far())
+        return verdict.conclude(self._so_far(), phrases=self.agent.gate.phrases)
 
     def _update(self, stored: list[Call]) -> None:
         """An outcome that the ledger could not take yet is newer than what it has."""
@@ -345,16 +417,16 @@ class Loop:
         if waiting := [call.id for call in self._calls.values() if call.status in OPEN]:
             self._update(await self._runs.current(conversation, waiting))
         ended = replace(self._so_far(), ended_at=conversation.now())
-        run = verdict.conclude(ended, self.agent.wording)
-        shown = verdict.shown_holds(run) if is_shown else []
+        run = verdict.conclude(ended, self.agent.wording, self.agent.gate.phrases)
+        shown = {notice.call for notice in run.notices if notice.asks and is_shown}
         if run.notices and is_shown and not history.unanswered(conversation.messages)[1]:
             conversation.messages.append(Message("note", SHOWN_NOTE + dumps(run.text), failed=True))
 
         def remember(stored: ConversationState) -> None:
-            holds.show(stored, shown)
+            questions.show_only(stored, shown)
             stored.offered = self._offered
 
-        has_changed = shown or self._offered != conversation.state.offered
+        has_changed = conversation.state.questions or self._offered != conversation.state.offered
         await self._runs.end(self._lease, conversation, run, remember if has_changed else None)
         if is_shown and self._speaker:
             self._speaker.end_with(run.text)

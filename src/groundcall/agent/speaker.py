@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from groundcall.claims import Sentences, may_claim
 from groundcall.ledger.records import Call, Run
 
 Event = str | Call | Run
@@ -9,33 +10,52 @@ Emit = Callable[[Event], None]
 
 
 class Speaker:
-    """Passes on one model message after another."""
+    """Passes on one model message after another.
+
+    Unless it `is_early`, it goes sentence by sentence, and holds a message back from the first sentence
+    that might say that a write happened. The run's text then supplies the rest.
+    """
 
     def __init__(self, emit: Emit, *, is_early: bool) -> None:
         self._emit, self._is_early = emit, is_early
-        self._held: list[str] = []
-        self._sent: list[str] = []
         self._has_spoken = False
-
-    def hear(self, text: str) -> None:
-        self._held.append(text)
-        if self._is_early:
-            self._release()
-
-    def _release(self) -> None:
-        for text in filter(None, self._held):
-            self._emit(f"\n\n{text}" if self._has_spoken and not self._sent else text)
-            self._sent.append(text)
-            self._has_spoken = True
-        self._held = []
+        self.begin_message()
 
     def begin_message(self) -> None:
         """Drops what is still held of the last one."""
-        self._held, self._sent = [], []
+        self._sentences, self._is_holding = Sentences(), False
+        self._sent: list[str] = []
+
+    def hear(self, text: str) -> None:
+        if self._is_early:
+            self._say(text)
+        elif not self._is_holding:
+            self._say_harmless(self._sentences.feed(text))
+
+    def before_calls(self) -> None:
+        """The message is whole and the run goes on, so its last sentence has no verdict to wait for."""
+        if not self._is_early:
+            self._say_harmless([self._sentences.rest()])
 
     def end_with(self, text: str) -> None:
         """`text` is the run's, which may be the last message or may stand in its place."""
-        if text != "".join([*self._sent, *self._held]):
-            self.begin_message()
-            self._held = [text]
-        self._release()
+        sent = "".join(self._sent)
+        if text.startswith(sent):
+            rest = text[len(sent) :]
+        elif text.startswith(sent.rstrip()):
+            rest = text[len(sent.rstrip()) :].removeprefix("\n" if sent.endswith("\n") else "")
+        else:
+            rest, self._sent = text, []
+        self._say(rest)
+
+    def _say_harmless(self, sentences: list[str]) -> None:
+        for sentence in sentences:
+            self._is_holding = self._is_holding or may_claim(sentence)
+            if not self._is_holding:
+                self._say(sentence)
+
+    def _say(self, text: str) -> None:
+        if text:
+            self._emit(f"\n\n{text}" if self._has_spoken and not self._sent else text)
+            self._sent.append(text)
+            self._has_spoken = True

@@ -10,12 +10,13 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from groundcall.agent.success import Unmet
 from groundcall.gate import verdict
 from groundcall.ledger.records import Call, Run
 from groundcall.ledger.run_store import TakenUp
 
-ROUTING_STEP = -1
-"""The step of the calls that routes make."""
+ROUTING_STEP, BUTTON_STEP = -1, -2
+"""The steps of the calls that no model asked for: those of routes, and the one that the user confirmed."""
 
 
 class Trigger(Enum):
@@ -42,8 +43,13 @@ TRANSITIONS: dict[Trigger, dict[str, Any]] = {
 """The fields of the run that each trigger sets."""
 
 
-def move(run: Run, trigger: Trigger, reason: str = "") -> Run:
-    return replace(run, reason=reason, **TRANSITIONS[trigger])
+def move(run: Run, trigger: Trigger, reason: str = "", explanation: str = "") -> Run:
+    """`reason` is for the developer. `explanation` is the application's own words, for the user."""
+    return replace(run, reason=reason, explanation=explanation, **TRANSITIONS[trigger])
+
+
+def judged(run: Run, unmet: Unmet | None) -> Run:
+    return move(run, Trigger.UNMET, *unmet) if unmet else move(run, Trigger.FINISHED)
 
 
 def reopen(found: TakenUp) -> Run | None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from groundcall.core.errors import DeclarationError, ToolError
 from groundcall.core.hooks import Hook
@@ -28,6 +28,12 @@ class wrote:
         return any(receipt.tool == self.name for receipt in run.receipts)
 
 
+class Unmet(NamedTuple):
+    reason: str
+    explanation: str = ""
+    """The criterion's own words, if it raised `ToolError`."""
+
+
 class Success:
     def __init__(
         self, given: Criterion | Sequence[Criterion] | None, tools: Iterable[Tool[..., Any]]
@@ -46,17 +52,17 @@ class Success:
     def __bool__(self) -> bool:
         return bool(self.receipts or self._hooks)
 
-    async def unmet(self, run: Run, ctx: Context) -> str:
+    async def unmet(self, run: Run, ctx: Context) -> Unmet | None:
         """Why a criterion does not hold, if one does not."""
         for hook in self._hooks:
             try:
                 if not await hook({"run": run, "output": run.output, "ctx": ctx}, is_true):
                     name = getattr(hook.function, "__name__", "")
-                    return f"{name if name.isidentifier() else 'a success criterion'} does not hold."
+                    return Unmet(f"{name if name.isidentifier() else 'a success criterion'} does not hold.")
             except ToolError as error:
-                return str(error) or "a success criterion does not hold."
-        return ""
+                return Unmet(str(error) or "a success criterion does not hold.", str(error))
+        return None
 
-    def missing_receipt(self, run: Run, *, except_from: Iterable[str] = ()) -> str:
+    def missing_receipt(self, run: Run, *, except_from: Iterable[str] = ()) -> Unmet | None:
         missing = (w.name for w in self.receipts if w.name not in except_from and not w(run))
-        return next((f"{name.replace('_', ' ')} was not done." for name in missing), "")
+        return next((Unmet(f"{name.replace('_', ' ')} was not done.") for name in missing), None)

@@ -13,7 +13,7 @@ from groundcall.cli.terminal import err, plain
 from groundcall.cli.views import row
 from groundcall.core.errors import DecisionError, ModelError, UsageError
 from groundcall.core.jsontext import JsonObject
-from groundcall.gate.verdict import describe
+from groundcall.gate.notices import describe
 from groundcall.ledger.records import Run
 
 _COMMANDS = "Commands: /approve [CALL], /deny [CALL], /resume, /new, /quit"

@@ -16,7 +16,7 @@ from groundcall.cli.terminal import plain
 from groundcall.core.errors import UsageError
 from groundcall.core.jsontext import JsonObject
 from groundcall.gate.gate import Gate
-from groundcall.gate.verdict import describe
+from groundcall.gate.notices import describe
 
 TOKEN = "GROUNDCALL_MCP_TOKEN"
 

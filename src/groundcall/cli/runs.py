@@ -9,7 +9,8 @@ from groundcall.cli.terminal import out, print_json
 from groundcall.cli.views import pick, row, short, when
 from groundcall.core.jsontext import JsonObject, dumps
 from groundcall.core.states import Status
-from groundcall.gate.verdict import conclude, describe
+from groundcall.gate.notices import describe
+from groundcall.gate.verdict import conclude
 from groundcall.ledger.records import Run, RunStatus
 
 runs = App(name="runs", help="List and show runs.")

@@ -13,7 +13,7 @@ from groundcall.core.errors import UsageError
 from groundcall.core.jsontext import JsonObject, dumps
 from groundcall.core.messages import Message
 from groundcall.core.states import Status
-from groundcall.gate.verdict import describe
+from groundcall.gate.notices import describe
 from groundcall.ledger.ledger import Ledger
 from groundcall.ledger.records import Call, Lookup, Move, Run, Total
 

@@ -6,8 +6,6 @@ from groundcall.core.states import MOVES, OPEN, Status
 from groundcall.ledger.ledger import Ledger
 from groundcall.ledger.records import Call
 
-_LEFT = "Not done yet, though it is approved. "
-"""How the gate opens the message of a call that it could not run, and that keeps its approval."""
 _VOIDED = MOVES[Status.APPROVED] - MOVES[Status.PENDING] - OPEN
 """The ends that only the gate's second look at an approved call leads to."""
 _SEARCHED = 200
@@ -16,8 +14,7 @@ _VOIDED_IS_NEWS = timedelta(days=7)
 
 def why_left(call: Call) -> str:
     """Why an approved call could not run when it was last tried. Empty for any other call."""
-    is_left = call.status is Status.APPROVED and call.message.startswith(_LEFT)
-    return call.message.removeprefix(_LEFT) if is_left else ""
+    return call.obstacle
 
 
 def why_voided(call: Call) -> str:

@@ -1,5 +1,6 @@
 """A conversation, in the one form that the gate, the ledger and every wire format share."""
 
+import re
 from typing import Any, Literal
 
 import msgspec
@@ -10,12 +11,19 @@ Role = Literal["system", "user", "model", "tool", "note"]
 Author = Literal["user", "application", "model"]
 OriginKind = Literal["user", "attachment", "instructions", "scope", "result", "prose", "untrusted"]
 
+_TEXT_TYPE = re.compile(r"(?i)text/|application/(?:[\w.-]+\+|x-nd|x-)?(?:json|csv)\b")
+
 MAX_ATTACHMENT = 50_000_000
 
 NOTE_PREFIX = "[groundcall] "
 """Starts a note on the wire. Notes travel as user messages, but are not the user speaking."""
 SHOWN_NOTE = "The user was shown this, in place of your last message: "
 """Starts the note that has a run's text, as JSON. Ledgers hold it, so it does not change."""
+CLAIM_NOTE = (
+    "The user has not seen your last message, because it says that something was done and no call in this "
+    "conversation did that. Make the call now if the user wants it. Otherwise tell them how things stand."
+)
+BUTTON_NOTE = "The user pressed a button: "
 
 
 class Attachment(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -31,6 +39,11 @@ class Attachment(msgspec.Struct, frozen=True, omit_defaults=True):
             raise UsageError("An attachment takes either data=, as bytes, or url=.")
         if len(self.data or b"") > MAX_ATTACHMENT:
             raise UsageError(f"An attachment is over {MAX_ATTACHMENT:,} bytes. Send a part of it, or a url=.")
+
+    @property
+    def text(self) -> str:
+        """What a text file says. Empty for any other."""
+        return self.data.decode(errors="replace") if self.data and _TEXT_TYPE.match(self.media_type) else ""
 
 
 class ToolRequest(msgspec.Struct, frozen=True):
@@ -71,6 +84,10 @@ class Message(msgspec.Struct, omit_defaults=True, dict=True):
 
     author: Author = "user"
     """User messages: who wrote it. The application may send one on its own, and a model may write a task."""
+
+    @property
+    def is_from_user(self) -> bool:
+        return self.role == "user" and self.author == "user"
 
 
 class Origin(msgspec.Struct, frozen=True, omit_defaults=True):

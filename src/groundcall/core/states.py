@@ -28,6 +28,9 @@ _WAITING_ENDS = {Status.DENIED, Status.EXPIRED, Status.CANCELLED}
 _RECHECK_ENDS = {Status.INVALID, Status.UNRESOLVED, Status.AMBIGUOUS, Status.REJECTED}
 
 MOVES: dict[Status, set[Status]] = {
+    # The user's no. After a yes, the call is made anew.
+    Status.UNCONFIRMED: {Status.CANCELLED},
+    Status.DUPLICATE: {Status.CANCELLED},
     Status.PENDING: {Status.APPROVED, *_WAITING_ENDS},
     # Back to pending: a call that was queued with no approval needs one by the time its turn comes.
     Status.APPROVED: {Status.RUNNING, Status.PENDING, *_WAITING_ENDS, *_RECHECK_ENDS},

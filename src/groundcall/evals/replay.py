@@ -14,6 +14,7 @@ from typing import Any
 
 from groundcall.agent.helpers import HELPERS
 from groundcall.audit import Conversation
+from groundcall.core.answers import Answer
 from groundcall.core.blocking import wait_for
 from groundcall.core.errors import ToolError, UsageError
 from groundcall.core.jsontext import JsonObject, storable
@@ -29,14 +30,15 @@ from groundcall.evals.replay_records import (
     with_zone,
 )
 from groundcall.evals.standins import stand_in
-from groundcall.gate import arguments
-from groundcall.gate.driver import no_such_tool
+from groundcall.gate import arguments, replies
+from groundcall.gate.call_record import no_such_tool
 from groundcall.gate.facts import Caller, Request
 from groundcall.gate.gate import Gate
 from groundcall.gate.stop import Stop
 from groundcall.ledger import conversation as stored
+from groundcall.ledger import questions
 from groundcall.ledger.ledger import Ledger
-from groundcall.ledger.records import Call, ConversationState, Lookup
+from groundcall.ledger.records import Call, ConversationState, Hold, Lookup, Question
 from groundcall.schema import Provider
 from groundcall.tools.rules import Rule
 from groundcall.tools.tool import Tool
@@ -133,10 +135,13 @@ class Replay:
             new = messages[len(heard) : recorded.place]
             heard += new
             # With no history, the user may have answered between any two calls.
-            turn += sum(message.role == "user" for message in new) if conversation.has_history else 1
+            turn += sum(message.is_from_user for message in new) if conversation.has_history else 1
             moment = call.created_at if call else started
             self._time = moment.timestamp() if moment else self._default_time
             await _advance(caller.conversation, self._scope_of(conversation, recorded, bound), turn)
+            await (
+                replies.hear(caller, None) if conversation.has_history else _assume_yes(caller.conversation)
+            )
 
             if tool is None:
                 judged = no_such_tool(Request(name, None), caller, list(self._gate.tools))
@@ -172,16 +177,16 @@ class Replay:
 
     async def _take(self, tool: Tool[..., Any], request: Request, caller: Caller, recorded: Recorded) -> Call:
         conversation, self._recorded = caller.conversation, recorded
-        holds = copy.deepcopy(conversation.state.holds)
+        holds, asked = copy.deepcopy((conversation.state.holds, conversation.state.questions))
         # One that never ran then is only queued now, or a later one would count as its repeat.
         tool.worker_only = tool.is_write and recorded.then not in ("ok", "failed")
         call = await self._gate.driver.take(tool, request, caller)
         if call.status in (Status.PENDING, Status.APPROVED):
             # Left open, it would be the answer to every identical call after it.
             await self._gate.ledger.acancel(call.id)
-        elif not call.started_at and call.status != recorded.status and conversation.state.holds != holds:
+        elif not call.started_at and call.status != recorded.status and conversation.state.questions != asked:
             # Nobody was shown this question or these candidates, so no later message answers them.
-            await conversation.aupdate(lambda state: setattr(state, "holds", holds))
+            await conversation.aupdate(lambda state: _unask(state, holds, asked))
         if tool.is_write and recorded.then == "ok" and call.status is not Status.OK:
             # It did happen, so it counts in the running totals of the calls after it.
             await self._gate.driver.take(_without_rules(tool), request, Caller(conversation, caller.deps))
@@ -199,6 +204,7 @@ class Replay:
 def _without_rules(tool: Tool[..., Any]) -> Tool[..., Any]:
     twin = copy.copy(tool)
     twin.check = twin.confirm = twin.needs_approval = Rule()
+    twin.describe = None
     twin.effect, twin.repeatable = "write", True
     return twin
 
@@ -209,6 +215,22 @@ async def _advance(conversation: stored.Conversation, scope: JsonObject, turn: i
 
     if (conversation.state.scope, conversation.state.turn) != (scope, turn):
         await conversation.aupdate(advance)
+
+
+def _unask(state: ConversationState, holds: dict[str, Hold], asked: list[Question]) -> None:
+    state.holds, state.questions = holds, asked
+
+
+async def _assume_yes(conversation: stored.Conversation) -> None:
+    """With no history, nothing says that the user did not agree."""
+
+    def agree(state: ConversationState) -> None:
+        for question in questions.to_be_answered(state):
+            questions.agree(state, question, Answer.YES)
+        questions.close_answered(state)
+
+    if conversation.state.questions:
+        await conversation.aupdate(agree)
 
 
 def _request(tool: Tool[..., Any], recorded: Recorded, is_canonical: bool) -> Request:

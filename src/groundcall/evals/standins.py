@@ -47,6 +47,9 @@ def on_trial(agent: Agent, model: Model, results: Mapping[str, Any] | None) -> A
         routed=map(for_trial, agent.gate.routed.values()),
         ledger=twin.ledger,
         max_result=agent.gate.driver.max_result,
+        reader=agent.gate.reader,
+        review=agent.gate.driver.reviewer,
+        phrases=agent.gate.phrases,
         model=model.name,
         prompt_version=agent.prompt_version,
     )

@@ -10,7 +10,7 @@ from groundcall.core.jsontext import scalars
 from groundcall.core.states import OPEN, Status
 from groundcall.grounding.mentions import token
 from groundcall.ledger.records import Call
-from groundcall.tools.words import names_prose, names_quantity
+from groundcall.tools.names import names_prose, names_quantity
 
 NOT_FOUND = frozenset({Status.UNRESOLVED, Status.AMBIGUOUS})
 _READ_FAILED = {Status.INVALID, Status.FAILED, Status.REJECTED}
@@ -58,12 +58,12 @@ def _has_same_subjects(later: Call, call: Call) -> bool:
     named.update(later.subjects, map(token, scalars(later.arguments)))
     if not named.issuperset(call.subjects):
         return False
-    if not (call.is_write and call.fingerprint) or call.status is Status.UNCONFIRMED:
+    if not (call.is_write and call.fingerprint):
         return True
-    return _spelled(call) <= _spelled(later)
+    return spelled(call) <= spelled(later)
 
 
-def _spelled(call: Call) -> set[tuple[str, str]]:
+def spelled(call: Call) -> set[tuple[str, str]]:
     return {(name, token(value)) for name, value in particulars(call.arguments)}
 
 

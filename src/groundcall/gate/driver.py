@@ -9,10 +9,9 @@ and lets the locks go. A plain read takes no lock, and is saved with the convers
 call that was stopped is.
 """
 
-import difflib
 import functools
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from msgspec.structs import replace
@@ -22,14 +21,25 @@ from groundcall.core.answers import Answer
 from groundcall.core.blocking import attempts, in_thread
 from groundcall.core.errors import UsageError
 from groundcall.core.hooks import call_with
-from groundcall.core.ids import new_id
-from groundcall.core.jsontext import storable
 from groundcall.core.log import log
 from groundcall.core.states import MESSAGES, Status
-from groundcall.gate import deploys, holds, hooks, identity, limits, lookups, policy, provenance
+from groundcall.gate import (
+    agreements,
+    deploys,
+    hooks,
+    identity,
+    limits,
+    lookups,
+    nesting,
+    policy,
+    provenance,
+    reviews,
+)
+from groundcall.gate.call_record import all_totals, new_call, with_arguments, with_records
 from groundcall.gate.execution import Execution
 from groundcall.gate.facts import (
     NO,
+    UNDER_THE_LOCKS,
     YES,
     Caller,
     Facts,
@@ -38,26 +48,41 @@ from groundcall.gate.facts import (
     Resolved,
     Resumed,
     ToolFacts,
-    Totals,
 )
-from groundcall.gate.policy import Execute, Fact, Gather, Hold, Join, Leave, Queue, Reconcile, Refuse, Wait
+from groundcall.gate.policy import (
+    Decision,
+    Execute,
+    Fact,
+    Gather,
+    Hold,
+    Join,
+    Leave,
+    Queue,
+    Reconcile,
+    Refuse,
+    Review,
+    Wait,
+)
 from groundcall.gate.receipts import ReceiptReader
 from groundcall.gate.reconcile import reconcile
+from groundcall.gate.reviewer import Reviewer
 from groundcall.gate.stop import refusal
-from groundcall.gate.subjects import subjects_of
 from groundcall.ledger.conversation import Conversation
 from groundcall.ledger.leases import Lease
 from groundcall.ledger.ledger import Ledger
 from groundcall.ledger.past import Past
-from groundcall.ledger.records import Call, Lookup
+from groundcall.ledger.records import Call
 from groundcall.ledger.store import Change, may_run
-from groundcall.results import snapshot
 from groundcall.tools.context import Context, Identified
 from groundcall.tools.tool import Tool
 
 LOCK_WAIT = 60.0
 """Seconds that a call waits for a record which another write holds."""
 _WORKER_LOCK_WAIT = 2.0
+_AFTER_ANSWER: dict[Answer | None, str] = {
+    Answer.NO: " Their last reply did not agree to it, so do not press them.",
+    Answer.UNCLEAR: " Their last reply was not a clear yes or no.",
+}
 
 
 @dataclass(slots=True)
@@ -66,6 +91,7 @@ class Driver:
     ledger: Ledger
     max_result: int
     on_pending: Callable[[Call], object] | None
+    reviewer: Reviewer | None = None
     _is_introduced: bool = field(default=False, init=False)
 
     async def take(self, tool: Tool[..., Any], request: Request, caller: Caller) -> Call:
@@ -73,7 +99,10 @@ class Driver:
         await self._introduce()
         call = new_call(request, caller, tool)
         async with self.ledger.store.lease(call.id) as lease:
-            return await Passage(self, tool, request, caller, call, lease).run()
+            call = await Passage(self, tool, request, caller, call, lease).run()
+        if caller.outer and (call.is_write or call.held):
+            caller.outer.nested_calls.append(call)
+        return call
 
     async def resume(self, call: Call, deps: Any, *, by_worker: bool = False) -> Call:
         """Execute an approved call, or reconcile an unknown one. Any other is returned as it is.
@@ -134,7 +163,7 @@ class Driver:
 
     async def _introduce(self) -> None:
         if not self._is_introduced:
-            claimed = {name: tool for name, tool in self.tools.items() if _needs_claim(tool)}
+            claimed = {name: tool for name, tool in self.tools.items() if tool.needs_claim}
             if claimed:
                 await deploys.introduce(self.ledger.store, claimed)
             self._is_introduced = True
@@ -163,34 +192,54 @@ class Passage:
         self._call = call
         """Its record as far as that is known. A new call's status means nothing until the policy decides."""
         self._resolved = Resolved(NO)
-        self._receipts = ReceiptReader(self._store, driver.tools, lease if _needs_claim(tool) else None)
+        self._receipts = ReceiptReader(self._store, driver.tools, lease if tool.needs_claim else None)
         self._retries: AsyncIterator[None] | None = None
         self._by_worker = resumed is not None and resumed.by_worker
-        self._facts = _before_anything(tool, caller, resumed)
+        self._facts = _before_anything(tool, caller, resumed, has_reviewer=driver.reviewer is not None)
+        self._yes: str | None = None
+        """The user's yes that this call goes by, until it has been spent."""
 
     async def run(self) -> Call:
-        while True:
-            match policy.decide(self._facts):
-                case Gather(fact):
-                    await self._gather(fact)
-                case Reconcile(blocker):
-                    await self._reconcile(blocker)
-                case Wait():
-                    await self._wait()
-                case Execute():
-                    if call := await self._execute():
-                        return call
-                    self._forget_what_the_locks_held()  # Another call took the room under a limit.
-                case Join(earlier):
-                    return await self._join(earlier)
-                case Refuse() as refuse:
-                    return await self._refuse(refuse)
-                case Leave() as leave:
-                    return await self._leave(leave)
-                case Hold() as hold:
-                    return await self._hold(hold)
-                case Queue() as queue:
-                    return await self._queue(queue)
+        call = None
+        while call is None:
+            decision = policy.decide(self._facts)
+            if not await self._find_out(decision):
+                call = await self._carry_out(decision)
+        return call
+
+    async def _find_out(self, decision: Decision) -> bool:
+        """Whether the policy has not decided yet. If so, do what it needs before it is asked again."""
+        match decision:
+            case Gather(fact):
+                await self._gather(fact)
+            case Reconcile(blocker):
+                await self._reconcile(blocker)
+            case Review():
+                await self._review()
+            case Wait():
+                await self._wait()
+            case Execute() | Queue() if self._yes:
+                await self._spend_yes(self._yes)
+            case _:
+                return False
+        return True
+
+    async def _carry_out(self, decision: Decision) -> Call | None:
+        """None if the call has to be judged again."""
+        match decision:
+            case Execute():
+                return await self._execute()
+            case Join(earlier):
+                return await self._join(earlier)
+            case Refuse():
+                return await self._refuse(decision)
+            case Leave():
+                return await self._leave(decision)
+            case Hold():
+                return await self._hold(decision)
+            case Queue():
+                return await self._queue(decision)
+        raise AssertionError(decision)
 
     # Gathering facts
 
@@ -201,7 +250,7 @@ class Passage:
             case Fact.ARGUMENTS | Fact.ARGUMENTS_UNDER_LOCK:
                 found = await self._resolve()
             case Fact.PROVENANCE:
-                found = await provenance.trace(tool, self._caller, self._resolved)
+                found = provenance.trace(tool, self._caller, self._resolved.lookups)
             case Fact.PAST:
                 found = await self._claim()
             case Fact.CHECK:
@@ -210,12 +259,13 @@ class Passage:
                 found = await hooks.applies(tool, tool.confirm, self._inputs)
             case Fact.NEEDS_APPROVAL:
                 found = await hooks.applies(tool, tool.needs_approval, self._inputs)
+            case Fact.DESCRIPTION:
+                found = await self._describe()
             case Fact.USER_AGREED:
-                await self._conversation.refresh()
-                is_answered = holds.is_answered(
-                    self._conversation.state, holds.of_call(self._call.fingerprint)
-                )
-                found = Answer.YES if is_answered else Answer.NO
+                found = await self._user_said(agreements.agreement(self._call))
+            case Fact.USER_WANTS_REPEAT:
+                receipt = self._facts.past.receipt if self._facts.past else None
+                found = await self._user_said(agreements.agreement(self._call, repeat_of=receipt))
         self._facts = replace(self._facts, **{fact.value: found})
         if not self._receipts.was_certain:
             # A hook counted receipts that could still change. It is asked again once they cannot.
@@ -226,15 +276,46 @@ class Passage:
         tool, before = self._tool, self._call
         context = functools.partial(self._driver.context, self._caller, before.id)
         resolved = await lookups.resolve(tool, self._request, self._caller, context)
-        now = _with_arguments(tool, before, resolved, self._caller)
+        now = with_arguments(tool, before, resolved, self._caller)
         if (
             before.fingerprint
             and resolved.arguments is not None
             and not identity.means_the_same(tool, before, now)
         ):
-            return refusal(Status.REJECTED, "Its arguments now mean something else. Ask for it again.")
+            return refusal(
+                Status.REJECTED, "Its arguments now mean something else. Ask for it again.", "changed"
+            )
         self._resolved, self._call = resolved, now
         return resolved.finding
+
+    async def _describe(self) -> Finding:
+        finding = await hooks.description(self._tool, self._inputs)
+        if finding.answer is Answer.YES:
+            self._call = replace(self._call, description=finding.message)
+        return finding
+
+    async def _user_said(self, agreement: str) -> Answer:
+        answer = await agreements.answer(self._caller, agreement)
+        if answer is Answer.YES:
+            self._yes = agreement
+        return answer or Answer.NO
+
+    async def _spend_yes(self, agreement: str) -> None:
+        """One yes is good for one call. If another process has just spent it, this call has none."""
+        self._yes = None
+        if not await agreements.use_yes(self._caller, agreement):
+            self._facts = replace(self._facts, user_agreed=Answer.NO, user_wants_repeat=Answer.NO)
+
+    async def _review(self) -> None:
+        review = reviews.recalled(self._conversation, self._call)
+        insists = review is not None
+        if review is None and self._driver.reviewer:
+            await self._store.release(self._lease)
+            self._forget_what_the_locks_held()
+            call = replace(self._call, lookups=await in_thread(lambda: with_records(self._resolved)))
+            review = await reviews.fresh(self._driver.reviewer, self._tool, call, self._caller)
+        self._call = replace(self._call, review=review)
+        self._facts = replace(self._facts, review=review, insists=insists)
 
     async def _claim(self) -> Past:
         tool, call = self._tool, self._call
@@ -266,12 +347,9 @@ class Passage:
         self._facts = replace(facts, past=None, has_waited_too_long=is_over)
 
     def _forget_what_the_locks_held(self) -> None:
-        self._facts = replace(
-            _before_anything(self._tool, self._caller, self._facts.resumed),
-            arguments=self._facts.arguments,
-            provenance=self._facts.provenance,
-            first_saw=self._facts.first_saw,
-        )
+        facts = self._facts
+        start = _before_anything(self._tool, self._caller, facts.resumed, has_reviewer=facts.has_reviewer)
+        self._facts = replace(facts, **{name: getattr(start, name) for name in UNDER_THE_LOCKS})
 
     def _inputs(self) -> dict[str, Any]:
         ctx = self._driver.context(self._caller, self._call.id, self._resolved.identified, self._receipts)
@@ -280,28 +358,30 @@ class Passage:
     # Carrying the decision out
 
     async def _execute(self) -> Call | None:
-        """None if the call has to be judged again."""
         tool, call, past = self._tool, self._call, self._facts.past
         ctx = self._driver.context(self._caller, call.id, self._resolved.identified)
         execution = Execution(tool, self._resolved, ctx, self._driver.max_result)
         if past is None:
             started_at = self._conversation.now()
-            outcome = await execution.run()
+            with nesting.inside_tool_of(self._caller):
+                outcome = await execution.run()
             return outcome.on(
                 self._end(outcome.change.status, started_at=started_at, **outcome.change.fields)
             )
+        await reviews.forget(self._conversation, call)
         started = await self._store.start(
             self._lease,
             self._conversation,
             self._as_open(),
             is_resumed=self._facts.resumed is not None,
             ceilings=limits.ceilings(tool, call, past.totals),
-            answered=self._answered(),
         )
         if started is None:
+            self._forget_what_the_locks_held()  # Another call took the room under a limit.
             return None
         if may_run(self._lease, started):
-            return await execution.run_started(self._store, self._lease, started)
+            with nesting.inside_tool_of(self._caller):
+                return await execution.run_started(self._store, self._lease, started)
         return call if self._by_worker else started
 
     async def _join(self, earlier: Call) -> Call:
@@ -314,37 +394,44 @@ class Passage:
         return earlier
 
     async def _refuse(self, refuse: Refuse) -> Call:
-        fields = {"message": refuse.message, "error": refuse.error, "blocked_by": refuse.blocked_by}
+        fields: dict[str, Any] = asdict(refuse)
+        status = fields.pop("status")
         if self._facts.resumed:
-            return await self._change_approved(Change(refuse.status, fields, reason=refuse.message))
-        call = await self._stop(refuse.status, **fields)
-        if self._caller.hears_replies and (candidates := holds.of_candidates(call)):
-            shown = self._caller.shows_holds
-            await self._conversation.aupdate(lambda state: holds.hold(state, candidates, shown=shown))
+            totals = all_totals(self._facts.totals) or self._call.totals
+            return await self._change_approved(Change(status, {**fields, "totals": totals}, refuse.message))
+        call = await self._stop(status, **fields)
+        if self._caller.hears_replies and call.id == self._call.id:
+            await agreements.ask_to_pick(self._caller, call)
         return call
 
     async def _leave(self, leave: Leave) -> Call:
-        call, message = self._call, f"Not done yet, though it is approved. {leave.why}"
-        if not leave.why or (message, leave.blocked_by) == (call.message, call.blocked_by):
+        call = self._call
+        if not leave.why or (leave.why, leave.blocked_by) == (call.obstacle, call.blocked_by):
             return await self._driver.unmoved(call, by_worker=self._by_worker)
         log.warning("Call %s to %s stays approved. %s", call.id, call.tool, leave.why)
-        fields = {"message": message, "blocked_by": leave.blocked_by}
+        message = f"Not done yet, though it is approved. {leave.why}"
+        fields = {"message": message, "obstacle": leave.why, "blocked_by": leave.blocked_by}
         return await self._change_approved(Change(Status.APPROVED, fields))
 
     async def _hold(self, hold: Hold) -> Call:
-        held = hold.records or (holds.of_call(self._call.fingerprint),)
-        if not hold.records:
-            shown = self._caller.shows_holds
-            await self._conversation.aupdate(lambda state: holds.hold(state, held, shown=shown))
-        fields: dict[str, Any] = {"message": hold.message, "held": held}
+        agreement, found = agreements.agreement(self._call, repeat_of=hold.repeat_of), self._facts.provenance
+        last_answer = await agreements.answer(self._caller, agreement)
+        fields: dict[str, Any] = {
+            "message": f"{hold.message}{_AFTER_ANSWER.get(last_answer, '')}",
+            "held": (agreement, *found.unchosen, *found.hearsay) if found else (agreement,),
+            "last_answer": last_answer,
+        }
         if hold.repeat_of:
             fields["repeat_of"] = hold.repeat_of.id
         if receipt := hold.repeat_of and hold.repeat_of.call:
             fields |= {"result_json": receipt.result_json, "reply_limit": receipt.reply_limit}
-        return await self._stop(hold.status, **fields)
+        call = await self._stop(hold.status, **fields)
+        if call.id == self._call.id:
+            await agreements.ask_to_agree(self._caller, call, self._resolved.supplied)
+        return call
 
     async def _queue(self, queue: Queue) -> Call:
-        fields: dict[str, Any] = {"message": MESSAGES[queue.status], "totals": _all_of(self._facts.totals)}
+        fields: dict[str, Any] = {"message": MESSAGES[queue.status], "totals": all_totals(self._facts.totals)}
         if self._facts.resumed:
             return await self._change_approved(Change(queue.status, fields))
         call = replace(
@@ -352,10 +439,11 @@ class Passage:
             status=queue.status,
             expires_at=self._call.created_at + self._tool.expires,
             repeat_of=queue.repeat_of,
-            lookups=await in_thread(lambda: _with_records(self._resolved)),
+            lookups=await in_thread(lambda: with_records(self._resolved)),
             **fields,
         )
-        await self._store.queue(self._lease, self._conversation, call, self._answered())
+        await reviews.forget(self._conversation, call)
+        await self._store.queue(self._lease, self._conversation, call)
         await keep_for_approver(self._caller, call)
         await self._driver.announce(call)
         return call
@@ -370,11 +458,14 @@ class Passage:
     async def _stop(self, status: Status, **fields: Any) -> Call:
         # Another delivery of this request may be the very reason that this one stopped.
         first = await self._store.first_answer(self._request.tags) if self._request.tags else None
-        return first or self._end(status, totals=_all_of(self._facts.totals), **fields)
+        await reviews.remember(self._conversation, self._call)
+        return first or self._end(status, totals=all_totals(self._facts.totals), **fields)
 
     def _end(self, status: Status, **fields: Any) -> Call:
         """Record a new call that was never open."""
         ended_at = self._conversation.now()
+        if self._caller.spent:
+            fields["usage"] = self._caller.take_spent()
         call = replace(
             self._call, status=status, ended_at=ended_at, locks=(), records=(), aliases=(), **fields
         )
@@ -385,49 +476,12 @@ class Passage:
         """With what it takes to resume or reconcile it in another process."""
         return replace(
             self._call,
+            usage=self._call.usage + self._caller.take_spent(),
             supplied=self._resolved.supplied,
             version=self._tool.version,
             declared_version=self._tool.declared_version,
             needs_deps=self._caller.deps is not None,
         )
-
-    def _answered(self) -> list[str]:
-        name = holds.of_call(self._call.fingerprint)
-        return [name] if name in self._conversation.state.holds else []
-
-
-def new_call(request: Request, caller: Caller, tool: Tool[..., Any] | None) -> Call:
-    conversation = caller.conversation
-    call = Call(
-        id=new_id("call"),
-        tool=tool.name if tool else storable(str(request.name)[:128]),
-        status=Status.INVALID,
-        effect=tool.effect if tool else None,
-        conversation=conversation.id,
-        run=conversation.run,
-        scope=conversation.scope,
-        created_at=conversation.now(),
-        turn=conversation.state.turn,
-        step=request.step,
-        position=request.position,
-        sequence=request.sequence,
-        request=request.tags,
-        model=caller.model,
-        prompt_version=caller.prompt_version,
-        tool_version=tool.definition_version if tool else "",
-    )
-    return (
-        replace(call, provenance="checked" if caller.transcript else "unchecked") if call.is_write else call
-    )
-
-
-def no_such_tool(request: Request, caller: Caller, known: list[str]) -> Call:
-    call = new_call(request, caller, None)
-    close = difflib.get_close_matches(call.tool, known, n=3)
-    advice = f"Did you mean {' or '.join(close)}?" if close else "Use one of the tools that you were given."
-    call = replace(call, message=f"There is no tool '{call.tool}'. {advice}")
-    caller.conversation.unsaved.append(call)
-    return call
 
 
 async def keep_for_approver(caller: Caller, call: Call) -> None:
@@ -436,11 +490,9 @@ async def keep_for_approver(caller: Caller, call: Call) -> None:
         await caller.conversation.keep_for_approver(call, caller.transcript.messages)
 
 
-def _needs_claim(tool: Tool[..., Any]) -> bool:
-    return tool.is_write or tool.outlives_process or bool(tool.confirm or tool.check.limits)
-
-
-def _before_anything(tool: Tool[..., Any], caller: Caller, resumed: Resumed | None) -> Facts:
+def _before_anything(
+    tool: Tool[..., Any], caller: Caller, resumed: Resumed | None, *, has_reviewer: bool
+) -> Facts:
     """What is known from the declaration alone. A rule that the tool does not have needs no asking."""
     return Facts(
         tool=ToolFacts(
@@ -448,37 +500,15 @@ def _before_anything(tool: Tool[..., Any], caller: Caller, resumed: Resumed | No
             is_irreversible=tool.effect == "irreversible",
             is_repeatable=tool.repeatable,
             is_worker_only=tool.worker_only,
-            needs_claim=_needs_claim(tool),
+            needs_claim=tool.needs_claim,
         ),
         resumed=resumed,
         scope=caller.conversation.scope,
         sees_history=caller.transcript is not None,
         is_shared_conversation=caller.conversation.is_shared,
+        has_reviewer=has_reviewer,
+        description=None if tool.describe else YES,
         check=None if tool.check else YES,
         confirm=None if tool.confirm else NO,
         needs_approval=None if tool.needs_approval else NO,
     )
-
-
-def _with_arguments(tool: Tool[..., Any], call: Call, resolved: Resolved, caller: Caller) -> Call:
-    arguments = resolved.arguments
-    call = replace(
-        call,
-        arguments=tool.outline.root.without_secrets(resolved.supplied) if arguments is None else arguments,
-        lookups=resolved.lookups,
-        subjects=subjects_of(tool, resolved, caller.transcript),
-    )
-    return identity.identified(tool, call) if arguments is not None and _needs_claim(tool) else call
-
-
-def _with_records(resolved: Resolved) -> tuple[Lookup, ...]:
-    """The lookups with their records' fields, for the approver."""
-    records = {each.tag: each.record for each in resolved.identified}
-    return tuple(
-        replace(lookup, record=snapshot(records[lookup.subject])) if lookup.key is not None else lookup
-        for lookup in resolved.lookups
-    )
-
-
-def _all_of(totals: Totals) -> tuple[Any, ...]:
-    return (*totals.needs_approval, *totals.confirm, *totals.check)

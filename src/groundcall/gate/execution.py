@@ -19,7 +19,7 @@ from groundcall.gate.stop import MAX_MESSAGE
 from groundcall.ledger.leases import Lease
 from groundcall.ledger.records import Call
 from groundcall.ledger.store import Change, Store
-from groundcall.results import as_json, finished, is_unfinished, read_result
+from groundcall.results import UNEXPLAINED, as_json, finished, is_unfinished, read_result
 from groundcall.tools.context import Context
 from groundcall.tools.tool import Tool
 
@@ -105,6 +105,8 @@ class Execution:
                 *(tool.name, self._ctx.idempotency_key, meaning.doubt),
             )
             return Outcome(Change(Status.UNKNOWN, {"message": MESSAGES[Status.UNKNOWN]}, meaning.doubt))
+        if meaning.message == UNEXPLAINED:
+            fields["cause"] = "error"
         return Outcome(Change(meaning.status, {**fields, "message": meaning.message[:MAX_MESSAGE]}), result)
 
     async def _verify(self, outcome: Outcome) -> Outcome:
@@ -131,7 +133,11 @@ class Execution:
             return Outcome(
                 Change(Status.UNKNOWN, {"message": MESSAGES[Status.UNKNOWN], "error": error}, reason)
             )
-        return Outcome(Change(Status.FAILED, {"message": f"The tool failed: {reason}.", "error": error}))
+        return Outcome(
+            Change(
+                Status.FAILED, {"message": f"The tool failed: {reason}.", "error": error, "cause": "error"}
+            )
+        )
 
     async def _record(self, store: Store, lease: Lease, call: Call, outcome: Outcome) -> Call:
         thread = self._thread

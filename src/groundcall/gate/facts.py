@@ -4,7 +4,7 @@ All of it is frozen. The driver never changes a fact; it replaces `Facts` with o
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum
 from typing import Any
 
@@ -12,11 +12,12 @@ import msgspec
 
 from groundcall.core.answers import Answer
 from groundcall.core.jsontext import JsonObject
+from groundcall.core.messages import Usage
 from groundcall.core.states import Status
 from groundcall.grounding.transcript import Transcript
 from groundcall.ledger.conversation import Conversation
 from groundcall.ledger.past import Past
-from groundcall.ledger.records import Lookup, Total
+from groundcall.ledger.records import Call, Cause, Lookup, Review, Total
 from groundcall.schema import Provider
 from groundcall.tools.context import Identified
 
@@ -34,6 +35,22 @@ class Caller:
     """What is held is shown to the user without more ado. An agent marks that when its run ends."""
     model: str = ""
     prompt_version: str = ""
+    outer: "Caller | None" = None
+    """Of an agent that runs inside a tool: the caller of that tool."""
+    nested_calls: list[Call] = field(default_factory=list)
+    """The writes of such agents inside this caller's tools, until it has taken note of them."""
+    spent: list[Usage] = field(default_factory=list)
+    """What readers and reviewers have cost, until it is put on a call or a run."""
+
+    @property
+    def outermost(self) -> "Caller":
+        """The one who talks to the user, and so has the questions and their answers."""
+        return self.outer.outermost if self.outer else self
+
+    def take_spent(self) -> Usage:
+        total = sum(self.spent, Usage())
+        self.spent.clear()
+        return total
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,6 +78,7 @@ class Finding(msgspec.Struct, frozen=True):
     message: str = ""
     error: str | None = None
     """The type of the exception, if one stood in for the answer."""
+    cause: Cause | None = None
 
     @property
     def is_fault(self) -> bool:
@@ -92,6 +110,8 @@ class Provenance(msgspec.Struct, frozen=True):
     """`Mentioned` values that nobody gave."""
     unchosen: tuple[str, ...] = ()
     """The holds on records that exist, but that the user has not chosen."""
+    hearsay: tuple[str, ...] = ()
+    """The holds on values that stand only in other people's prose, or came from an untrusted tool."""
 
 
 class Deploy(Enum):
@@ -141,13 +161,18 @@ class Facts(msgspec.Struct, frozen=True, kw_only=True):
     scope: JsonObject = {}
     sees_history: bool = False
     is_shared_conversation: bool = False
+    has_reviewer: bool = False
 
     arguments: Finding | None = None
     """Whether they fit and resolve. Of a resumed call, also whether they still mean what was approved."""
     provenance: Provenance | None = None
+    description: Finding | None = None
+    """Whether the tool could put the call in words."""
+    review: Review | None = None
+    insists: bool = False
+    """The model was told of the reviewer's objection, and has made the same call again."""
 
     past: Past | None = None
-    """This and all below hold only under the locks, and are gathered again if those are let go."""
     totals: Totals = Totals()
     """Gathered with `past`."""
     arguments_under_lock: Finding | None = None
@@ -158,9 +183,15 @@ class Facts(msgspec.Struct, frozen=True, kw_only=True):
     needs_approval: Finding | None = None
     """Whether its `needs_approval` asks for staff."""
     user_agreed: Answer | None = None
+    """To this very call, as it was shown to them."""
+    user_wants_repeat: Answer | None = None
 
     first_saw: frozenset[str] | None = None
     """The identical calls that were there when it first had to wait for a lock."""
     has_waited_too_long: bool = False
     still_unknown: str | None = None
     """A call in its way that `reconcile` could not settle."""
+
+
+UNDER_THE_LOCKS = ("past", "totals", "arguments_under_lock", "check", "confirm", "needs_approval")
+"""The facts that hold only under the locks, and are gathered again if those are let go."""

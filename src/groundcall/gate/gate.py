@@ -2,7 +2,9 @@
 
 import functools
 from collections.abc import AsyncIterator, Callable, Iterable, Mapping
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
+
+from msgspec.structs import replace
 
 from groundcall.core import spans
 from groundcall.core.blocking import blocking
@@ -11,24 +13,30 @@ from groundcall.core.jsontext import JsonObject, digest, storable
 from groundcall.core.messages import Message, ToolRequest
 from groundcall.core.states import Status
 from groundcall.gate import arguments as parsing
-from groundcall.gate import holds, turns, verdict
-from groundcall.gate.driver import Driver, keep_for_approver, no_such_tool
+from groundcall.gate import buttons, honesty, replies, turns, verdict
+from groundcall.gate.call_record import no_such_tool
+from groundcall.gate.driver import Driver, keep_for_approver
 from groundcall.gate.facts import Caller, Request
 from groundcall.gate.lookups import resolve
+from groundcall.gate.phrases import ENGLISH, Phrases
+from groundcall.gate.reviewer import Reviewer
 from groundcall.gate.stop import Stop
 from groundcall.grounding.annotation import Grounding
 from groundcall.grounding.mentions import token
 from groundcall.grounding.source import Mentioned, Source, Unchecked
 from groundcall.grounding.transcript import RequestFacts, Transcript
-from groundcall.ledger import tags
+from groundcall.ledger import questions, tags
 from groundcall.ledger.conversation import SHARED, as_scope
 from groundcall.ledger.ledger import Address, Ledger
-from groundcall.ledger.records import Call, ConversationState, Lookup, Run
+from groundcall.ledger.records import Button, Call, ConversationState, Lookup, Run
 from groundcall.schema import Provider
 from groundcall.tools.tool import Tool
 from groundcall.wire.exchange import FormatName
 from groundcall.wire.formats import FORMATS, Format
 from groundcall.wire.history import read_history
+
+if TYPE_CHECKING:
+    from groundcall.models.base import Model
 
 MAX_RESULT = 50_000
 
@@ -41,6 +49,8 @@ class Gate:
     `routed` tools are for the application alone: no model is offered them or can name them.
     A model is sent at most `max_result` characters of a result; the ledger keeps the rest.
     `on_pending(call)` is told when a call starts to wait for approval.
+    `reader` is a model that reads a user's reply where the rules cannot tell whether it is a yes.
+    `review` gives each write a second opinion. `phrases` is what users read, in your words or language.
     `model` and `prompt_version` label the lookups, so that an alert can say what changed.
     """
 
@@ -52,14 +62,24 @@ class Gate:
         routed: Iterable[Tool[..., Any]] = (),
         max_result: int = MAX_RESULT,
         on_pending: Callable[[Call], object] | None = None,
+        reader: "str | Model | None" = None,
+        review: Reviewer | None = None,
+        phrases: Phrases = ENGLISH,
         model: str = "",
         prompt_version: str = "",
     ) -> None:
+        if not isinstance(review, Reviewer | None):
+            raise DeclarationError("review takes a Reviewer, as in review=Reviewer('anthropic:NAME').")
+        if not isinstance(phrases, Phrases):
+            raise DeclarationError(
+                "phrases takes a Phrases, as in phrases=Phrases(done='Erledigt: {action}.')."
+            )
+        self.reader, self.phrases = _model(reader), phrases
         self.ledger = ledger if isinstance(ledger, Ledger) else Ledger(ledger)
         self.routed = _by_name(routed)
         self.tools = {name: tool for name, tool in _by_name(tools).items() if name not in self.routed}
         self.model, self.prompt_version = model, prompt_version
-        self.driver = Driver({**self.tools, **self.routed}, self.ledger, max_result, on_pending)
+        self.driver = Driver({**self.tools, **self.routed}, self.ledger, max_result, on_pending, review)
         self._callable = {**{tool.definition.name: tool for tool in self.tools.values()}, **self.tools}
         self._provider: Provider = "openai"
         for tool in self.driver.tools.values():
@@ -98,7 +118,7 @@ class Gate:
         "plain" for arguments that follow the tool's own JSON Schema.
         """
         tool = self.find(name)
-        if tool and tool.needs_history and history is None:
+        if tool and history is None and (tool.needs_history or (tool.is_write and self.driver.reviewer)):
             raise UsageError(
                 f"'{name}' acts only on what the conversation bears out, so the gate needs history=. "
                 "Pass the messages so far."
@@ -177,15 +197,24 @@ class Gate:
                 for call in page:
                     yield call
 
-    async def aconfirm(self, call_id: str) -> None:
-        """Say that the user agreed to a held call, as by a button. The same call then goes ahead."""
-        call = await self.ledger.acall(call_id)
-        if not call.held:
-            raise UsageError(f"Call {call_id} is {call.status}, and holds no question that yes would answer.")
-        conversation = self.ledger.store.conversation(call.conversation, call.scope)
-        await conversation.aupdate(
-            lambda state: holds.free(state, [n for n in call.held if n in state.holds])
-        )
+    async def aconfirm(self, call_id: str, *, scope: Mapping[str, Any] | None = None) -> None:
+        """The user pressed Yes under a held call. The same call then goes ahead, once.
+
+        Give `scope` when the id comes from a customer: another's call raises `ScopeError`. A question that
+        is over, as the user has written since, raises `DecisionError`.
+        """
+        call, conversation = await buttons.find(self.ledger, call_id, scope)
+        await buttons.press(conversation, call, Button("confirm", call_id))
+
+    async def adecline(self, call_id: str, *, scope: Mapping[str, Any] | None = None) -> None:
+        """The user pressed No, or None of these. The question is over, and a held call is `cancelled`."""
+        call, _ = await buttons.find(self.ledger, call_id, scope)
+        await buttons.decline(self.ledger, call)
+
+    async def achoose(self, call_id: str, key: str, *, scope: Mapping[str, Any] | None = None) -> None:
+        """The user pressed the candidate with this `key`. A write may then take that record."""
+        call, conversation = await buttons.find(self.ledger, call_id, scope)
+        await buttons.press(conversation, call, Button("choose", call_id, str(key)))
 
     async def averdict(
         self,
@@ -195,14 +224,26 @@ class Gate:
         scope: Mapping[str, Any] | None = None,
         history: History = None,
         wording: verdict.Wording | None = None,
+        other_calls: Callable[[Run], Iterable[Call]] | None = None,
     ) -> Run:
-        """How the calls since the user last spoke ended. Show its `text` in place of the model's."""
+        """How the calls since the user last spoke ended. Show its `text` in place of the model's.
+
+        `other_calls` is for adapters, which know of calls that bear on this turn and were not made in it.
+        """
         caller = self._caller(conversation, scope, history, None)
         opened = caller.conversation
         await self._open(caller)
         found, now = await opened.calls_of_turn(), self.ledger.now()
         run = Run(id="", conversation=opened.id, model_text=text, calls=found, created_at=now, phase="ended")
-        return verdict.conclude(run, wording)
+        if other_calls:
+            run = replace(run, calls=list({call.id: call for call in (*other_calls(run), *found)}.values()))
+        run = replace(run, usage=sum((call.usage for call in found), caller.take_spent()))
+        run = await honesty.screen(run, self.driver.tools, caller, self.phrases)
+        run = verdict.conclude(run, wording, self.phrases)
+        if opened.state.questions:
+            shown = {notice.call for notice in run.notices if notice.asks}
+            await opened.aupdate(lambda state: questions.show_only(state, shown))
+        return run
 
     async def alookups(
         self, name: str, arguments: Any, *, scope: Mapping[str, Any] | None = None, deps: Any = None
@@ -221,6 +262,8 @@ class Gate:
     resume = blocking(aresume)
     resume_ready = blocking(aresume_ready)
     confirm = blocking(aconfirm)
+    decline = blocking(adecline)
+    choose = blocking(achoose)
     verdict = blocking(averdict)
     lookups = blocking(alookups)
 
@@ -260,13 +303,24 @@ class Gate:
     async def _open(self, caller: Caller, request_tags: tuple[str, ...] = ()) -> Call | None:
         """Load the conversation. Returns the first answer to the request, if it was delivered before."""
         messages = caller.transcript.messages if caller.transcript else []
-        said = [message.text for message in messages if message.role == "user"]
+        said = [message.text for message in messages if message.is_from_user]
 
         def hear(state: ConversationState) -> None:
             turns.hear(state, said)
             state.requests += 1
 
-        return await self.ledger.store.open(caller.conversation, hear, messages, request_tags)
+        first = await self.ledger.store.open(caller.conversation, hear, messages, request_tags)
+        if caller.transcript:
+            await replies.hear(caller, self.reader)
+        return first
+
+
+def _model(given: "str | Model | None") -> "Model | None":
+    if given is None:
+        return None
+    from groundcall.models import resolve_model  # A gate with no model of its own loads no HTTP client.
+
+    return resolve_model(given)
 
 
 def _request_tags(request_id: str | None, scope: JsonObject, name: str, arguments: Any) -> tuple[str, ...]:

@@ -7,10 +7,11 @@ from typing import Any
 from groundcall.core.answers import Answer
 from groundcall.core.errors import ToolError
 from groundcall.core.hooks import Hook
+from groundcall.core.jsontext import storable
 from groundcall.core.log import log
 from groundcall.core.states import Status
 from groundcall.gate.facts import NO, YES, Finding, Resolved
-from groundcall.gate.stop import finding_of, refusal
+from groundcall.gate.stop import MAX_MESSAGE, finding_of, refusal
 from groundcall.results import read_result
 from groundcall.tools.context import Context
 from groundcall.tools.rules import Rule
@@ -19,6 +20,7 @@ from groundcall.tools.tool import Tool
 Inputs = Callable[[], dict[str, Any]]
 
 _NOT_ALLOWED = "A business rule does not allow it."
+_EXPECTED = {"check": "None or True, or else False or the reason", "describe": "a sentence"}
 
 
 def inputs(tool: Tool[..., Any], resolved: Resolved, ctx: Context) -> dict[str, Any]:
@@ -46,6 +48,11 @@ async def applies(tool: Tool[..., Any], rule: Rule, given: Inputs) -> Finding:
     return YES if rule.always else NO
 
 
+async def description(tool: Tool[..., Any], given: Inputs) -> Finding:
+    """A yes whose message is the sentence. Nobody can agree to a call that cannot be put in words."""
+    return await _ask(tool, tool.describe, given, _read_sentence) if tool.describe else YES
+
+
 def is_true(value: Any) -> bool:
     """For `verify`, `reconcile` and `success`, which may answer with what they found.
 
@@ -66,9 +73,11 @@ async def _ask(
         return finding_of(error, role, Status.REJECTED)
     if finding := read(_as_bool(value)):
         return finding
-    expected = "None or True, or else False or the reason" if hook.role == "check" else "True or False"
     log.error(
-        "%s returned a %s, so the call was stopped. It must return %s.", role, type(value).__name__, expected
+        "%s returned a %s, so the call was stopped. It must return %s.",
+        role,
+        type(value).__name__,
+        _EXPECTED.get(hook.role, "True or False"),
     )
     return Finding(Answer.UNCLEAR, Status.REJECTED, _NOT_ALLOWED, error="TypeError")
 
@@ -77,8 +86,14 @@ def _read_check(value: Any) -> Finding | None:
     if value is None or value is True:
         return YES
     if value is False or isinstance(value, str | ToolError):
-        return refusal(Status.REJECTED, (value and str(value)) or _NOT_ALLOWED)
+        reason = str(value) if value else ""
+        return refusal(Status.REJECTED, reason or _NOT_ALLOWED, None if reason else "not_allowed")
     return None
+
+
+def _read_sentence(value: Any) -> Finding | None:
+    sentence = " ".join(value.split()) if isinstance(value, str) else ""
+    return Finding(Answer.YES, message=storable(sentence[:MAX_MESSAGE])) if sentence else None
 
 
 def _read_condition(value: Any) -> Finding | None:

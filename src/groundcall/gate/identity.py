@@ -11,14 +11,14 @@ from msgspec.structs import replace
 
 from groundcall.core.jsontext import JsonObject, digest
 from groundcall.grounding.annotation import Grounding
-from groundcall.grounding.mentions import token
+from groundcall.grounding.mentions import same_value
 from groundcall.grounding.source import Mentioned, Source
 from groundcall.ledger import tags
 from groundcall.ledger.records import Call, Lookup
 from groundcall.tools.canonical import comparable
+from groundcall.tools.names import names_party, names_prose
 from groundcall.tools.outline import Place
 from groundcall.tools.tool import Tool
-from groundcall.tools.words import names_prose
 
 _CODE = re.compile(r"\S*[\d@]\S*")
 
@@ -42,7 +42,7 @@ def identified(tool: Tool[..., Any], call: Call) -> Call:
 def tag_of(source: Grounding | None, lookup: Lookup, scope: Mapping[str, Any] | None) -> str:
     """Names the record or value among the ledger's tags and locks. Empty if nothing stands behind it."""
     if source is Mentioned:
-        return tags.value(scope, token(lookup.value))
+        return tags.value(scope, same_value(lookup.value))
     if isinstance(source, Source) and lookup.key is not None:
         return tags.record(source.name, lookup.key, source.owner(scope or {}))
     return ""
@@ -100,7 +100,9 @@ def _fingerprints(tool: Tool[..., Any], call: Call) -> list[str]:
 
 def _spellings(call: Call) -> dict[str, str]:
     """No source gives a `Mentioned` value a canonical form, and a@x.com is the same address as A@x.com."""
-    return {lookup.value: token(lookup.value) for lookup in call.lookups if lookup.source == Mentioned.name}
+    return {
+        lookup.value: same_value(lookup.value) for lookup in call.lookups if lookup.source == Mentioned.name
+    }
 
 
 def _has_record(tool: Tool[..., Any], call: Call) -> bool:
@@ -124,9 +126,9 @@ def _without_free_text(place: Place, value: Any, identifiers: Collection[str | N
 
 
 def _is_free_text(name: str, place: Place, value: Any, identifiers: Collection[str | None]) -> bool:
-    """A string that nothing narrows. A code such as `KB-01` or `40.00` is one only as a note or a reason."""
+    """A string that nothing narrows. Not a payee's name, nor a code such as `KB-01` unless it is a note."""
     if isinstance(value, list) and names_prose(name):
         return all(_is_free_text(name, place.item(), each, identifiers) for each in value)
     if not isinstance(value, str) or not place.takes_any_text or value in identifiers:
         return False
-    return names_prose(name) or not _CODE.fullmatch(value[:200])
+    return names_prose(name) or not (names_party(name) or _CODE.fullmatch(value[:200]))

@@ -114,10 +114,11 @@ class _Resolver:
 
     def _note(self, site: Site) -> None:
         """An identifier with no table behind it."""
-        outcome: Outcome = "unverified"
+        lookup = _lookup(site, "unverified")
         if site.source is Mentioned and self._caller.transcript:
-            outcome = "mentioned" if provenance.is_mentioned(self._caller, site.value) else "unmentioned"
-        self._found[site.location] = lookup = _lookup(site, outcome)
+            origin = provenance.origin_of_value(self._caller, site.value)
+            lookup = _lookup(site, "mentioned" if origin else "unmentioned", origin=origin)
+        self._found[site.location] = lookup
         if site.source is Mentioned:
             self._identify(site, lookup, site.value, [site.value])
 
@@ -159,7 +160,10 @@ class _Resolver:
             return []
 
     def _accept(self, site: Site, source: Source[Any], match: Match) -> None:
-        lookup = _lookup(site, "resolved", key=storable(str(match.key)), label=storable(match.label))
+        key, origin = storable(str(match.key)), None
+        if self._tool.is_write and self._caller.transcript and not source.is_vocabulary:
+            origin = provenance.origin_of_record(self._caller, site.value, key)
+        lookup = _lookup(site, "resolved", key=key, label=storable(match.label), origin=origin)
         passed = match.record if site.passes == "record" else _canonical(site, match)
         keys = [match.key]
         if isinstance(site.value, dict) and site.passes != "record":

@@ -7,7 +7,8 @@ hook is never asked about a call that an earlier rule has stopped, and a missing
 Take a refund. Its arguments must fit and its order must exist (1), and somebody must have named that order
 (2). Under the order's lock, the ledger says whether the same refund is already there (3), and whether
 another write is in the way (4). The order is looked up once more (5). A refund that was already made is put
-to the user (6). Then come the tool's own rules (7), the user's yes (8) and the approver's (9).
+to the user (6). Then come the tool's own rules (7), a reviewer's opinion (8), the user's yes (9) and the
+approver's (10).
 
 An approved call takes the same way when it is resumed, but it is not put to the user again. What would refuse
 a new call voids it, unless the trouble may pass: then it is left as it is, for the next resume.
@@ -22,7 +23,7 @@ from groundcall.core.jsontext import dumps
 from groundcall.core.states import OPEN, REPEAT_WINDOW, Status
 from groundcall.gate.facts import Deploy, Facts, Finding, Resumed
 from groundcall.ledger.past import Earlier, Past
-from groundcall.ledger.records import Call
+from groundcall.ledger.records import Call, Cause
 
 
 class Fact(Enum):
@@ -35,7 +36,9 @@ class Fact(Enum):
     CHECK = "check"
     CONFIRM = "confirm"
     NEEDS_APPROVAL = "needs_approval"
+    DESCRIPTION = "description"
     USER_AGREED = "user_agreed"
+    USER_WANTS_REPEAT = "user_wants_repeat"
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,6 +72,7 @@ class Refuse:
     status: Status
     message: str
     error: str | None = None
+    cause: Cause | None = None
     blocked_by: str | None = None
 
 
@@ -86,9 +90,12 @@ class Hold:
 
     status: Status
     message: str
-    records: tuple[str, ...] = ()
-    """The holds on records that the question is about. Empty if it is about the call itself."""
     repeat_of: Earlier | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Review:
+    """Let the locks go, get a second opinion, and ask again."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -104,7 +111,7 @@ class Execute:
     pass
 
 
-Decision = Gather | Reconcile | Wait | Join | Refuse | Leave | Hold | Queue | Execute
+Decision = Gather | Reconcile | Wait | Join | Refuse | Leave | Hold | Review | Queue | Execute
 
 
 def decide(facts: Facts) -> Decision:
@@ -146,7 +153,7 @@ def identifiers_came_from_somewhere(facts: Facts) -> Decision | None:
     if unchosen := facts.provenance.unchosen:
         names = " and ".join(name.replace(":", " ", 1) for name in unchosen)
         message = f"Not done. The user has not chosen {names}. Ask them, and call again after they answer."
-        return Hold(Status.UNCONFIRMED, message, records=unchosen)
+        return _require_user(facts, Hold(Status.UNCONFIRMED, message))
     return None
 
 
@@ -176,13 +183,17 @@ def nothing_is_in_the_way(facts: Facts) -> Decision | None:
             return Reconcile(blocker)
         why = "An earlier action on this record has an unknown outcome, which a person must check."
         return (
-            Leave(why, blocker.id) if facts.resumed else Refuse(Status.REJECTED, why, blocked_by=blocker.id)
+            Leave(why, blocker.id)
+            if facts.resumed
+            else Refuse(Status.REJECTED, why, cause="blocked", blocked_by=blocker.id)
         )
     if facts.resumed and facts.resumed.by_worker and past.is_resumed_elsewhere:
         return Leave()  # A worker has other calls to get on with.
     if not facts.has_waited_too_long:
         return Wait()
-    busy = Refuse(Status.FAILED, "Another action on this record is still in progress. Try again later.")
+    busy = Refuse(
+        Status.FAILED, "Another action on this record is still in progress. Try again later.", cause="busy"
+    )
     return Leave() if facts.resumed else busy
 
 
@@ -202,7 +213,7 @@ def it_was_not_done_before(facts: Facts) -> Decision | None:
     if facts.is_shared_conversation and receipt.age > REPEAT_WINDOW:
         return None
     if receipt.call is None and facts.tool.is_irreversible:
-        return None  # It was purged, so the user cannot be shown it. Staff are asked, by rule 9.
+        return None  # It was purged, so the user cannot be shown it. Staff are asked, by rule 10.
     result = ", with this result" if receipt.call else ""
     message = f"Not done again: this was already done{result}. Tell the user."
     return _require_user(facts, Hold(Status.DUPLICATE, message, repeat_of=receipt))
@@ -219,31 +230,59 @@ def checks_allow_it(facts: Facts) -> Decision | None:
         return _stop(facts, facts.check)
     for total in facts.totals.check:
         if total.is_over:
-            return Refuse(Status.REJECTED, f"It would go over the limit on {total.name} ({total.limit:,f}).")
+            message = f"It would go over the limit on {total.name} ({total.limit:,f})."
+            return Refuse(Status.REJECTED, message, cause="over_limit")
+    return None
+
+
+def reviewer_allows_it(facts: Facts) -> Decision | None:
+    """8. An objection goes back to the model once. If it insists, or with no opinion, staff are asked."""
+    if facts.resumed:
+        return None
+    if decision := _require_description(facts):
+        return decision
+    if not (facts.has_reviewer and facts.tool.is_write):
+        return None
+    if facts.review is None:
+        return Review()
+    if facts.review.answer is Answer.NO and not facts.insists:
+        message = (
+            f"Not done. A review found a problem: {facts.review.evidence} Correct the call, or ask the user. "
+            "If you are sure that it is right, make the same call again, and staff will decide."
+        )
+        return Refuse(Status.REJECTED, message, cause="needs_checking")
     return None
 
 
 def user_has_agreed(facts: Facts) -> Decision | None:
-    """8."""
+    """9. If the tool asks for that, or a value is hearsay and no approver will see where it came from."""
     if facts.resumed:
         return None
     if facts.confirm is None:
         return Gather(Fact.CONFIRM)
     if facts.confirm.answer is Answer.UNCLEAR:
         return _stop(facts, facts.confirm)
-    if facts.confirm.answer is Answer.NO and not any(total.is_over for total in facts.totals.confirm):
+    message = "Not done yet. Ask the user to confirm, and call again after they agree."
+    if facts.confirm.answer is Answer.YES or any(total.is_over for total in facts.totals.confirm):
+        return _require_user(facts, Hold(Status.UNCONFIRMED, message))
+    if not (facts.provenance and facts.provenance.hearsay):
         return None
-    message = "Not done yet. Ask the user to confirm, and call again after they answer."
+    staff = staff_have_agreed(facts)
+    if staff is not None and staff != Queue(Status.APPROVED):
+        return staff
+    message = f"A value in this call comes only from text that somebody else wrote. {message}"
     return _require_user(facts, Hold(Status.UNCONFIRMED, message))
 
 
 def staff_have_agreed(facts: Facts) -> Decision | None:
-    """9. A call that was only queued is asked about again, since others may have run meanwhile."""
+    """10. A call that was only queued is asked about again, since others may have run meanwhile."""
     if facts.past and facts.past.is_approved:
         return None
     started = facts.past.last_started if facts.past else None
     if started and facts.tool.is_irreversible and started.age < REPEAT_WINDOW:
         return Queue(Status.PENDING, repeat_of=started.id)
+    if facts.review and facts.review.answer is not Answer.YES:
+        return Queue(Status.PENDING)
     if facts.needs_approval is None:
         return Gather(Fact.NEEDS_APPROVAL)
     if facts.needs_approval.answer is Answer.UNCLEAR:
@@ -262,6 +301,7 @@ RULES: tuple[Callable[[Facts], Decision | None], ...] = (
     records_are_as_they_were,
     it_was_not_done_before,
     checks_allow_it,
+    reviewer_allows_it,
     user_has_agreed,
     staff_have_agreed,
 )
@@ -278,7 +318,20 @@ def _require_arguments(facts: Facts, finding: Finding | None, fact: Fact) -> Dec
     return _stop(facts, finding)
 
 
+def _require_description(facts: Facts) -> Decision | None:
+    if facts.description is None:
+        return Gather(Fact.DESCRIPTION)
+    return None if facts.description.answer is Answer.YES else _stop(facts, facts.description)
+
+
 def _require_user(facts: Facts, hold: Hold) -> Decision | None:
+    """A question shows the whole call, so one yes serves every rule. Only a repeat needs a yes of its own."""
+    if decision := _require_description(facts):
+        return decision
+    if facts.user_wants_repeat is Answer.YES:
+        return None
+    if hold.repeat_of:
+        return Gather(Fact.USER_WANTS_REPEAT) if facts.user_wants_repeat is None else hold
     if facts.user_agreed is None:
         return Gather(Fact.USER_AGREED)
     return None if facts.user_agreed is Answer.YES else hold
@@ -287,14 +340,14 @@ def _require_user(facts: Facts, hold: Hold) -> Decision | None:
 def _stop(facts: Facts, finding: Finding) -> Decision:
     if facts.resumed and finding.is_fault:
         return Leave(finding.message)  # An outage is no reason to lose an approval.
-    return Refuse(finding.status, finding.message, finding.error)
+    return Refuse(finding.status, finding.message, finding.error, finding.cause)
 
 
 def _changed_tool(resumed: Resumed, why: str) -> Decision:
     """Only the newer code voids a call. Where that cannot be told, a worker leaves it for another."""
     if resumed.deploy is Deploy.OLDER or (resumed.deploy is Deploy.UNCLEAR and resumed.by_worker):
         return Leave("It was asked of another version of the tool than the process that tried to run it has.")
-    return Refuse(Status.REJECTED, f"{why} Ask for it again.")
+    return Refuse(Status.REJECTED, f"{why} Ask for it again.", cause="changed")
 
 
 def _still_stands(facts: Facts, past: Past, earlier: Earlier, status: Status) -> bool:

@@ -11,7 +11,7 @@ from groundcall.gate import hooks, identity, lookups
 from groundcall.gate.execution import result_fields
 from groundcall.gate.facts import YES, Caller, Request, Resolved
 from groundcall.ledger.records import Call
-from groundcall.ledger.store import Change, Store
+from groundcall.ledger.store import DID_NOT_HAPPEN, Change, Store
 from groundcall.tools.tool import Tool
 
 _SECOND_LOOK = 1.0
@@ -44,7 +44,7 @@ async def reconcile(
     if answer is None or (answer is False and may_be_running):
         return None
     if answer is False:
-        outcome = Change(Status.FAILED, {"message": "It did not happen."})
+        outcome = Change(Status.FAILED, DID_NOT_HAPPEN)
     else:
         outcome = Change(Status.OK, result_fields(None if answer is True else answer, max_result))
     return await store.reconciled(call, outcome, lock)

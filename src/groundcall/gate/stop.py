@@ -6,6 +6,7 @@ from groundcall.core.jsontext import storable
 from groundcall.core.log import log
 from groundcall.core.states import Status
 from groundcall.gate.facts import Finding
+from groundcall.ledger.records import Cause
 
 MAX_MESSAGE = 4000
 
@@ -17,8 +18,8 @@ class Stop(Exception):
         self.finding = finding
 
 
-def refusal(status: Status, message: str) -> Finding:
-    return Finding(Answer.NO, status, storable(message[:MAX_MESSAGE]))
+def refusal(status: Status, message: str, cause: Cause | None = None) -> Finding:
+    return Finding(Answer.NO, status, storable(message[:MAX_MESSAGE]), cause=cause)
 
 
 def finding_of(error: Exception, role: str, deliberate: Status = Status.FAILED) -> Finding:

@@ -16,9 +16,20 @@ def hear(state: ConversationState, said: list[str]) -> None:
     whole = digest(said)[:12]
     # A framework that resumes a paused run brings back an old history. The user has not spoken.
     if len(said) >= state.heard.count or whole not in state.heard_before:
-        state.turn += 1
+        state.turn += _new_messages(state, said)
         state.heard = Heard(count=len(said), newest=digest(said[-1]))
         state.heard_before = (*state.heard_before[1 - _HISTORIES_KEPT :], whole)
+
+
+def _new_messages(state: ConversationState, said: list[str]) -> int:
+    """So that a reply is known to be the very next one, even if the gate was not called in between."""
+    if not state.heard.count:
+        return 1
+    last_seen = min(state.heard.count, len(said) - 1)
+    for place in reversed(range(last_seen)):
+        if digest(said[place]) == state.heard.newest:
+            return len(said) - 1 - place
+    return 1
 
 
 def step(messages: Sequence[Message]) -> int:

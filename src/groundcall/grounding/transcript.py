@@ -12,11 +12,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, NamedTuple
 
-from groundcall.core.messages import Attachment, Message, Origin, ToolRequest
+from groundcall.core.messages import Message, Origin, ToolRequest
 from groundcall.grounding.contents import Contents
 from groundcall.grounding.mentions import Passage, Wanted, token
 
-_TEXT_TYPE = re.compile(r"(?i)text/|application/(?:[\w.-]+\+|x-nd|x-)?(?:json|csv)\b")
 _READ_RESULT = "read_result"
 _CALL_TO_READ = re.compile(r'"call":\s*"([^"]+)"')
 _CALL_CUT_SHORT = re.compile(r'"truncated":\s*\{\s*"call":\s*"([^"]+)"')
@@ -57,6 +56,7 @@ class Transcript:
         instructions: str = "",
     ) -> None:
         self.messages = messages
+        self.instructions = instructions
         self._facts_of = facts_of
         self._instructions = Message("system", instructions)
         self._by_call: dict[str, Message] = {}
@@ -64,7 +64,7 @@ class Transcript:
 
     def typed(self, value: object, *, within: int | None = None) -> bool:
         """Whether the user wrote this value: ever, or `within` so many of their latest messages."""
-        said = filter(_is_from_user, reversed(self.messages))
+        said = (message for message in reversed(self.messages) if message.is_from_user)
         wanted = Wanted(value)
         return any(_prepared(message).text.find(wanted) for message in itertools.islice(said, within))
 
@@ -174,7 +174,7 @@ class _Prepared:
 
     @cached_property
     def attachments(self) -> list[Passage]:
-        return [Passage(_text_of(attachment)) for attachment in self._attachments]
+        return [Passage(attachment.text) for attachment in self._attachments]
 
     @cached_property
     def contents(self) -> Contents:
@@ -189,24 +189,15 @@ def _prepared(message: Message) -> _Prepared:
     return prepared
 
 
-def _text_of(attachment: Attachment) -> str:
-    is_text = _TEXT_TYPE.match(attachment.media_type)
-    return attachment.data.decode(errors="replace") if is_text and attachment.data else ""
-
-
-def _is_from_user(message: Message) -> bool:
-    return message.role == "user" and message.author == "user"
-
-
 def _said(message: Message, wanted: Wanted) -> Literal["user", "attachment", "instructions"] | None:
     """As what the user or the application gave the value in this message, if they did."""
     if message.role not in ("user", "system") or message.author == "model":
         return None
     prepared = _prepared(message)
     if prepared.text.find(wanted):
-        return "user" if _is_from_user(message) else "instructions"
+        return "user" if message.is_from_user else "instructions"
     if message.attachments and any(attachment.find(wanted) for attachment in prepared.attachments):
-        return "attachment" if _is_from_user(message) else "instructions"
+        return "attachment" if message.is_from_user else "instructions"
     return None
 
 

@@ -13,7 +13,7 @@ from groundcall.core.jsontext import JsonObject, digest, dumps, loads
 from groundcall.core.messages import Message, ToolRequest
 from groundcall.core.states import Status
 from groundcall.gate.gate import Gate
-from groundcall.gate.verdict import Wording, conclude
+from groundcall.gate.verdict import Wording
 from groundcall.ledger.records import Call, Run
 from groundcall.ledger.tags import OWN_REQUEST
 from groundcall.wire.endings import Ending
@@ -208,11 +208,13 @@ class Adapter:
         messages = read_history(_instructed(context, history))
         turn = last_turn(messages)
         text = turn[-1].text if turn and turn[-1].role == "model" and not turn[-1].requests else ""
-        run = await self.gate.averdict(text, **caller_in(context), history=messages, wording=wording)
-        calls = {call.id: call for call in (*earlier, *run.calls, *self._kept_from_gate(turn, run))}
-        if len(calls) == len(run.calls):
-            return run
-        return conclude(msgspec.structs.replace(run, calls=list(calls.values())), wording)
+        return await self.gate.averdict(
+            text,
+            **caller_in(context),
+            history=messages,
+            wording=wording,
+            other_calls=lambda run: (*earlier, *self._kept_from_gate(turn, run)),
+        )
 
     def _kept_from_gate(self, turn: Sequence[Message], run: Run) -> Iterable[Call]:
         """Writes that the framework refused by itself, as for bad JSON. The ledger has no row for them."""
@@ -236,6 +238,7 @@ class Adapter:
                     tool=tool.name,
                     status=Status.FAILED,
                     message="The request was stopped before it could be carried out.",
+                    cause="error",
                     effect=tool.effect,
                     conversation=run.conversation,
                     created_at=run.created_at,
@@ -257,7 +260,7 @@ def _gives_way(call: Call) -> bool:
 
 def last_turn(messages: Sequence[Message]) -> Sequence[Message]:
     """What has come since the user last spoke."""
-    spoke = next((at for at in reversed(range(len(messages))) if messages[at].role == "user"), -1)
+    spoke = next((at for at in reversed(range(len(messages))) if messages[at].is_from_user), -1)
     return messages[spoke + 1 :]
 
 

@@ -9,7 +9,8 @@ from groundcall.core.jsontext import JsonObject
 from groundcall.core.messages import Message
 from groundcall.core.states import Status
 from groundcall.gate.gate import Gate
-from groundcall.gate.verdict import Wording, describe
+from groundcall.gate.notices import describe
+from groundcall.gate.verdict import Wording
 from groundcall.integrations.adapter import Adapter, Answer, Rejection, caller_in, field_of
 from groundcall.integrations.ordering import WriteOrder
 from groundcall.ledger.records import Call, Run

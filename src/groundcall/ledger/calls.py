@@ -192,7 +192,7 @@ def move(
     now = moment(transaction.now)
     # The raw arguments can hold secrets, and only an open call needs them.
     ending = {} if status in OPEN else {"ended_at": now, "supplied": None}
-    changes = {"message": "", "blocked_by": None, **ending, **changes}
+    changes = {"message": "", "cause": None, "obstacle": "", "blocked_by": None, **ending, **changes}
     moves = (*call.moves, Move(status, now, by, reason))
     moved = msgspec.structs.replace(call, status=status, moves=moves, **changes)
     amend(transaction, moved)

@@ -1,7 +1,7 @@
 """An open conversation: its state, and the calls and messages that the next commit will carry."""
 
 import threading
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from datetime import datetime
 from typing import Any, TypeVar
 
@@ -21,6 +21,7 @@ T = TypeVar("T")
 SHARED = "shared-"
 """Starts the id of the conversation that serves all of a scope's calls that name none."""
 
+_MOST_WRITES = 200
 MAX_ID_LENGTH = 500
 MAX_SCOPE_BYTES = 64_000
 
@@ -130,6 +131,20 @@ class Conversation:
     async def calls_of_turn(self) -> list[Call]:
         """Those since the user last spoke, as they stand now."""
         return await self.database.awrite(lambda t: runs.calls_of_turn(t, self.id, self.state.turn))
+
+    async def latest_writes(self, tools: Collection[str]) -> list[Call]:
+        """Its calls to these tools in any turn, and those that it shares with others, oldest first."""
+        columns = tables.calls.c
+        # The sum keeps SQLite off the index on tools, which would lead it through every conversation.
+        own = sa.select(columns.body).where(columns.conversation == self.id, (columns.tool + "").in_(tools))
+        query = own.order_by(columns.turn.desc(), columns.id.desc()).limit(_MOST_WRITES)
+
+        def read(transaction: Transaction) -> list[Call]:
+            found = [calls.decode(body) for body in transaction.connection.scalars(query)] if tools else []
+            found += calls.tagged(transaction, tags.shared_with(self.id), _MOST_WRITES)
+            return sorted(found, key=lambda call: (call.conversation == self.id, call.sequence, call.id))
+
+        return await self.database.aread(read)
 
     def open(
         self, transaction: Transaction, change: Callable[[ConversationState], object] | None = None

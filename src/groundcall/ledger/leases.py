@@ -155,7 +155,15 @@ async def leased(keeper: "Keeper", purpose: str) -> AsyncIterator[Lease]:
         call = calls.find(transaction, purpose, to_change=True)
         if call and call.holder == lease.holder and call.status in (Status.RUNNING, Status.UNKNOWN):
             status = Status.APPROVED if call.expires_at else Status.FAILED
-            calls.move(transaction, call, status, message="It was not started.", started_at=None, holder=None)
+            calls.move(
+                transaction,
+                call,
+                status,
+                message="It was not started.",
+                cause="error",
+                started_at=None,
+                holder=None,
+            )
 
     try:
         yield lease

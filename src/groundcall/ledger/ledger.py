@@ -19,7 +19,7 @@ from groundcall.ledger.migrations import is_ledger, migrate
 from groundcall.ledger.queries import PAGE, Queries
 from groundcall.ledger.records import Call, Run
 from groundcall.ledger.run_store import RunStore
-from groundcall.ledger.store import Change, Store
+from groundcall.ledger.store import DID_NOT_HAPPEN, Change, Store
 
 __all__ = ["Address", "Ledger"]
 
@@ -89,7 +89,7 @@ class Ledger:
         return self._decide(id, Status.DENIED, by, reason, f"{MESSAGES[Status.DENIED]} {reason}".strip())
 
     def cancel(self, id: str, *, by: str = "user", reason: str = "") -> Call:
-        """Withdraw a call that is pending, or approved and not yet started."""
+        """Withdraw a call that is pending, approved and not yet started, or held for the user."""
         return self._decide(id, Status.CANCELLED, by, reason, MESSAGES[Status.CANCELLED])
 
     def _decide(self, id: str, status: Status, by: str, reason: str, message: str) -> Call:
@@ -102,9 +102,7 @@ class Ledger:
         if happened:
             outcome = Change(Status.OK, {"result_json": dumps(result)}, storable(reason))
         else:
-            outcome = Change(
-                Status.FAILED, {"message": "We checked, and it did not happen."}, storable(reason)
-            )
+            outcome = Change(Status.FAILED, DID_NOT_HAPPEN, storable(reason))
         return self.store.settle(id, outcome, by=_name(by))
 
     def call(self, id: str) -> Call:

@@ -7,12 +7,16 @@ from typing import Any, Literal
 
 import msgspec
 
+from groundcall.core.answers import Answer
 from groundcall.core.jsontext import JsonObject, dumps, loads
-from groundcall.core.messages import Usage
+from groundcall.core.messages import Author, Origin, Usage
 from groundcall.core.states import Status
 
 Effect = Literal["read", "write", "irreversible"]
 Outcome = Literal["resolved", "unresolved", "ambiguous", "outage", "mentioned", "unmentioned", "unverified"]
+Cause = Literal[
+    "not_allowed", "over_limit", "busy", "blocked", "changed", "did_not_happen", "needs_checking", "error"
+]
 RunStatus = Literal[
     "needs_review", "running", "needs_approval", "stopped", "failed", "needs_input", "completed"
 ]
@@ -43,8 +47,16 @@ class Lookup(_Value, frozen=True):
     candidates: tuple[Candidate, ...] = ()
     record: JsonObject | None = None
     """The record's fields, kept only for a call that an approver will look at."""
+    origin: Origin | None = None
+    """Of a write's identifier: where it stood before the model used it. None if nowhere, or not known."""
     subject: str = ""
     """Names what was found, for a `Limit` that counts by this argument."""
+
+    @property
+    def is_hearsay(self) -> bool:
+        """Only somebody else's text gave it. Prose is enough for a record, which its source has found."""
+        doubtful = ("untrusted",) if self.key is not None else ("untrusted", "prose")
+        return self.origin is not None and self.origin.kind in doubtful
 
 
 class Counter(_Value, frozen=True, kw_only=True):
@@ -81,6 +93,16 @@ class Total(_Value, frozen=True, kw_only=True):
         return f"{self.name}{per}{within}: {total} with this call; the limit is {self.limit:,f}"
 
 
+class Review(_Value, frozen=True):
+    """A reviewer's opinion of a write."""
+
+    answer: Answer
+    """Yes allows it, and no objects."""
+    evidence: str = ""
+    """Why it objects, or why there is no usable opinion."""
+    turn: int = 0
+
+
 class Move(_Value, frozen=True):
     """A change of status after a call was first recorded."""
 
@@ -100,6 +122,10 @@ class Call(_Value, frozen=True, dict=True, kw_only=True, tag_field="format", tag
     """Canonical keys and typed values once resolved; before that, what the model supplied."""
     message: str = ""
     """Why it is not `ok`, in words that the model may read."""
+    cause: Cause | None = None
+    """Set where `message` is groundcall's own, and not the application's. It names a field of `Phrases`."""
+    description: str = ""
+    """The sentence that the tool's `describe` gave, for the user and the approver."""
     effect: Effect | None = None
     """None if there is no such tool."""
     lookups: tuple[Lookup, ...] = ()
@@ -115,10 +141,15 @@ class Call(_Value, frozen=True, dict=True, kw_only=True, tag_field="format", tag
     """The earlier call that this one would repeat."""
     blocked_by: str | None = None
     """The unknown call that stood in its way."""
+    obstacle: str = ""
+    """Of an approved call: why the last process that tried could not run it."""
     error: str | None = None
     """The type of an unexpected exception. Its text is logged, and never stored."""
     provenance: Literal["checked", "unchecked"] | None = None
     """Of a write: whether the gate could see the conversation."""
+    review: Review | None = None
+    usage: Usage = Usage()
+    """What its review cost, and in a gate alone, the reading of the reply before it."""
     totals: tuple[Total, ...] = ()
     """Of a call that waits or was stopped: its tool's limits, as they stood when it was judged."""
 
@@ -141,7 +172,11 @@ class Call(_Value, frozen=True, dict=True, kw_only=True, tag_field="format", tag
     subjects: tuple[str, ...] = ()
     """The identifiers that a later call must have, to count as another attempt at this one."""
     held: tuple[str, ...] = ()
-    """The holds that the user's answer to this call would free."""
+    """Of a call that is put to the user: the name of their agreement, and then the holds on its records."""
+    asked_in: str | None = None
+    """The conversation that has its question, if it was made by an agent inside another's tool."""
+    last_answer: Answer | None = None
+    """What the user has just said to the same call, if it is being put to them again."""
     supplied: JsonObject | None = None
     """The decoded arguments of an open call, to be resolved again when it is resumed."""
     version: str = ""
@@ -207,14 +242,26 @@ class Notice(_Value, frozen=True):
 
     text: str
     kind: str
-    """The call's status; or `stopped`, `unmet` or `invalid_input` for the run as a whole."""
+    """The call's status; or `claim`, `stopped`, `unmet` or `invalid_input` for the run as a whole."""
     call: str | None = None
     candidates: tuple[Candidate, ...] = ()
     replaces_text: bool = True
     """False where no write is at stake, so that the model's text may follow."""
+    asks: Literal["confirm", "choose"] | None = None
+    """Which buttons go with it: `confirm` and `decline` for its `call`, or `choose` for each candidate."""
+    action: str = ""
+    """Its call in words, with no question around it."""
 
     def __str__(self) -> str:
         return self.text
+
+
+class Button(_Value, frozen=True):
+    """A click that stands in for the user's message."""
+
+    name: Literal["confirm", "decline", "choose"]
+    call: str
+    key: str | None = None
 
 
 class Run(_Value, frozen=True, kw_only=True, tag_field="format", tag=1):
@@ -228,6 +275,8 @@ class Run(_Value, frozen=True, kw_only=True, tag_field="format", tag=1):
     text: str = ""
     """What to show the user."""
     model_text: str = ""
+    kept_text: str = ""
+    """What is safe to show of `model_text` beside notices that take its place."""
     notices: tuple[Notice, ...] = ()
     output: Any = None
     calls: list[Call] = []
@@ -240,6 +289,13 @@ class Run(_Value, frozen=True, kw_only=True, tag_field="format", tag=1):
     phase: Literal["talking", "routing", "ended"] = "talking"
     """Where `resume` takes it up. A run that a crash or an outage cut short is not `ended`."""
     stop: Literal["stopped", "unmet", "invalid_input"] | None = None
+    explanation: str = ""
+    """The application's own words on a criterion that failed, which the user may read."""
+    corrections: tuple[Notice, ...] = ()
+    """What takes the place of the claims in `model_text` that no receipt backs."""
+    author: Author = "user"
+    """Who wrote the message that began it."""
+    button: Button | None = None
     output_json: str | None = None
     input_digest: str = ""
 
@@ -254,11 +310,41 @@ class Run(_Value, frozen=True, kw_only=True, tag_field="format", tag=1):
 
 
 class Hold(msgspec.Struct, omit_defaults=True):
-    """Something that waits until the user has been shown it and has spoken again."""
+    """A record or a value that was put to the user. See questions.py."""
 
     turn: int
     shown: bool = False
+    """Only in format 0001, which kept no questions."""
     freed: bool = False
+
+
+class Question(msgspec.Struct, omit_defaults=True):
+    """Whether a held call may go ahead, or which candidate is meant."""
+
+    call: str
+    turn: int
+    shown: bool = False
+    topic: str = ""
+    holds: tuple[str, ...] = ()
+    answer: str = ""
+    """Set by a button."""
+
+    agreement: str = ""
+    """Of a held call: names what a yes would be a yes to."""
+    text: str = ""
+    arguments: JsonObject = {}
+    """As the model supplied them, so that a button can make the call."""
+
+    source: str = ""
+    candidates: tuple[Candidate, ...] = ()
+
+
+class Reply(_Value, frozen=True):
+    """The user's answer to a held call."""
+
+    answer: Answer
+    turn: int
+    holds: tuple[str, ...] = ()
 
 
 class Heard(msgspec.Struct, frozen=True, array_like=True):
@@ -283,6 +369,11 @@ class ConversationState(msgspec.Struct, omit_defaults=True, tag_field="format", 
     heard_before: tuple[str, ...] = ()
     """Digests of the latest lists of user messages, by which a stale history is known."""
     holds: dict[str, Hold] = {}
+    questions: list[Question] = []
+    replies: dict[str, Reply] = {}
+    """By the name of the agreement."""
+    reviews: dict[str, Review] = {}
+    """Of calls that were objected to or held, by fingerprint, so that each is reviewed once."""
     run: str | None = None
     """The newest run, where an agent keeps the history."""
     offered: list[str] = []

@@ -86,6 +86,9 @@ class RunStore:
         _begin_turn(conversation.state, run)
         conversation.opening = create
 
+    async def of_request(self, request: str) -> Run | None:
+        return await self._database.aread(lambda transaction: runs.of_request(transaction, request))
+
     async def hand_out_again(self, first: Run) -> None:
         """For a redelivery that names no conversation, and so learns this one's id from its `request_id`.
 
@@ -144,8 +147,14 @@ class RunStore:
         return [call for call in found if call]
 
     async def include(self, conversation: Conversation, run_id: str, call: Call) -> None:
-        """Make a call of an earlier run part of this one too."""
-        await conversation.acommit(lambda t: calls.tag(t, call.id, [tags.joined(conversation.id, run_id)]))
+        """Make a call of another run part of this one too, if it is in this ledger."""
+        names = [tags.joined(conversation.id, run_id), tags.shared_with(conversation.id)]
+
+        def include(transaction: Transaction) -> None:
+            if calls.find(transaction, call.id):
+                calls.tag(transaction, call.id, names)
+
+        await conversation.acommit(include)
 
     async def end(
         self,
@@ -192,7 +201,8 @@ def _first_run(transaction: Transaction, request: str) -> Run | None:
 
 
 def _begin_turn(state: ConversationState, run: Run) -> None:
-    state.turn += 1
+    if run.author == "user" and run.button is None:
+        state.turn += 1
     state.run = run.id
 
 

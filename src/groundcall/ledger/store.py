@@ -20,7 +20,18 @@ from groundcall.core.jsontext import JsonObject
 from groundcall.core.log import log
 from groundcall.core.messages import Message
 from groundcall.core.states import MESSAGES, MOVES, OPEN, WAITING, Status
-from groundcall.ledger import calls, counters, leases, outdated, past, retention, tables, tags, totals
+from groundcall.ledger import (
+    calls,
+    counters,
+    leases,
+    outdated,
+    past,
+    questions,
+    retention,
+    tables,
+    tags,
+    totals,
+)
 from groundcall.ledger.conversation import Conversation, stored_state
 from groundcall.ledger.database import Database, Statement, Transaction
 from groundcall.ledger.leases import Keeper, Lease, Lock
@@ -47,6 +58,9 @@ class Change:
     fields: Mapping[str, Any]
     reason: str = ""
     """Why, for staff."""
+
+
+DID_NOT_HAPPEN = {"message": "Not done: it was checked, and did not happen.", "cause": "did_not_happen"}
 
 
 class _TotalHasGrown(Exception):
@@ -101,7 +115,7 @@ class Store:
             # Before `ctx.bind`, everyone's scope is the same, and their request ids can be too.
             if not first.scope.items() <= conversation.scope.items():
                 raise past.reused_request()
-            calls.tag(transaction, first.id, [_joined(conversation)])
+            calls.tag(transaction, first.id, _joined(conversation))
             return first
 
         return await self._database.awrite(open_)
@@ -205,7 +219,7 @@ class Store:
 
     async def join(self, lease: Lease, conversation: Conversation, call: Call, earlier: Call) -> None:
         """Make an earlier call the answer to this one, and part of this run or turn too."""
-        names = [_joined(conversation), *call.request]
+        names = [*_joined(conversation), *call.request]
         if earlier.status is not Status.DENIED:
             names += [*tags.same_in(call, conversation.id), *tags.asked(call)]
 
@@ -218,13 +232,11 @@ class Store:
 
     # Queue
 
-    async def queue(
-        self, lease: Lease, conversation: Conversation, call: Call, answered: Sequence[str]
-    ) -> None:
-        """Commit a new call that waits for an approver or a worker. It uses up the `answered` holds."""
+    async def queue(self, lease: Lease, conversation: Conversation, call: Call) -> None:
+        """Commit a new call that waits for an approver or a worker."""
 
         def queue(transaction: Transaction) -> None:
-            _use_answers(transaction, conversation, answered)
+            conversation.touch(transaction)
             _let_go(transaction, lease)
             transaction.execute(_NOTE_DEFINITION, new=call.version)
             _insert(transaction, call)
@@ -258,7 +270,6 @@ class Store:
         *,
         is_resumed: bool,
         ceilings: Mapping[str, Decimal],
-        answered: Sequence[str],
     ) -> Call | None:
         """Commit a call as `running`: after a crash, the only evidence that money may have moved.
 
@@ -274,7 +285,7 @@ class Store:
         }
 
         def start(transaction: Transaction) -> Call:
-            _use_answers(transaction, conversation, answered)
+            conversation.touch(transaction)
             approved = leases.current(transaction, call.id) if is_resumed else None
             if approved and approved.status is not Status.APPROVED:
                 return approved  # It has just been withdrawn, or has expired.
@@ -333,12 +344,14 @@ class Store:
     # Vote and settle
 
     def vote(self, call_id: str, status: Status, *, by: str, reason: str, message: str) -> Call:
-        """Approve, deny or withdraw a call that waits."""
+        """Approve, deny or withdraw a call that waits. Withdrawing one that is held is the user's no."""
 
         def vote(transaction: Transaction) -> Call:
             call = leases.current(transaction, call_id)
             if _is_second_click(call, status, by):
                 return call
+            if status is Status.CANCELLED and (call.held or call.did_you_mean):
+                return self._decline(transaction, call, by, reason, message)
             if call.status not in WAITING or call.status is status:
                 raise DecisionError(
                     f"Call {call_id} is {call.status}, and only a waiting call can be {status}."
@@ -348,6 +361,15 @@ class Store:
             return calls.move(transaction, call, status, by=by, reason=reason, message=message)
 
         return self._database.write(vote, durable=True)
+
+    def _decline(self, transaction: Transaction, call: Call, by: str, reason: str, message: str) -> Call:
+        asked_in = self.conversation(call.asked_in or call.conversation, call.scope)
+        asked_in.change(transaction, lambda state: questions.decline(state, call))
+        if Status.CANCELLED not in MOVES.get(call.status, ()):
+            return call  # A list of candidates, or a call that was declined before.
+        return calls.move(
+            transaction, call, Status.CANCELLED, by=by, reason=reason, message=message, result_json=None
+        )
 
     def settle(self, call_id: str, outcome: Change, *, by: str) -> Call:
         """A person's word on an unknown call, which unblocks its records."""
@@ -393,8 +415,9 @@ def may_run(lease: Lease, call: Call) -> bool:
     return call.holder == lease.holder and call.status in (Status.RUNNING, Status.UNKNOWN)
 
 
-def _joined(conversation: Conversation) -> str:
-    return tags.joined(conversation.id, conversation.run or conversation.state.turn)
+def _joined(conversation: Conversation) -> list[str]:
+    run_or_turn = conversation.run or conversation.state.turn
+    return [tags.joined(conversation.id, run_or_turn), tags.shared_with(conversation.id)]
 
 
 def _writes(transaction: Transaction, wanted: Receipts) -> list[Call]:
@@ -402,19 +425,6 @@ def _writes(transaction: Transaction, wanted: Receipts) -> list[Call]:
     tag, tool = wanted
     distinct = {call.id: call for call in calls.tagged(transaction, tag) if tool in (None, call.tool)}
     return list(reversed(distinct.values()))
-
-
-def _use_answers(transaction: Transaction, conversation: Conversation, answered: Sequence[str]) -> None:
-    """One answer is good for one call."""
-
-    def use(state: ConversationState) -> None:
-        for name in answered:
-            state.holds.pop(name, None)
-
-    if answered:
-        conversation.change(transaction, use)
-    else:
-        conversation.touch(transaction)
 
 
 def _let_go(transaction: Transaction, lease: Lease) -> None:

@@ -71,6 +71,11 @@ def joined(conversation: str, run_or_turn: str | int) -> str:
     return f"{JOINED}{run_or_turn} {conversation}"
 
 
+def shared_with(conversation: str) -> str:
+    """The same in any of the conversation's turns."""
+    return f"shared {digest(conversation)}"
+
+
 def conversation_of_joined(tag: str) -> str:
     return tag.split(" ", 2)[2]
 

@@ -12,6 +12,6 @@ Other libraries' objects are known by their shape (`objects.py`, `responses.py`)
 
 from groundcall.results.futures import finished, is_unfinished
 from groundcall.results.jsonform import as_json, snapshot
-from groundcall.results.meaning import Meaning, read_result
+from groundcall.results.meaning import UNEXPLAINED, Meaning, read_result
 
-__all__ = ["Meaning", "as_json", "finished", "is_unfinished", "read_result", "snapshot"]
+__all__ = ["UNEXPLAINED", "Meaning", "as_json", "finished", "is_unfinished", "read_result", "snapshot"]

@@ -19,7 +19,7 @@ from groundcall.results.wording import NO_ERROR, Says
 log = logging.getLogger("groundcall")
 
 _MAX_MESSAGE = 4000
-_REPORTED = "The tool reported an error."
+UNEXPLAINED = "The tool reported an error."
 _UNREADABLE = "The tool failed: its result could not be read."
 _NO_ARGUMENTS: Mapping[str, Any] = MappingProxyType({})
 
@@ -79,7 +79,7 @@ def _weigh(signs: list[Sign]) -> Meaning:
 
 
 def _failed(signs: list[Sign]) -> Meaning:
-    message = next((sign.message for sign in signs if sign.message.strip()), _REPORTED)
+    message = next((sign.message for sign in signs if sign.message.strip()), UNEXPLAINED)
     return Meaning(Status.FAILED, message=storable(message[:_MAX_MESSAGE]))
 
 

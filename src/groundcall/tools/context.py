@@ -70,7 +70,7 @@ class Context:
     def user_messages(self) -> list[str]:
         """What the user has written, oldest first. A resumed call sees later messages too."""
         messages = self._transcript.messages if self._transcript else self._conversation.stored_messages()
-        return [message.text for message in messages if message.role == "user"]
+        return [message.text for message in messages if message.is_from_user]
 
     def record(self, key: Any, *, source: Source[Any] | None = None) -> Any:
         """The record behind one of this call's identifiers, where the tool takes only the key.

@@ -1,4 +1,4 @@
-"""Which names stand for an identifier: the one test of declarations, lint and the audit."""
+"""What a parameter's name says of its value: the one test of declarations, the gate, lint and the audit."""
 
 import re
 from functools import lru_cache
@@ -20,6 +20,35 @@ _LIKELY = (
     "sku|user ?name|recipient|payee",
     "(?:account|order|invoice|booking|reservation|ticket|customer|payment|transaction|subscription|flight"
     f"|tracking|policy|card|phone) (?:{_NUMBER}|code|ref|reference)",
+)
+_PROSE = frozenset(
+    [
+        "body",
+        "cause",
+        "comment",
+        "content",
+        "description",
+        "detail",
+        "explanation",
+        "justification",
+        "memo",
+        "message",
+        "motive",
+        "note",
+        "rationale",
+        "reason",
+        "remark",
+        "subject",
+        "summary",
+        "text",
+        "title",
+        "why",
+    ]
+)
+_PARTIES = frozenset({"account", "addres", "beneficiary", "destination", "name", "to"})
+"""As `_last_word` gives them, without a last s."""
+_QUANTITIES = frozenset(
+    "amount cent count credit fee percent point price qty quantity seat sum total".split()  # noqa: SIM905
 )
 
 
@@ -43,3 +72,22 @@ def names_identifier(name: str, *, or_likely: bool = False) -> bool:
     """
     ending = _LIKELY_ENDING if or_likely else _SURE_ENDING
     return ending.search(" ".join(words(name))) is not None
+
+
+def names_prose(name: str) -> bool:
+    """Words for people, such as `reason` or `refund_note`, which a model puts differently each time."""
+    return _last_word(name) in _PROSE
+
+
+def names_quantity(name: str) -> bool:
+    """How much, such as `amount` or `amount_cents`, as opposed to which."""
+    return _last_word(name) in _QUANTITIES
+
+
+def names_party(name: str) -> bool:
+    """Who gets something, or where it goes, such as `payee` or `shipping_address`."""
+    return _last_word(name) in _PARTIES or names_identifier(name, or_likely=True)
+
+
+def _last_word(name: str) -> str:
+    return "".join(words(name[-100:])[-1:]).removesuffix("s")

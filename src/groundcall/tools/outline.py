@@ -11,7 +11,7 @@ from groundcall.core.jsontext import JsonObject
 from groundcall.schema import Forms, member
 from groundcall.tools.canonical import comparable
 
-_NARROWING = ("enum", "format")
+_NARROWING = ("enum", "format", "pattern")
 
 
 class Outline:

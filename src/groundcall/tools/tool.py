@@ -41,7 +41,9 @@ class Options(TypedDict, total=False):
     returning False or the reason as text. Any other value is a mistake, and stops the call.
     """
     confirm: bool | Conditions
-    """Hold the call until the user has been shown it and has spoken again."""
+    """Hold the call until the user has been shown it, and has clearly agreed."""
+    describe: _Hook | None
+    """Gives the sentence that the user and the approver read, such as "Refund $129 to your card"."""
     needs_approval: bool | Conditions | None
     """Whether staff must approve. By default an irreversible call needs that, and no other.
 
@@ -107,6 +109,7 @@ class Tool(Generic[P, R]):
         self.check = self._rule("check")
         self.confirm = self._rule("confirm")
         self.needs_approval = self._rule("needs_approval", by_default=effect == "irreversible")
+        self.describe = self._optional_hook("describe")
         self.verify = self._optional_hook("verify", "result")
         self.reconcile = self._optional_hook("reconcile")
         self.declared_version = str(options.get("version", ""))
@@ -151,6 +154,11 @@ class Tool(Generic[P, R]):
     def outlives_process(self) -> bool:
         """Its calls must be found again by other processes."""
         return self.effect == "irreversible" or bool(self.needs_approval) or self.worker_only
+
+    @property
+    def needs_claim(self) -> bool:
+        """Whether its calls take locks, and have a row before they run. Only a plain read does not."""
+        return self.is_write or self.outlives_process or bool(self.confirm or self.check.limits)
 
     @property
     def counters(self) -> list[Counter]:

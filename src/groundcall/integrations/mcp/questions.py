@@ -6,8 +6,6 @@ from typing import Any
 from mcp import types
 from mcp.server.context import ServerRequestContext
 
-from groundcall.core.states import Status
-from groundcall.gate.verdict import describe
 from groundcall.ledger.records import Call
 
 MAX_OPEN = 1000
@@ -25,12 +23,6 @@ def can_ask(ctx: ServerRequestContext[Any]) -> bool:
     modes = capabilities.elicitation if capabilities else None
     # Older clients name no mode, which means forms.
     return modes is not None and (modes.form is not None or modes.url is None)
-
-
-def wording(call: Call) -> str:
-    if call.status is Status.DUPLICATE:
-        return f"This was already done: {describe(call)}. Do it a second time?"
-    return f"The assistant wants to: {describe(call)}. Go ahead?"
 
 
 def is_yes(answer: object) -> bool:

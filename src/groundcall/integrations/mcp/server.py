@@ -13,10 +13,11 @@ from mcp.server import Server
 from mcp.server.context import ServerRequestContext
 from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 
-from groundcall.core.errors import GroundcallError
+from groundcall.core.errors import DecisionError, GroundcallError
 from groundcall.core.jsontext import JsonObject, digest, dumps
 from groundcall.core.log import log
 from groundcall.core.states import Status
+from groundcall.gate import notices
 from groundcall.gate.gate import Gate
 from groundcall.grounding.source import Unchecked
 from groundcall.integrations.mcp import questions
@@ -47,7 +48,7 @@ def create_server(
 
 def needs_ledger(tools: Iterable[Tool[..., Any]]) -> bool:
     """Clients restart a server as they like, and its receipts, holds and approvals must outlast that."""
-    return any(tool.is_write or tool.confirm or tool.outlives_process or tool.counters for tool in tools)
+    return any(tool.needs_claim for tool in tools)
 
 
 class Service:
@@ -91,6 +92,8 @@ class Service:
         while True:
             agreed = self._questions.close(ticket, _request(scope, params)) if ticket else None
             if answer is not None and not questions.is_yes(answer):
+                if agreed:
+                    await self._gate.adecline(agreed.id)
                 return _refused(agreed, _DECLINED) if agreed else _error("unconfirmed", _DECLINED)
             call = await self._take(params, scope, agreed if answer else None)
             if call.effect is None:
@@ -99,7 +102,10 @@ class Service:
                 return _result(call)
             if not questions.can_ask(ctx):
                 return _refused(call, _CANNOT_ASK.format(call.id))
-            ticket, text = self._questions.open(_request(scope, params), call), questions.wording(call)
+            ticket, text = (
+                self._questions.open(_request(scope, params), call),
+                self._question(call),
+            )
             if ctx.protocol_version in MODERN_PROTOCOL_VERSIONS:
                 form = types.ElicitRequestFormParams(message=text, requested_schema=questions.FORM)
                 asked = types.ElicitRequest(params=form)
@@ -108,6 +114,10 @@ class Service:
                 answer = await ctx.session.elicit_form(text, questions.FORM, ctx.request_id)
             except MCPError:
                 return _refused(call, _CANNOT_ASK.format(call.id))
+
+    def _question(self, call: Call) -> str:
+        """A form has its own Yes and No, so it is worded alike whatever the last answer was."""
+        return notices.question(msgspec.structs.replace(call, last_answer=None), self._gate.phrases)
 
     async def _take(
         self, params: types.CallToolRequestParams, scope: JsonObject, agreed: Call | None
@@ -121,12 +131,11 @@ class Service:
         # A client that hangs up must not cut a write short, which would leave it unknown.
         with anyio.CancelScope(shield=tool is not None and tool.is_write):
             if agreed:
-                await self._gate.aconfirm(agreed.id)
+                with contextlib.suppress(
+                    DecisionError
+                ):  # It was asked again meanwhile, and will be once more.
+                    await self._gate.aconfirm(agreed.id)
             call = await take()
-            # The question showed the whole call, so its answer covers both a suggested record and `confirm`.
-            if agreed and not agreed.held[0].startswith(":") and _asks_the_same(call, agreed):
-                await self._gate.aconfirm(call.id)
-                call = await take()
             if call.status is Status.APPROVED:
                 call = await self._gate.aresume(call.id, deps=self._deps)
         return call
@@ -166,10 +175,6 @@ class Service:
 
 def _request(scope: JsonObject, params: types.CallToolRequestParams) -> str:
     return digest([scope, params.name, params.arguments or {}])
-
-
-def _asks_the_same(call: Call, agreed: Call) -> bool:
-    return bool(call.held) and questions.wording(call) == questions.wording(agreed)
 
 
 def _listed(tool: Tool[..., Any]) -> types.Tool:

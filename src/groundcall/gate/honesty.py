@@ -1,0 +1,135 @@
+"""No claim without a receipt: which of the model's words the user may read."""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from typing import Any
+
+from msgspec.structs import replace
+
+from groundcall import claims
+from groundcall.claims import Action, Claim, Evidence
+from groundcall.core.jsontext import loads, scalars
+from groundcall.core.messages import Message
+from groundcall.core.states import Status
+from groundcall.core.verbs import sounds_like_write
+from groundcall.gate import notices
+from groundcall.gate.attempts import standing
+from groundcall.gate.facts import Caller
+from groundcall.gate.phrases import Phrases
+from groundcall.ledger.records import Call, Notice, Run
+from groundcall.tools.names import words
+from groundcall.tools.tool import Tool
+from groundcall.wire.history import reports_success
+
+Tools = Mapping[str, Tool[..., Any]]
+
+_MOST_VALUES, _LONGEST_VALUE = 50, 200
+
+
+async def screen(run: Run, tools: Tools, caller: Caller, phrases: Phrases) -> Run:
+    """The run with `kept_text`, and a correction for each claim in its `model_text` that nothing backs."""
+    text = run.model_text
+    run = replace(run, kept_text="", corrections=())
+    if not text:
+        return run
+    problems = [call for call in standing(run.calls) if call.effect != "read" or call.held]
+    if problems or run.stop:
+        # Notices will say what became of those. What the model said of other things is kept beside them.
+        kept = (
+            claims.unrelated_part(text, [_action(call, tools) for call in problems]) if not run.stop else ""
+        )
+        return replace(run, kept_text=_without_questions(kept))
+
+    writes = [name for name, tool in tools.items() if tool.is_write]
+    if not _may_tell_of_a_write(text, writes):
+        return run
+    known = {call.id: call for call in (*await _earlier_writes(caller, writes), *run.calls)}
+    actions = {call.id: _action(call, tools) for call in known.values() if call.is_write}
+    found = claims.unbacked_claims(text, _evidence(known, actions, tools, caller))
+    corrections = {_correction(claim, known, actions, phrases): None for claim in found}
+    return (
+        replace(run, kept_text=claims.without(text, found), corrections=tuple(corrections)) if found else run
+    )
+
+
+def _may_tell_of_a_write(text: str, writes: Sequence[str]) -> bool:
+    """Most replies do not, and then the ledger need not be read."""
+    return next(claims.deeds_in(text, writes), None) is not None
+
+
+async def _earlier_writes(caller: Caller, writes: Collection[str]) -> list[Call]:
+    conversation = caller.conversation
+    is_all_in_hand = conversation.run is not None and conversation.opening is not None
+    return [] if is_all_in_hand else await conversation.latest_writes(writes)
+
+
+def _evidence(
+    known: Mapping[str, Call], actions: Mapping[str, Action], tools: Tools, caller: Caller
+) -> Evidence:
+    messages = caller.transcript.messages if caller.transcript else []
+    results = [message for message in messages if message.role == "tool" and not message.failed]
+    on_wire = {tool.definition.name: tool for tool in tools.values()}
+    # A repeat that was held is no undone write: its first call is the receipt.
+    undone = [
+        call
+        for call in standing(list(known.values()))
+        if call.is_write and call.status is not Status.DUPLICATE
+    ]
+    receipts = [actions[call.id] for call in known.values() if call.is_write and call.status is Status.OK]
+    return Evidence(
+        writes=[Action(tool.name, tool.description) for tool in tools.values() if tool.is_write],
+        receipts=[*receipts, *_done_past_the_gate(results, on_wire)],
+        undone=[actions[call.id] for call in undone],
+        reads=[message.text for message in results if not _is_of_write(message, on_wire)],
+    )
+
+
+def _is_of_write(result: Message, on_wire: Tools) -> bool:
+    tool = on_wire.get(result.answers.name) if result.answers else None
+    return tool is not None and tool.is_write
+
+
+def _done_past_the_gate(results: Sequence[Message], on_wire: Tools) -> Iterator[Action]:
+    """An application may have tools of its own beside the gate's. Their results are their receipts."""
+    for message in results:
+        name = message.answers.name if message.answers else ""
+        if name not in on_wire and sounds_like_write(words(name)) and reports_success(message, is_write=True):
+            yield Action(name)
+
+
+def _action(call: Call, tools: Tools) -> Action:
+    tool = tools.get(call.tool)
+    values = [
+        *(lookup.key or lookup.value for lookup in call.lookups),
+        *(lookup.label for lookup in call.lookups),
+        call.description,
+        *scalars(call.arguments),
+        *_values_in_result(call),
+    ]
+    texts = dict.fromkeys(str(value)[:_LONGEST_VALUE] for value in values[:_MOST_VALUES] if value != "")
+    return Action(call.tool, tool.description if tool else "", tuple(texts))
+
+
+def _correction(
+    claim: Claim, known: Mapping[str, Call], actions: Mapping[str, Action], phrases: Phrases
+) -> Notice:
+    """The true state of the call that the claim was about, if that can be told."""
+    for call_id, action in reversed(list(actions.items())):
+        call = known[call_id]
+        if action == claim.action and call.status is not Status.OK:
+            return Notice(
+                notices.outcome(call, phrases), "claim", call.id, action=notices.describe(call, phrases)
+            )
+    return Notice(phrases.no_receipt, "claim")
+
+
+def _without_questions(text: str) -> str:
+    """A yes to the model's question could be taken for one to ours."""
+    splitter = claims.Sentences()
+    sentences = [*splitter.feed(text), splitter.rest()]
+    return "".join(each for each in sentences if not each.rstrip().endswith("?")).strip()
+
+
+def _values_in_result(call: Call) -> list[Any]:
+    """A receipt's own result can hold the amount or the new id that the model goes on to name."""
+    is_short = call.result_json is not None and len(call.result_json) < _MOST_VALUES * _LONGEST_VALUE
+    return list(scalars(loads(str(call.result_json)))) if call.status is Status.OK and is_short else []
