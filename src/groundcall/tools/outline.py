@@ -88,12 +88,14 @@ class Place:
 
     def without_secrets(self, value: Any) -> Any:
         """What a model supplied, fit to be stored with a call that was stopped."""
+        if self.is_secret:
+            return "secret"
         if isinstance(value, dict):
             return {name: self.field(name).without_secrets(each) for name, each in value.items()}
-        if isinstance(value, list) and not self.is_secret:
+        if isinstance(value, list):
             item = self.item()
             return [item.without_secrets(each) for each in value]
-        return "secret" if self.is_secret else value
+        return value
 
 
 def _equals(value: Any, default: Any) -> bool:
