@@ -83,7 +83,7 @@ def enrol(
     """Enrol a reader."""
 
 
-SECRET = "9157-zebra"
+SECRET = "915724680135"
 
 
 @pytest.mark.parametrize(
@@ -116,6 +116,7 @@ def test_a_stopped_call_keeps_no_secret(ledger_path, given, rest, status):
 @pytest.mark.parametrize(
     "given",
     [
+        {"pin": int(SECRET)},
         {"pin": [SECRET]},
         {"pin": {"value": SECRET}},
         {"login": {"pin": SECRET}},

@@ -54,7 +54,7 @@ def decode(tool: Tool[..., Any], written: JsonObject, provider: Provider | None)
     """Takes the provider's strict form, or else the plain one, which not every server enforces."""
     try:
         decoded = tool.definition.compiled(provider).decode(written) if provider else written
-        problems = tool.validator.problems(decoded)
+        problems = tool.validator.problems(decoded, mask=tool.outline.without_secrets_at)
     except ValueError as error:
         problems = [str(error)]
     supplied = _plain_form(tool, written) if problems else dict(decoded)

@@ -1,7 +1,7 @@
 """Check values against a schema, and say what is wrong in words that a model can act on."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import chain, islice
 from typing import Any
@@ -17,6 +17,9 @@ _VALUE = "\0value\0"
 _SCALARS = ("string", "number", "integer", "boolean", "null")
 _LATER = {"prefixItems", "dependentRequired", "dependentSchemas", "unevaluatedProperties", "unevaluatedItems"}
 _LATER |= {"propertyNames", "contains", "if", "then", "else"}
+
+Mask = Callable[[Sequence[str | int], Any], Any]
+"""From a path and the value that stands there, to what may be quoted of it."""
 
 
 class Validator:
@@ -52,7 +55,7 @@ class Validator:
         except ValueError:
             return False
 
-    def problems(self, value: Any) -> list[str]:
+    def problems(self, value: Any, *, mask: Mask | None = None) -> list[str]:
         """Up to ten faults, each with its path and cause. Empty when the value is valid."""
         if self.accepts(value):
             return []
@@ -60,7 +63,7 @@ class Validator:
         if self._branching > 1 and self._branching ** (_depth(value) - 1) > MAX_READINGS:
             return ["the value does not fit its schema, and is nested too deeply to say where"]
         try:
-            causes = chain.from_iterable(map(_causes, self._native.iter_errors(value)))
+            causes = chain.from_iterable(_causes(each, mask) for each in self._native.iter_errors(value))
             return list(dict.fromkeys(islice(causes, MAX_PROBLEMS)))
         except ValueError as error:
             return [f"the value is not valid JSON: {_cut(str(error), 200)}"]
@@ -108,22 +111,23 @@ def _draft(schema: Any) -> dict[str, Any]:
     return {}
 
 
-def _causes(error: ValidationError) -> Iterator[str]:
+def _causes(error: ValidationError, mask: Mask | None) -> Iterator[str]:
     """For a union, "matches no branch" helps nobody: report on the branch that was meant."""
     branches: list[list[ValidationError]] = getattr(error.kind, "context", None) or []
     if not branches or not all(branches):
         cause = error.message
         if options := getattr(error.kind, "options", None):  # The library's message names only three.
             cause = f"{_VALUE} is not one of {json.dumps(options, ensure_ascii=False, default=str)}"
-        yield at_path(error.instance_path, _cut(cause, 400).replace(_VALUE, excerpt(error.instance)))
+        quoted = mask(error.instance_path, error.instance) if mask else error.instance
+        yield at_path(error.instance_path, _cut(cause, 400).replace(_VALUE, excerpt(quoted)))
         return
     distances = [_distance(branch, len(error.instance_path)) for branch in branches]
     least = min(distances)
     nearest = [branch for branch, distance in zip(branches, distances, strict=True) if distance == least]
     if len(nearest) == 1:
-        yield from chain.from_iterable(map(_causes, nearest[0]))
+        yield from chain.from_iterable(_causes(each, mask) for each in nearest[0])
     else:
-        yield _cut("; or ".join(dict.fromkeys(next(_causes(branch[0])) for branch in nearest[:5])), 800)
+        yield _cut("; or ".join(dict.fromkeys(next(_causes(branch[0], mask)) for branch in nearest[:5])), 800)
 
 
 def _distance(errors: list[ValidationError], depth: int) -> tuple[bool, bool, int]:

@@ -31,6 +31,13 @@ class Outline:
                 self._places[key] = Place(self, forms)
             return self._places[key]
 
+    def without_secrets_at(self, path: Sequence[str | int], value: Any) -> Any:
+        """The value that stands at this path in the arguments, fit to be quoted in a message."""
+        place = self.root
+        for step in path:
+            place = place.item() if isinstance(step, int) else place.field(step)
+        return place.without_secrets(value)
+
 
 class Place:
     """One argument, or one field or item inside it. Under a union it has several forms."""
