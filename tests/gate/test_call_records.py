@@ -1,10 +1,12 @@
 """What the ledger keeps of a call, for those who read it afterwards."""
 
+import itertools
 from decimal import Decimal
 
 import pytest
 
 from groundcall import Agent, Gate, Limit
+from groundcall.gate import driver
 from groundcall.testing import ScriptedModel, call
 from tests.support.library import NORTH, Library
 from tests.support.shop import said
@@ -64,3 +66,22 @@ def test_a_duplicate_is_capped_like_its_receipt(ledger_path):
     assert duplicate.status == "duplicate"
     assert duplicate.message
     assert len(duplicate.reply) < 1000
+
+
+def test_a_repeatable_write_that_is_asked_for_twice_in_one_reply_is_two_calls(ledger_path):
+    library = Library(ledger_path, repeatable=True)
+    model = ScriptedModel([[call("waive", loan="ln_1", cents=40) for _ in range(2)], "Done."])
+
+    Agent(model, tools=[library.tool], ledger=library.ledger).run("Waive it twice", scope=NORTH)
+
+    assert library.waived == [40, 40]
+
+
+def test_the_calls_of_a_turn_keep_their_order_whatever_the_clocks_put_in_their_ids(ledger_path, monkeypatch):
+    falling = itertools.count(9, -1)
+    monkeypatch.setattr(driver, "new_id", lambda prefix: f"{prefix}_{next(falling)}")
+    library, where = Library(ledger_path), {"conversation": "a", "scope": NORTH}
+
+    made = [library.ask(cents, **where).id for cents in (1, 2, 3)]
+
+    assert [each.id for each in library.gate.verdict(**where).calls] == made

@@ -1,14 +1,18 @@
 """Something else happens in the middle of a call. A hook makes it happen, so the order is always the same."""
 
+import contextlib
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from pydantic import BaseModel
 
-from groundcall import DecisionError, LedgerError, Limit
+from groundcall import Agent, DecisionError, Ledger, LedgerError, Limit
 from groundcall.gate import driver, reconcile
+from groundcall.testing import ScriptedModel, call
 from tests.support.children import around_commits, eventually
-from tests.support.library import Library, answer
+from tests.support.library import NORTH, Library, answer
+from tests.support.postgres import postgres_url, run_sql  # noqa: F401
 from tests.support.shop import said
 
 PAST_THE_LEASE = 3600
@@ -144,6 +148,24 @@ def test_a_rule_that_has_read_receipts_keeps_others_from_adding_to_them(ledger_p
     assert ([call.status for call in both], library.waived) == (["ok", "rejected"], [1])
 
 
+def test_a_rule_whose_receipts_are_taken_waits_its_turn_and_is_not_asked_over_and_over(
+    ledger_path, monkeypatch
+):
+    monkeypatch.setattr(driver, "LOCK_WAIT", 0.01)
+    meanwhile, asked = Meanwhile(), []
+
+    def counts(cents, ctx):
+        asked.append(cents)
+        ctx.receipts()
+        return meanwhile() or len(asked) < 10 or answer(OverflowError())
+
+    library = Library(ledger_path, check=counts)
+    meanwhile.do(lambda: library.ask(2, "ln_2"))
+    library.ask(1, "ln_1")
+
+    assert (meanwhile.results[0].status, asked, library.waived) == ("failed", [1, 2], [1])
+
+
 def test_a_rule_that_had_to_wait_for_receipts_then_has_them_to_itself(ledger_path, monkeypatch):
     monkeypatch.setattr(driver, "LOCK_WAIT", 0.01)
     verdicts = []
@@ -203,6 +225,49 @@ def test_a_delivery_that_is_overtaken_gets_the_answer_of_the_other(ledger_path, 
     overtaken = library.ask(request_id="m1")
 
     assert (overtaken.id, overtaken.status, library.waived) == (meanwhile.results[0].id, "ok", [40])
+
+
+def test_a_delivery_that_gave_up_waiting_does_not_hide_the_one_that_ran(ledger_path, monkeypatch):
+    monkeypatch.setattr(driver, "LOCK_WAIT", 0.01)
+    library = Library(ledger_path, check=(check := Meanwhile()))
+    check.do(lambda: library.ask(request_id="m1"))
+
+    made = library.ask(request_id="m1")
+
+    assert (check.results[0].status, library.ask(request_id="m1").id) == ("failed", made.id)
+
+
+class Waiver(BaseModel):
+    loan: str
+    cents: int
+
+
+@pytest.mark.parametrize("joins", [False, True], ids=["its own call", "a call that it joined"])
+@pytest.mark.parametrize("is_routed", [False, True], ids=["called", "routed"])
+def test_a_stalled_run_does_not_repeat_what_was_done_by_the_process_that_took_it_over(
+    ledger_path, is_routed, joins
+):
+    library = Library(ledger_path, repeatable=True, needs_approval=lambda cents: joins and cents == 40)
+    waiting, stall = library.ask() if joins else None, Meanwhile()
+    library.find = lambda value: (value == "ln_1" and stall()) or {"id": value}
+    if is_routed:
+        model = ScriptedModel([Waiver(loan="ln_1", cents=40)])
+        agent = Agent(model, routes={Waiver: library.tool}, ledger=library.ledger)
+    else:
+        # The first write commits the model's reply, so whoever takes the run over goes on with the second.
+        reply = [call("waive", loan="ln_0", cents=1), call("waive", loan="ln_1", cents=40)]
+        agent = Agent(ScriptedModel([reply, "Done.", "Done."]), tools=[library.tool], ledger=library.ledger)
+
+    def take_over():
+        agent.resume(library.ledger.runs()[0].id)
+        if waiting:
+            library.gate.resume(library.ledger.approve(waiting.id, by="maria").id)
+
+    stall.do(after_a_stall(library, take_over))
+    with contextlib.suppress(LedgerError):
+        agent.run("Waive my fines", conversation="chat", scope=NORTH)
+
+    assert (library.waived.count(40), library.ledger.pending()) == (1, [])
 
 
 # A decision that is taken while the call is being resumed
@@ -349,3 +414,40 @@ def test_the_caller_gets_the_whole_outcome_while_the_ledger_is_down(ledger_path)
 
     assert done.reply == '{"status":"ok","result":{"waiver":"wv_1"}}'
     assert eventually(lambda: library.ledger.calls(status="ok"))[0].id == done.id
+
+
+def test_a_function_that_outlives_its_timeout_keeps_its_heartbeat(ledger_path, monkeypatch):
+    monkeypatch.setattr("groundcall.ledger.leases.is_alive", lambda process: None)
+    library, may_end, beats = Library(ledger_path, lease=0.1, timeout=0.05), threading.Event(), []
+    library.provider = lambda: may_end.wait(30)
+    lost = library.ask()
+    library.now += PAST_THE_LEASE
+    around_commits(library.ledger, after=beats.append)
+
+    try:
+        eventually(lambda: len(beats) > 1)
+        with pytest.raises(DecisionError):
+            library.ledger.settle(lost.id, happened=False, by="maria")
+    finally:
+        may_end.set()
+
+
+@pytest.mark.heavy("PostgreSQL")
+def test_a_late_outcome_does_not_overwrite_a_settlement_that_is_being_committed(postgres_url):  # noqa: F811
+    library, may_end, commit = Library(postgres_url, timeout=0.05), threading.Event(), Meanwhile()
+    library.provider = lambda: may_end.wait(30)
+    lost, finished = library.ask(), threading.Event()
+    around_commits(library.ledger, after=lambda durable: finished.set())
+
+    def let_the_function_end():
+        may_end.set()
+        eventually(lambda: run_sql(postgres_url, "SELECT 1 FROM pg_locks WHERE NOT granted"))
+
+    with contextlib.closing(library.ledger), contextlib.closing(Ledger(postgres_url)) as staff:
+        staff.call(lost.id)
+        around_commits(staff, before=lambda durable: commit())
+        commit.do(let_the_function_end)
+        staff.settle(lost.id, happened=True, by="maria")
+        assert finished.wait(30)
+
+        assert staff.call(lost.id).moves[-1].by == "maria"

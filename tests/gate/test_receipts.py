@@ -19,9 +19,11 @@ def within_a_dollar(cents, ctx):
 
 @pytest.mark.parametrize("name", ["waives", "Waive", "", 7, print, ["waive"]], ids=repr)
 def test_receipts_of_no_tool_are_an_error_and_not_an_empty_list(ledger_path, caplog, name):
-    library = Library(ledger_path, check=lambda ctx: not ctx.receipts(tool=name))
+    library = Library(ledger_path)
+    library.ask(1)
+    library.deploy(check=lambda ctx: not ctx.receipts(tool=name))
 
-    assert (library.ask().error, library.waived) == ("UsageError", [])
+    assert (library.ask().error, library.waived) == ("UsageError", [1])
     assert isinstance(caplog.records[-1].exc_info[1], UsageError)
 
 
@@ -62,6 +64,14 @@ def test_nor_past_one_that_was_made_before_there_was_a_rule(ledger_path):
     library.deploy(check=within_a_dollar)
 
     assert (library.ask(70, "ln_2").blocked_by, library.waived) == (lost.id, [60])
+
+
+def test_a_plain_read_is_not_held_up_by_the_receipts_that_its_check_reads(ledger_path):
+    library, answers = Library(ledger_path), [True]
+    library.lost()
+    library.deploy(effect="read", check=lambda ctx: not ctx.receipts() and answers.pop())
+
+    assert library.ask().status == "ok"
 
 
 @pytest.mark.parametrize("first_has_the_rule", [True, False])

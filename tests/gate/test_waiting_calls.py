@@ -5,7 +5,8 @@ from typing import Annotated
 import pytest
 from pydantic import AfterValidator
 
-from groundcall import DecisionError, Gate, Limit, Unchecked, UsageError, tool
+from groundcall import Agent, DecisionError, Gate, Limit, Unchecked, UsageError, tool
+from groundcall.testing import ScriptedModel, call
 from tests.support.library import NORTH, SOUTH, Library, answer
 from tests.support.shop import said
 
@@ -61,6 +62,39 @@ def test_a_second_click_changes_nothing_and_another_decision_is_refused(ledger_p
     with pytest.raises(DecisionError):
         ledger.settle(lost.id, happened=False, by="maria")
     assert ledger.deny(approved.id, by="maria").status == "denied"
+
+
+def test_a_call_that_has_started_cannot_be_approved_again(ledger_path):
+    library, refused = Library(ledger_path, needs_approval=True), []
+
+    def approve(id):
+        with pytest.raises(DecisionError):
+            library.ledger.approve(id, by="omar")
+        refused.append(library.ledger.call(id).status)
+
+    approved = library.approved()
+    library.provider = lambda: approve(approved.id) or answer(ConnectionError())
+    approve(library.gate.resume(approved.id).id)
+
+    assert (refused, library.gate.resume_ready(), library.waived) == (["running", "unknown"], [], [40])
+
+
+def test_a_call_waits_and_is_resumed_whatever_its_tool_is_called_on_the_wire(ledger_path):
+    @tool(name="fines.waive", effect="irreversible")
+    def waive(ticket_id: Annotated[str, Unchecked]):
+        """Waive a fine."""
+
+    gate = Gate([waive], ledger=ledger_path)
+    waiting = gate.call(gate.schemas()[0]["name"], {"ticket_id": "t_1"})
+
+    assert gate.resume(gate.ledger.approve(waiting.id, by="maria").id).status == "ok"
+
+
+def test_candidates_are_not_held_where_no_answer_could_free_them(ledger_path):
+    library = Library(ledger_path)
+    library.find = lambda value: [{"id": key} for key in ("ln_1", "ln_2") if key.startswith(value)]
+
+    assert [library.ask(loan=loan, conversation="a").status for loan in ("ln", "ln_2")] == ["ambiguous", "ok"]
 
 
 def test_staff_are_told_of_every_wait_for_them_and_of_nothing_else(ledger_path):
@@ -160,6 +194,15 @@ def test_a_joined_call_is_part_of_the_conversation_that_joined_it(ledger_path):
 
     assert library.ask(**later, request_id="m1").id == waiting.id
     assert library.ask(**later).status == "duplicate"
+
+
+def test_a_joined_call_is_stored_with_the_run_that_joined_it(ledger_path):
+    library = Library(ledger_path, needs_approval=True)
+    waiting, model = library.ask(), ScriptedModel([call("waive", loan="ln_1", cents=40), "It waits."])
+
+    run = Agent(model, tools=[library.tool], ledger=library.ledger).run("Waive it", scope=NORTH)
+
+    assert [each.id for each in library.ledger.run(run.id).calls] == [waiting.id]
 
 
 def test_a_redelivered_call_is_part_of_the_turn_that_it_was_delivered_in(ledger_path):

@@ -12,9 +12,9 @@ NORTH, SOUTH = {"branch": "north"}, {"branch": "south"}
 class Library:
     """`find` and `provider` can be replaced at any time. Each request has a conversation of its own."""
 
-    def __init__(self, url, *, unique_within=(), **options):
+    def __init__(self, url, *, unique_within=(), lease=30, **options):
         self.now = time.time()
-        self.ledger = Ledger(url, clock=lambda: self.now)
+        self.ledger = Ledger(url, lease=lease, clock=lambda: self.now)
         self.waived = []
         self.find = lambda value: {"id": value}
         self.provider = lambda: None
