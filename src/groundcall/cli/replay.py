@@ -13,12 +13,14 @@ from cyclopts import Parameter
 from groundcall.audit import BadLine, read_logs
 from groundcall.audit.summary import counted
 from groundcall.cli.options import Flag, Json, Many
+from groundcall.cli.replay_reviews import ReviewReport, load_reviewer
 from groundcall.cli.targets import load_gate, load_target, parse_scope, read_text
 from groundcall.cli.terminal import brief_failures, err, one_line, out, plain, print_json
 from groundcall.core.errors import UsageError
 from groundcall.core.jsontext import dumps
 from groundcall.core.states import Status
 from groundcall.evals import Replay, Replayed
+from groundcall.evals.replay_reviews import MAX_REVIEWS
 
 _EXAMPLES = 20
 
@@ -33,11 +35,19 @@ _SECTIONS = {
 
 @dataclass(slots=True)
 class _Report:
+    reviews: ReviewReport | None = None
     conversations: int = 0
     without_history: int = 0
     calls: int = 0
     bad_lines: list[BadLine] = field(default_factory=list)
     sections: dict[str, list[dict[str, Any]]] = field(default_factory=lambda: {s: [] for s in _SECTIONS})
+
+    def add(self, call: Replayed) -> None:
+        self.calls += 1
+        if section := _section(call):
+            self.sections[section].append(_entry(call))
+        if self.reviews:
+            self.reviews.add(call)
 
 
 def replay(
@@ -51,6 +61,9 @@ def replay(
     instructions: Path | None = None,
     now: str | None = None,
     separately: Flag = False,
+    review: str | None = None,
+    policy: Path | None = None,
+    max_reviews: int = MAX_REVIEWS,
     all_calls: Annotated[Flag, Parameter(name="--all")] = False,
     as_json: Json = False,
     max_stopped: int = 0,
@@ -68,6 +81,11 @@ def replay(
         instructions: A text file with the system prompt, where the log leaves it out.
         now: What ctx.now is where the log has no times, such as 2025-05-15T15:00Z.
         separately: Let no conversation see another's writes, as for repeated runs of one test.
+        review: A model, such as anthropic:NAME, to review the writes that pass their checks. It is sent
+            the conversation before each.
+        policy: A text file with the rules that the reviewer goes by. By default, the recording's
+            instructions.
+        max_reviews: Review no more writes than this.
         all_calls: List every call that was found, and not only the first 20 of each kind.
         as_json: Print JSON with every call that was found.
         max_stopped: Exit with 1 if more calls than this would now be stopped.
@@ -77,6 +95,9 @@ def replay(
         raise UsageError("Name a log, as in: groundcall replay app:gate calls.jsonl")
     if max_stopped < 0:
         raise UsageError("--max-stopped is a count from 0 up.")
+    if policy and review is None:
+        raise UsageError("--policy is for a reviewer. Name its model, as in --review anthropic:NAME.")
+    reviewer = None if review is None else load_reviewer(review, policy)
     gate, agent = load_gate(target), load_target(target)
     replaying = Replay(
         gate,
@@ -86,12 +107,17 @@ def replay(
         instructions=read_text(instructions) if instructions else getattr(agent, "instructions", ""),
         now=_moment(now) if now else None,
         separately=separately,
+        review=reviewer,
+        max_reviews=max_reviews,
     )
+    reviews = ReviewReport(reviewer.model.name) if reviewer else None
+    report = _Report(reviews)
     with brief_failures():
-        report = _run(replaying, logs, load_target(deps) if deps else None, scope_from or [])
+        _run(replaying, report, logs, load_target(deps) if deps else None, scope_from or [])
     if as_json:
         totals = {"conversations": report.conversations, "calls": report.calls}
-        print_json({**totals, **report.sections, "bad_lines": report.bad_lines})
+        reviewed = {"review": reviews.as_json()} if reviews else {}
+        print_json({**totals, **report.sections, "bad_lines": report.bad_lines, **reviewed})
     else:
         _show(report, None if all_calls else _EXAMPLES)
     if unjudged := len(report.sections["not_judged"]):
@@ -99,11 +125,13 @@ def replay(
             f"A lookup or a rule raised for {counted(unjudged, 'call')}. If it needs a scope or deps, "
             "pass --scope, --scope-from, --bind or --deps."
         )
+    if reviews and reviews.no_answer and len(reviews.no_answer) == reviews.reviewed:
+        raise UsageError("No review gave a usable answer. Check the model after --review, and its key.")
     return int(len(report.sections["newly_stopped"]) > max_stopped)
 
 
-def _run(replaying: Replay, logs: list[str], deps: object, scope_from: list[str]) -> _Report:
-    report, absent = _Report(), set(scope_from)
+def _run(replaying: Replay, report: _Report, logs: list[str], deps: object, scope_from: list[str]) -> None:
+    absent = set(scope_from)
 
     def on_bad_line(line: BadLine) -> None:
         report.bad_lines.append(line)
@@ -116,9 +144,7 @@ def _run(replaying: Replay, logs: list[str], deps: object, scope_from: list[str]
             report.without_history += not conversation.has_history
             absent -= conversation.fields.keys()
             for call in replaying.calls(conversation, deps=deps):
-                report.calls += 1
-                if section := _section(call):
-                    report.sections[section].append(_entry(call))
+                report.add(call)
             if err.is_terminal:
                 status.update(f"Replaying: {counted(report.calls, 'call')}")
     if len(report.bad_lines) > _EXAMPLES:
@@ -126,11 +152,12 @@ def _run(replaying: Replay, logs: list[str], deps: object, scope_from: list[str]
     if report.without_history:
         some = counted(report.without_history, "conversation")
         err.print(f"Provenance is not replayed for {some}, as the ledger has no messages.", soft_wrap=True)
+        if report.reviews:
+            err.print("Nor are their writes reviewed.")
     if not report.calls:
         raise UsageError("No tool call was found, so there is nothing to replay. Check what is logged.")
     if absent:
         raise UsageError(f"No record has the field '{min(absent)}'. Check the name after --scope-from.")
-    return report
 
 
 def _section(call: Replayed) -> str | None:
@@ -178,6 +205,8 @@ def _show(report: _Report, most: int | None) -> None:
             out.print(f"\n{_SECTIONS[section]}: {len(entries):,}", style="bold")
             for line, style in _lines(entries, most):
                 out.print(f"  {one_line(line)}", style=style, soft_wrap=True)
+    if report.reviews:
+        report.reviews.show(most)
 
 
 def _lines(entries: list[dict[str, Any]], most: int | None) -> Iterator[tuple[str, str]]:

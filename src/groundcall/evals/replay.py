@@ -8,7 +8,7 @@ import copy
 import time
 from collections import Counter
 from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
@@ -18,6 +18,7 @@ from groundcall.core.answers import Answer
 from groundcall.core.blocking import wait_for
 from groundcall.core.errors import ToolError, UsageError
 from groundcall.core.jsontext import JsonObject, storable
+from groundcall.core.messages import Usage
 from groundcall.core.states import Status
 from groundcall.evals.replay_records import (
     Binding,
@@ -29,16 +30,18 @@ from groundcall.evals.replay_records import (
     time_of,
     with_zone,
 )
+from groundcall.evals.replay_reviews import MAX_REVIEWS, Noted, TrialReviewer
 from groundcall.evals.standins import stand_in
 from groundcall.gate import arguments, replies
 from groundcall.gate.call_record import no_such_tool
 from groundcall.gate.facts import Caller, Request
 from groundcall.gate.gate import Gate
+from groundcall.gate.reviewer import Reviewer
 from groundcall.gate.stop import Stop
 from groundcall.ledger import conversation as stored
 from groundcall.ledger import questions
 from groundcall.ledger.ledger import Ledger
-from groundcall.ledger.records import Call, ConversationState, Hold, Lookup, Question
+from groundcall.ledger.records import Call, ConversationState, Hold, Lookup, Question, Review
 from groundcall.schema import Provider
 from groundcall.tools.rules import Rule
 from groundcall.tools.tool import Tool
@@ -66,6 +69,12 @@ class Replayed:
     lookups: tuple[Lookup, ...] = ()
     error: str | None = None
     """The type of the exception, if a lookup or a rule raised and so the call could not be judged."""
+    review: Review | None = None
+    """The opinion of the replay's reviewer, if it was asked. It has no bearing on `status`."""
+    usage: Usage = field(default_factory=Usage)
+    """What that review cost."""
+    over_review_cap: bool = False
+    """It would have been reviewed, but for `max_reviews`."""
 
     @property
     def stopped(self) -> bool:
@@ -82,6 +91,9 @@ class Replay:
     A call's scope is `scope`, then the record's own `scope`, then its fields named in `scope_from`,
     then what a login added: `bind` takes `KEY=TOOL.result[.FIELD]` and `KEY=TOOL.arguments.NAME`.
     `instructions` is the system prompt, and `now` the time, where the recording leaves them out.
+
+    The gate's own reviewer and reader are never called. `review` is a reviewer to try out: it is asked
+    about the first `max_reviews` writes that pass their checks, and sees only the messages before each.
     """
 
     def __init__(
@@ -94,6 +106,8 @@ class Replay:
         instructions: str = "",
         now: datetime | None = None,
         separately: bool = False,
+        review: Reviewer | None = None,
+        max_reviews: int = MAX_REVIEWS,
     ) -> None:
         self._scope, self._scope_from = stored.as_scope(scope), _listed(scope_from)
         self._bindings = [Binding(text) for text in _listed(bind)]
@@ -101,10 +115,12 @@ class Replay:
         self._default_time = self._time = with_zone(now).timestamp() if now else time.time()
         self._names: Counter[str] = Counter()
         self._recorded: Recorded | None = None
+        self._reviewer = None if review is None else TrialReviewer(review, gate, max_reviews)
         self._gate = Gate(
             map(self._stand_in, gate.tools.values()),
             routed=map(self._stand_in, gate.routed.values()),
             ledger=Ledger(":memory:", clock=lambda: self._time),
+            review=self._reviewer,
         )
         for binding in self._bindings:
             if not any(map(binding.fits, gate.tools)):
@@ -152,7 +168,8 @@ class Replay:
             for binding in self._bindings if recorded.then == "ok" else ():
                 if binding.fits(tool.name if tool else name):
                     bound = binding.bound_by(recorded) | bound
-            yield _replayed(conversation, recorded, judged)
+            noted = self._reviewer.take_noted() if self._reviewer else Noted()
+            yield _replayed(conversation, recorded, judged, noted)
 
     async def _open(self, conversation: Conversation, deps: Any) -> Caller:
         store = self._gate.ledger.store
@@ -244,7 +261,7 @@ def _request(tool: Tool[..., Any], recorded: Recorded, is_canonical: bool) -> Re
     return Request(tool.name, recorded.request.arguments)
 
 
-def _replayed(conversation: Conversation, recorded: Recorded, call: Call) -> Replayed:
+def _replayed(conversation: Conversation, recorded: Recorded, call: Call, noted: Noted) -> Replayed:
     was_approved = call.status is Status.PENDING and recorded.call and recorded.call.approved_by
     goes_ahead = call.started_at is not None or call.status is Status.APPROVED or bool(was_approved)
     if goes_ahead and recorded.call and not conversation.has_history and recorded.status in _HELD:
@@ -262,6 +279,9 @@ def _replayed(conversation: Conversation, recorded: Recorded, call: Call) -> Rep
         message="" if goes_ahead else call.message,
         lookups=call.lookups,
         error=call.error,
+        review=noted.review,
+        usage=noted.usage,
+        over_review_cap=noted.is_over_cap,
     )
 
 

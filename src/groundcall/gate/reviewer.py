@@ -110,7 +110,8 @@ class Reviewer:
                     Request([case], INSTRUCTIONS, output=_OPINION, settings=self.settings)
                 )
         except (ModelError, TimeoutError) as error:
-            log.warning("The reviewer gave no answer on %s, which waits for staff. %s", call.id, error)
+            why = error if isinstance(error, ModelError) else f"It took over {self.timeout:g} seconds."
+            log.warning("The reviewer gave no answer on %s. %s", call.id, why)
             return Review(Answer.UNCLEAR, "The reviewer gave no answer."), Usage()
         return _read(completion), completion.usage
 
