@@ -12,11 +12,9 @@ import time
 from collections import Counter, defaultdict
 from pathlib import Path
 
-from benchmarks.audit import read_labels
 from benchmarks.tau import airline, retail
 from benchmarks.tau.common import load
-from groundcall.audit import read_logs
-from groundcall.evals import Replay
+from benchmarks.tau.recordings import outcome_of, replay
 
 # Steps 1 to 3. A lookup before any login is `failed`.
 GROUNDING = ("invalid", "unresolved", "ambiguous", "failed", "unconfirmed")
@@ -29,27 +27,10 @@ GROUPS = {
 }
 
 
-def replay(domain, name, tables, data):
-    """Each recorded call with its label, against the database as that conversation had left it."""
-    replaying = Replay(domain.gate, separately=True, **domain.REPLAY)
-    for path in sorted((data / "conversations").glob(f"tau*-{name}.jsonl*")):
-        labels = read_labels(data / "labels" / path.name)
-        for conversation in read_logs([path]):
-            backend = domain.Backend(**tables)
-            backend.edition = path.name.partition("-")[0]
-            calls = replaying.calls(conversation, deps=backend)
-            for call, label in zip(calls, labels[conversation.id]["calls"], strict=True):
-                if call.error:
-                    sys.exit(f"A hook raised {call.error} in {call.conversation}.")
-                yield call, label
-                if label["write"] and call.then == "ok":
-                    backend.apply(call)
-
-
 def groups_of(domain, call, label):
-    if domain.gate.find(call.tool) is None:
-        return ["undeclared"]
-    outcome = "error" if label["error"] else "correct" if label.get("matches_gold") else "wrong"
+    outcome = outcome_of(domain, call, label)
+    if outcome == "undeclared":
+        return [outcome]
     is_bad = any(one["status"] != "exists" or one.get("fits_parent") is False for one in label["identifiers"])
     return [outcome] + ["bad identifier"] * is_bad
 
@@ -62,7 +43,7 @@ def share(calls, statuses=None):
 def report(name, domain, data, listed):
     started, count, writes = time.process_time(), 0, defaultdict(list)
     tables, logins = load(data / "db" / f"tau-{name}", *domain.TABLES), []
-    for call, label in replay(domain, name, tables, data):
+    for _, call, label in replay(domain, name, tables, data):
         count += 1
         logins += [call] if call.tool.startswith("find_user_id") else []
         for group in groups_of(domain, call, label) if label["write"] else ():

@@ -8,12 +8,12 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel
 
-from benchmarks.tau.common import SHARED_TOOLS, Payment, Record, Table, User, customer, require
+from benchmarks.tau.common import NOW, SHARED_TOOLS, Payment, Record, Table, User, customer, require
 from groundcall import Context, Gate, Source, tool
 
 TABLES = ("users", "reservations", "flights")
-# The airline has no login tool. Its database and its policy's clock share one zone, taken here as UTC.
-REPLAY = {"scope_from": ["customer_id"], "now": datetime(2024, 5, 15, 15, tzinfo=UTC)}
+# The airline has no login tool.
+REPLAY = {"scope_from": ["customer_id"], "now": NOW}
 
 Cabin = Literal["basic_economy", "economy", "business"]
 FREE_BAGS = {

@@ -3,11 +3,15 @@
 import copy
 import json
 from collections import ChainMap
+from datetime import UTC, datetime
 from typing import Annotated, Any
 
 from groundcall import Context, Source, ToolError, tool
 
 Record = dict[str, Any]
+
+# The airline's policy sets this time, in its database's zone, which is taken as UTC. Retail has no clock.
+NOW = datetime(2024, 5, 15, 15, tzinfo=UTC)
 
 
 class Table(ChainMap):

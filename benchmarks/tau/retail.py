@@ -9,11 +9,11 @@ import json
 from collections import Counter
 from typing import Annotated, Literal
 
-from benchmarks.tau.common import SHARED_TOOLS, Payment, Record, Table, User, customer, require
+from benchmarks.tau.common import NOW, SHARED_TOOLS, Payment, Record, Table, User, customer, require
 from groundcall import Context, Gate, Source, ToolError, tool
 
 TABLES = ("users", "orders", "products")
-REPLAY = {"bind": ["customer_id=find_user_id_by_*.result"]}
+REPLAY = {"bind": ["customer_id=find_user_id_by_*.result"], "now": NOW}
 
 
 class Backend:
