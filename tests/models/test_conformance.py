@@ -12,6 +12,8 @@ from groundcall.wire.exchange import Request
 from tests.support.providers import (
     FORMATS,
     KEY,
+    PDF,
+    PNG,
     ProviderServer,
     broken,
     call,
@@ -168,7 +170,7 @@ async def test_a_stopped_reply_has_no_requests(line, step, stop, text):
 
 
 async def test_typed_output_settings_and_attachments(line):
-    files = (Attachment("image/png", b"png"), Attachment("application/pdf", b"pdf"))
+    files = (Attachment("image/png", PNG), Attachment("application/pdf", PDF))
     linked = Attachment("image/jpeg", url="https://example.com/a.jpg")
     output = definition("Answer")
     request = Request(
@@ -186,7 +188,7 @@ async def test_typed_output_settings_and_attachments(line):
     }[line.format]()
     assert (limit, body["temperature"]) == (50, 0)
     assert shape["schema"] == output.compiled(line.model().provider).schema
-    for part in ("cG5n", "cGRm", linked.url, "Be brief.", "In French."):
+    for part in ("iVBORw0KGgo=", "JVBERi0xLjcK", linked.url, "Be brief.", "In French."):
         assert part in json.dumps(body)
 
 

@@ -5,7 +5,7 @@ import json
 import pytest
 from pydantic import BaseModel
 
-from groundcall import Agent, Attachment, ModelError, UsageError, tool
+from groundcall import Agent, Attachment, ModelError, tool
 from tests.support.providers import (
     FORMATS,
     KEY,
@@ -163,6 +163,6 @@ def test_an_attachment_is_kept_and_the_conversations_name_is_not_sent(shop):
 
 def test_a_file_that_cannot_be_sent_does_not_end_the_conversation(server, tmp_path):
     shop = Shop(server, "chat", False, tmp_path / "ledger.db")
-    with pytest.raises(UsageError, match="Attach the file's bytes"):
+    with pytest.raises(ModelError, match="Attach the file's bytes"):
         shop.run(attachments=[Attachment("application/pdf", url="https://example.com/a.pdf")])
     shop.goes_on()

@@ -9,7 +9,7 @@ from pydantic import TypeAdapter
 from groundcall.core.messages import Attachment, Message
 from groundcall.wire import anthropic
 from groundcall.wire.exchange import Request
-from tests.support.providers import FORMATS, call, replies, say
+from tests.support.providers import FORMATS, PDF, PNG, call, replies, say
 from tests.support.providers.asking import TOOLS, answered, definition
 
 TURN = say("One moment.") + call("refund", {"order": "o1"})
@@ -44,7 +44,7 @@ def drain(value):
 
 @pytest.mark.parametrize("format", FORMATS)
 async def test_requests_and_replies_have_the_sdks_types(server, format):
-    files = (Attachment("image/png", b"a"), Attachment("application/pdf", b"b"), Attachment("text/csv", b"c"))
+    files = (Attachment("image/png", PNG), Attachment("application/pdf", PDF), Attachment("text/csv", b"c"))
     request = Request([Message("user", "Hi", files)], "Be brief.", TOOLS, definition("Answer"), cache_key="k")
     server.script[:] = [TURN, "Done."]
     model = server.model(format, defer_tools=True)

@@ -1,6 +1,8 @@
 """Exceptions. Expected outcomes, such as an invented identifier, are values and never raised."""
 
-from typing import Any
+from typing import Any, Literal
+
+ModelErrorKind = Literal["too_long", "attachment", "filtered"]
 
 
 class GroundcallError(Exception):
@@ -35,7 +37,25 @@ class DecisionError(GroundcallError):
 
 
 class ModelError(GroundcallError):
-    """The model cannot be reached, or refused the request, and retrying did not help."""
+    """The model cannot be reached, or refused the request, and retrying did not help.
+
+    Attributes:
+        status: The HTTP status, if the provider answered with an error status.
+        code: The provider's own name for the error, such as `context_length_exceeded`.
+        kind: Set when the conversation itself was refused: it is `too_long` for the model, has an
+            `attachment` that the model does not take, or was `filtered` for its content.
+    """
+
+    def __init__(
+        self,
+        message: str = "",
+        *,
+        status: int | None = None,
+        code: str | None = None,
+        kind: ModelErrorKind | None = None,
+    ) -> None:
+        super().__init__(message)
+        self.status, self.code, self.kind = status, code, kind
 
 
 class MissingExtraError(GroundcallError, ImportError):

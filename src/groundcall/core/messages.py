@@ -27,7 +27,7 @@ BUTTON_NOTE = "The user pressed a button: "
 
 
 class Attachment(msgspec.Struct, frozen=True, omit_defaults=True):
-    """An image or a file in a user message: either `data` or `url`."""
+    """An image or a file in a user's message or a tool's result: either `data` or `url`."""
 
     media_type: str
     data: bytes | None = None
@@ -110,12 +110,14 @@ class Origin(msgspec.Struct, frozen=True, omit_defaults=True):
 
 
 class Usage(msgspec.Struct, frozen=True, omit_defaults=True):
-    """Tokens spent. `input_tokens` includes `cached_tokens`, for every provider."""
+    """Tokens spent. `input_tokens` includes `cached_tokens` and `cache_write_tokens`, for every provider."""
 
     requests: int = 0
     input_tokens: int = 0
     output_tokens: int = 0
     cached_tokens: int = 0
+    cache_write_tokens: int = 0
+    """Put into the provider's prompt cache, which some charge more for."""
 
     @property
     def total_tokens(self) -> int:
@@ -127,4 +129,5 @@ class Usage(msgspec.Struct, frozen=True, omit_defaults=True):
             self.input_tokens + other.input_tokens,
             self.output_tokens + other.output_tokens,
             self.cached_tokens + other.cached_tokens,
+            self.cache_write_tokens + other.cache_write_tokens,
         )

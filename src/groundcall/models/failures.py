@@ -4,31 +4,36 @@ import random
 import re
 import time
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from email.utils import parsedate_to_datetime
 from typing import Any
 
-import msgspec
+from groundcall.core.errors import ModelErrorKind
+from groundcall.wire.errors import ProviderError, error_in, error_of
 
 MAX_RETRY_AFTER = 120
 
 _SPENT = re.compile(
     r"insufficient_quota|credit_balance_exhausted|organization_usage_limit_exceeded|_spend_limit_exceeded"
-    r"|billing_error"
+    r"|billing_error|enforced_spend_limit_reached|usage_limit_reached|exceeded_current_quota_error"
+    r"|credit balance is too low|reached your specified.{0,20} API usage limits"
 )
 _PASSING = re.compile(
     r"(?i)server_error|internalserver|rate_limit|throttling|overloaded|api_error|timeout|unavailable"
     r"|\b(429|5\d\d)\b"
 )
 """Kinds of error that stand for a 429 or 5xx when they come inside a reply with status 200."""
-_TOO_LONG = re.compile(r"context[ _](length|size|window)|prompt is too long")
 
 _LATER = "Try again later."
 _ADVICE = {
     401: "Check the API key ({key_variable}).",
     403: "Check that the API key ({key_variable}) may use this model.",
     404: "Check the model's name and the base URL ({url_variable}).",
-    413: "Send less, or start a new conversation.",
+}
+_ADVICE_BY_KIND: dict[ModelErrorKind, str] = {
+    "too_long": "Send less, or start a new conversation.",
+    "attachment": "Check the attachment's type, size and content.",
+    "filtered": "A content filter refused the prompt. Put it in other words.",
 }
 
 
@@ -41,6 +46,9 @@ class Failure(Exception):
     retry: bool = False
     wait: float | None = None
     hung_up: bool = False
+    status: int | None = None
+    error: ProviderError | None = None
+    kind: ModelErrorKind | None = None
 
     def delay(self, attempt: int) -> float:
         # Most often a pooled connection that the server had closed, as llama.cpp does after each stream.
@@ -69,48 +77,37 @@ def refused(status: int, headers: Mapping[str, str], body: bytes) -> Failure:
     """The failure that an HTTP status other than 200 stands for."""
     what = f"answered HTTP {status}"
     if 300 <= status < 400:
-        return Failure(
-            what, "a redirect, which is never followed", "Set {url_variable} to the final address."
-        )
-    try:
-        message, kind = _explained(msgspec.json.decode(body))
-    except (ValueError, RecursionError):
-        message, kind = body[:10_000].decode(errors="replace"), ""
-    if _SPENT.search(kind):
-        return _out_of_quota(what, message)
+        advice = "Set {url_variable} to the final address."
+        return Failure(what, "a redirect, which is never followed", advice, status=status)
+    failure = _failure(what, error_in(body), status)
+    if failure.advice:
+        return failure
     passing = status in (408, 409, 429) or status >= 500
     retry = {"true": True, "false": False}.get(headers.get("x-should-retry", ""), passing)
     wait = _retry_after(headers)
     if passing and wait is not None and wait > MAX_RETRY_AFTER:
-        return Failure(what, message, f"Try again in {wait:.0f} seconds.")
-    if status == 400 and _TOO_LONG.search(f"{kind} {message}"):
-        return Failure(what, message, _ADVICE[413])
+        return replace(failure, advice=f"Try again in {wait:.0f} seconds.")
     advice = _ADVICE.get(status, _LATER if passing else "Check the settings and the tools.")
-    return Failure(what, message, advice, retry, wait)
+    return replace(failure, advice=advice, retry=retry, wait=wait)
 
 
-def reported(error: Any) -> Failure:
+def reported(value: Any) -> Failure:
     """The failure that an error inside a reply or a stream stands for."""
-    message, kind = _explained(error)
-    if _SPENT.search(kind):
-        return _out_of_quota("reported an error", message)
-    passing = bool(_PASSING.search(kind))
-    return Failure("reported an error", message, _LATER if passing else "", passing)
+    error = error_of(value)
+    failure = _failure("reported an error", error, None)
+    if not failure.advice and _PASSING.search(error.labels):
+        return replace(failure, advice=_LATER, retry=True)
+    return failure
 
 
-def _out_of_quota(what: str, message: str) -> Failure:
-    return Failure(what, message, "The account's quota is used up: check its billing and limits.")
-
-
-def _explained(error: Any) -> tuple[str, str]:
-    """An error's message, and its type and code."""
-    if isinstance(error, list) and error:  # Gemini
-        error = error[0]
-    if isinstance(error, dict):
-        error = error.get("error") or error
-    if not isinstance(error, dict):
-        return str(error), ""
-    return str(error.get("message") or error), f"{error.get('type')} {error.get('code')}"
+def _failure(what: str, error: ProviderError, status: int | None) -> Failure:
+    """It has advice only if the error names a cause that no second attempt mends."""
+    if _SPENT.search(error.words):
+        advice = "The account's quota is used up: check its billing and limits."
+        return Failure(what, error.message, advice, status=status, error=error)
+    kind = error.kind(status)
+    advice = _ADVICE_BY_KIND[kind] if kind else ""
+    return Failure(what, error.message, advice, status=status, error=error, kind=kind)
 
 
 def _retry_after(headers: Mapping[str, str]) -> float | None:

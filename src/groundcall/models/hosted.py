@@ -109,9 +109,15 @@ class HostedModel(ABC):
             except Failure as failure:
                 # A second attempt would say other words than those that the user has already read.
                 if not failure.retry or reader.delivered or attempt >= self._max_retries:
-                    raise ModelError(self._wording(failure, attempt + 1)) from None
+                    raise self._error(failure, attempt + 1) from None
                 await asyncio.sleep(failure.delay(attempt))
             attempt += 1
+
+    def _error(self, failure: Failure, attempts: int) -> ModelError:
+        code = failure.error.code if failure.error else None
+        return ModelError(
+            self._wording(failure, attempts), status=failure.status, code=code, kind=failure.kind
+        )
 
     def _wording(self, failure: Failure, attempts: int) -> str:
         url = urlsplit(self._transport.url)

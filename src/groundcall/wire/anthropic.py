@@ -25,6 +25,7 @@ _ALLOWANCE = {_TOOLS: 20, **DIALECTS["anthropic"].limits}
 _SAMPLING, _SAMPLING_VERSION = {"temperature", "top_p", "top_k"}, "2023-06-01"
 _BINDING_BETA = "thinking-binding-controls-2026-08-01"
 _ADDITION_BETA = "mid-conversation-tool-changes-2026-07-01"
+_MEDIA_TYPES = {"image/jpeg", "image/png", "image/gif", "image/webp", "application/pdf"}
 _CHOICES = {"auto": "auto", "none": "none", "required": "any"}
 _CONTINUE = base.encode({"role": "user", "content": NOTE_PREFIX + "Continue."})
 
@@ -102,11 +103,19 @@ class Anthropic(base.Format):
         if added:
             yield _addition([tool for part in added.values() for tool in request.tools[part]])
 
+    def objection(self, attachment: Attachment) -> str | None:
+        if attachment.media_type in _MEDIA_TYPES or base.is_text(attachment):
+            return None
+        return (
+            f"Anthropic does not take this attachment of type {attachment.media_type!r}. "
+            "Send JPEG, PNG, GIF, WebP or PDF, or the bytes of a text file."
+        )
+
     def items(self, message: Message, ids: base.Ids, model: str) -> list[JsonObject]:
         if message.role == "system":
             return []
         if message.role == "tool":
-            result = {"type": "tool_result", "tool_use_id": ids[0], "content": message.text}
+            result = {"type": "tool_result", "tool_use_id": ids[0], "content": _result(message)}
             return [result | {"is_error": True} if message.failed else result]
         calls = map(_call, message.requests, ids)
         if self.is_own(message):
@@ -126,6 +135,13 @@ class Anthropic(base.Format):
 
     def assembly(self) -> base.Assembly:
         return replies.Assembly(_prefix)
+
+
+def _result(message: Message) -> str | list[JsonObject]:
+    if not message.attachments:
+        return message.text
+    parts = [_part(attachment) for attachment in message.attachments]
+    return [{"type": "text", "text": message.text}, *parts] if message.text.strip() else parts
 
 
 def _call(request: ToolRequest, call_id: str) -> JsonObject:
@@ -221,7 +237,7 @@ def _prefix(request: Request) -> str:
 def _part(attachment: Attachment) -> JsonObject:
     if attachment.url:
         source = {"type": "url", "url": attachment.url}
-    elif attachment.media_type.startswith("text/"):
+    elif base.is_text(attachment):
         source = {"type": "text", "media_type": "text/plain", "data": base.text_of(attachment)}
     else:
         source = {"type": "base64", "media_type": attachment.media_type, "data": base.base64_of(attachment)}

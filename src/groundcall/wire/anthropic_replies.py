@@ -69,8 +69,8 @@ def _completion(reply: _Reply, request: Request, prefix: Prefix) -> Completion:
     text = "".join([block.text for block in blocks if block.type == "text"])
     spent = reply.usage or _Usage()
     cached = spent.cache_read_input_tokens or 0
-    read = (spent.input_tokens or 0) + cached + (spent.cache_creation_input_tokens or 0)
-    usage = Usage(1, read, spent.output_tokens or 0, cached)
+    written = spent.cache_creation_input_tokens or 0
+    usage = Usage(1, (spent.input_tokens or 0) + cached + written, spent.output_tokens or 0, cached, written)
     if reply.stop_reason == "schema_enforcement_failed":
         text = ""
     requests = [

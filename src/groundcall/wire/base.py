@@ -13,7 +13,7 @@ from typing import Any, ClassVar, NamedTuple
 
 import msgspec
 
-from groundcall.core.errors import UsageError
+from groundcall.core.errors import ModelError, UsageError
 from groundcall.core.jsontext import JsonObject
 from groundcall.core.messages import NOTE_PREFIX, Attachment, Message, ToolRequest, Usage
 from groundcall.schema import Provider
@@ -23,6 +23,7 @@ from groundcall.wire.exchange import Completion, Definition, FormatName, Request
 encode = msgspec.json.Encoder().encode
 
 NO_RESULT = '{"status":"unknown","message":"No result was recorded. The call may or may not have run."}'
+_NOT_SHOWN = Attachment("text/plain", b"(A file was attached here, and cannot be shown to you.)")
 _PORTABLE_ID = re.compile(r"[A-Za-z0-9_-]{1,40}")
 _NOT_IN_A_NAME = re.compile(r"[^A-Za-z0-9_-]")
 _MANAGED = {"model", "input", "messages", "instructions", "system", "tools", "stream", "previous_response_id"}
@@ -105,6 +106,14 @@ class Format(ABC):
     def items(self, message: Message, ids: Ids, model: str) -> list[JsonObject]:
         """A message on the wire. `ids` are those of its requests, or of the request it answers."""
 
+    def objection(self, attachment: Attachment) -> str | None:
+        """Why no server of this format takes the attachment, if that is known before it is sent."""
+        return None
+
+    def after_results(self, results: list[tuple[Message, Ids]]) -> list[Message]:
+        """Messages that carry those attachments of a turn's results that a result cannot hold."""
+        return []
+
     def is_own(self, message: Message) -> bool:
         return message.format == self.name and message.raw is not None
 
@@ -128,35 +137,63 @@ class Format(ABC):
 
     def history(self, request: Request, model: str) -> list[tuple[Message, bytes]]:
         """Each message that has something to say, with its items as comma-separated JSON."""
+        self._check_newest(request.messages)
         written: _Written | None = request.memo.pop((self, model), None)
         # A model that wraps another may have trimmed or edited the history, in a copy with the same memo.
         if written is None or not written.is_start_of(request.messages):
             written = _Written()
         new = request.messages[len(written.messages) :]
-        pairs = self._paired(new, written.ids)
+        pairs = self._paired(map(self._sendable, new), written.ids)
         encoded = ((message, encode(self.items(message, ids, model))[1:-1]) for message, ids in pairs)
         written.entries += [entry for entry in encoded if entry[1]]
         written.messages += new
         request.memo[self, model] = written
         return written.entries
 
-    def _paired(self, messages: Sequence[Message], taken: set[str]) -> Iterator[tuple[Message, Ids]]:
+    def _check_newest(self, messages: Sequence[Message]) -> None:
+        """Refuse only what has just been attached. An older refusal would end the conversation for good."""
+        for message in reversed(messages):
+            for attachment in message.attachments:
+                if objection := self.objection(attachment):
+                    raise ModelError(objection, kind="attachment")
+            if message.role in ("user", "model"):
+                return
+
+    def _sendable(self, message: Message) -> Message:
+        if not message.attachments:
+            return message
+        kept = tuple(_NOT_SHOWN if self.objection(each) else each for each in message.attachments)
+        return msgspec.structs.replace(message, attachments=kept)
+
+    def _paired(self, messages: Iterable[Message], taken: set[str]) -> Iterator[tuple[Message, Ids]]:
         """Give every request an id of its own and exactly one result, as the providers demand."""
         waiting: list[tuple[ToolRequest, str]] = []
+        with_files: list[tuple[Message, Ids]] = []
         for message in messages:
             if message.role == "tool":
-                yield _answer(message, waiting)
+                answer = _answer(message, waiting)
+                if answer[0].attachments:
+                    with_files.append(answer)
+                yield answer
                 continue
-            if waiting:
-                yield from _unanswered(waiting)
-                waiting = []
+            if waiting or with_files:
+                yield from self._end_of_turn(waiting, with_files)
+                waiting, with_files = [], []
             ids: Ids = ()
             if message.requests:
                 own = self.is_own(message)
                 ids = tuple([_unique(request.id, own, taken) for request in message.requests])
                 waiting = list(zip(message.requests, ids, strict=True))
             yield message, ids
-        yield from _unanswered(waiting)
+        yield from self._end_of_turn(waiting, with_files)
+
+    def _end_of_turn(
+        self, waiting: list[tuple[ToolRequest, str]], with_files: list[tuple[Message, Ids]]
+    ) -> Iterator[tuple[Message, Ids]]:
+        for _, call_id in waiting:
+            yield Message("tool", NO_RESULT, failed=True), (call_id,)
+        for note in self.after_results(with_files):
+            yield note, ()
 
 
 def _unique(call_id: str, own: bool, taken: set[str]) -> str:
@@ -177,10 +214,6 @@ def _answer(result: Message, waiting: list[tuple[ToolRequest, str]]) -> tuple[Me
             return result, (call_id,)
     # Left out, since a tool's text sent in any other role would carry that role's authority.
     return Message("model"), ()
-
-
-def _unanswered(waiting: list[tuple[ToolRequest, str]]) -> list[tuple[Message, Ids]]:
-    return [(Message("tool", NO_RESULT, failed=True), (call_id,)) for _, call_id in waiting]
 
 
 @lru_cache(maxsize=256)
@@ -239,6 +272,10 @@ def asking_for(output: Definition, provider: Provider, instructions: str) -> str
 
 def base64_of(attachment: Attachment) -> str:
     return base64.b64encode(attachment.data or b"").decode()
+
+
+def is_text(attachment: Attachment) -> bool:
+    return attachment.url is None and (attachment.media_type.startswith("text/") or bool(attachment.text))
 
 
 def text_of(attachment: Attachment) -> str:

@@ -16,6 +16,7 @@ _ADDITION = b'{"type":"additional_tools","role":"developer","tools":%b}'
 
 class _Details(msgspec.Struct):
     cached_tokens: int | None = None
+    cache_write_tokens: int | None = None
     reason: str | None = None
 
 
@@ -101,7 +102,7 @@ class Responses(base.Format):
 
     def items(self, message: Message, ids: base.Ids, model: str) -> list[JsonObject]:
         if message.role == "tool":
-            return [{"type": "function_call_output", "call_id": ids[0], "output": message.text}]
+            return [{"type": "function_call_output", "call_id": ids[0], "output": _content(message)}]
         if message.role != "model":
             return [{"role": "system" if message.role == "system" else "user", "content": _content(message)}]
         calls = map(_call, message.requests, ids)
@@ -152,8 +153,9 @@ def _completion(response: _Response, request: Request) -> Completion:
     answer = [item for item in said if item.phase == "final_answer"] or said
     text = "".join([part.text or "" for item in answer for part in item.content])
     spent = response.usage or _Usage()
-    cached = (spent.input_tokens_details or _Details()).cached_tokens
-    usage = Usage(1, spent.input_tokens or 0, spent.output_tokens or 0, cached or 0)
+    cache = spent.input_tokens_details or _Details()
+    cached, written = cache.cached_tokens or 0, cache.cache_write_tokens or 0
+    usage = Usage(1, spent.input_tokens or 0, spent.output_tokens or 0, cached, written)
 
     refusals = [part.refusal for item in said for part in item.content if part.refusal is not None]
     requests = tuple([ToolRequest(c.call_id or "", c.name, base.arguments_text(c.arguments)) for c in calls])

@@ -9,6 +9,7 @@ The script is a list with one step for each accepted request, or a function from
 `Received`) to a step. A string stands for `say`, and steps add up: `say("One moment.") + call(...)`.
 """
 
+from tests.support.providers.contents import PDF, PNG
 from tests.support.providers.server import FORMATS, KEY, ProviderServer, Received
 from tests.support.providers.steps import (
     broken,
@@ -26,6 +27,8 @@ from tests.support.providers.steps import (
 __all__ = [
     "FORMATS",
     "KEY",
+    "PDF",
+    "PNG",
     "ProviderServer",
     "Received",
     "broken",

@@ -110,6 +110,8 @@ def chat(request, reasoning):
     waiting = []
     for message in [*request.history, {"role": "end"}]:
         if message["role"] == "tool":
+            if any(block["type"] != "text" for block in blocks_of(message)):
+                yield "a tool message takes only text"
             if message["tool_call_id"] not in waiting:
                 yield "a tool message must answer a preceding tool call"
             waiting = [call_id for call_id in waiting if call_id != message["tool_call_id"]]

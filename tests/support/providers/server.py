@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import urlsplit
 
-from tests.support.providers import replies, rules
+from tests.support.providers import contents, replies, rules
 from tests.support.providers.steps import Verbatim, error, say
 
 KEY = "sk-loopback-0123456789"
@@ -52,22 +52,34 @@ class Received:
         else:
             blocks = [block for item in self.history for block in rules.blocks_of(item)]
             found = [block["content"] for block in blocks if block["type"] == "tool_result"]
-        return [each if isinstance(each, str) else "".join(part["text"] for part in each) for each in found]
+        return [each if isinstance(each, str) else "".join(p.get("text", "") for p in each) for each in found]
+
+    @property
+    def files(self):
+        """The media type and bytes of each image and file that is sent inline, also in a result."""
+        return list(contents.files_in(self.history))
+
+    @property
+    def tokens(self):
+        return len(json.dumps(self.body, ensure_ascii=False)) // 4
 
 
 class ProviderServer(ThreadingHTTPServer):
     """Any model name is known, unless it starts with `no-such`.
 
     With `reasoning`, each turn carries the format's signed reasoning, and a request must bring it back.
+    `context` is the most tokens that a request may have, at four characters each (see `Received.tokens`).
+    A request that has the text `filtered` is refused as Azure's content filter does.
     `key=None` lets anybody in. `keep` bounds the requests that are remembered.
     """
 
     request_queue_size = 2048
 
-    def __init__(self, script=(), *, reasoning=False, key=KEY, keep=None):
+    def __init__(self, script=(), *, reasoning=False, key=KEY, keep=None, context=None, filtered=None):
         super().__init__(("127.0.0.1", 0), Handler)
         self.script = script if callable(script) else list(script)
         self.reasoning, self.key = reasoning, key
+        self.context, self.filtered = context, filtered
         self.requests = [] if keep is None else deque(maxlen=keep)
         self.refused = []
         self.connections = 0
@@ -127,9 +139,11 @@ class ProviderServer(ThreadingHTTPServer):
             )
         try:
             fault = next(rules.faults(request, self.reasoning), None)
+            if not fault:
+                return contents.refusal_of(request, self.context, self.filtered)
         except (KeyError, TypeError, AttributeError) as cause:
             fault = f"malformed request: {cause!r}"
-        return fault and error(400, fault, code="invalid_request_error")
+        return error(400, fault, code="invalid_request_error")
 
     def process_request(self, request, client_address):
         self.connections += 1
