@@ -109,3 +109,45 @@ def test_any_text_picks_only_keys_of_the_list(reply, candidates):
     pick = read_pick(reply, candidates)
     assert set(pick.keys) <= {key for key, _ in candidates}
     assert bool(pick.keys) == (pick.answer is Answer.YES)
+
+
+PURCHASES = [("ord_1001", "03 May, $149.00"), ("ord_1002", "Kettle, 2027-06-09, $35.00"), ("ord_1003", "Rug")]
+
+
+@pytest.mark.parametrize(
+    ("reply", "key"),
+    [
+        ("The one from 3 May, all of it", "ord_1001"),
+        ("the third of May", "ord_1001"),
+        ("May 3rd", "ord_1001"),
+        ("the one from June 9", "ord_1002"),
+        ("Refund $20 of ord_1002, it arrived broken", "ord_1002"),
+        ("refund 2 dollars of the rug", "ord_1003"),
+        ("the kettle please, it leaks", "ord_1002"),
+        ("I would like to send the rug back because it smells", "ord_1003"),
+        ("the second one, it rattles", "ord_1002"),
+    ],
+)
+def test_ordinary_words_do_not_spoil_a_pick(reply, key):
+    assert read_pick(reply, PURCHASES) == Pick(Answer.YES, (key,))
+
+
+@pytest.mark.parametrize(
+    "reply",
+    cases("""
+    the second of May | the $20 kettle | refund $149 of ord_1002 | the kettle hapana
+    the kettle, lakini kesho
+    is the kettle in stock | the kettle does not leak | the kettle, it matches the rug
+    the kettle and the sofa
+    ord_1002 looks suspicious | it is my first time | I need the tracking number of the kettle
+    leave the rug
+    """),
+)
+def test_ordinary_words_do_not_make_a_pick(reply):
+    assert read_pick(reply, PURCHASES).keys == ()
+
+
+@pytest.mark.parametrize("reply", ["that one", "Yes, that one", "This one, please."])
+def test_that_one_picks_an_only_candidate(reply):
+    assert read_pick(reply, PURCHASES[:1]) == Pick(Answer.YES, ("ord_1001",))
+    assert read_pick(reply, PURCHASES).keys == ()

@@ -219,3 +219,47 @@ def test_no_yes_survives_a_refusal_or_a_condition(yes, joint, objection, questio
 @given(st.text(), st.text())
 def test_any_text_gets_an_answer_and_none_with_a_no_after_it_agrees(text, question):
     assert read_reply(f"{text}\nno", question) is not Answer.YES
+
+
+@pytest.mark.parametrize(
+    "reply",
+    cases("""
+    That's right, but who composed it? | Yes. Do they have a sauna? | Correct. Is the museum crowded?
+    Sounds good, however where is the depot? | Great. Who is the conductor? | Okay, is the climb steep?
+    Yes, phone number please | Yes. Would I be able to get the address? | Yes, that's the one I want
+    Yes, just as I described | Yes, all you said is right | Yes, that flight works | Yes, that one
+    that's corrext | excellant | Yes. Do they sell maps and postcards?
+    """),
+)
+def test_a_clear_yes_may_go_on_to_any_topic(reply):
+    assert [read_reply(reply, question) for question in QUESTIONS] == [Answer.YES] * len(QUESTIONS)
+
+
+@pytest.mark.parametrize(
+    "reply",
+    cases("""
+    yes but | yes but can I undo it | yes, but how much is it? | ok but who composed it?
+    Great, how much is it?
+    Fine. What's the price? | yes but the blue one | yes, does it cost anything? | Yes, is Friday available?
+    Yes, tell my wife | Yes, check with my wife | Yes, will you email my wife? | yes, I'll handle it
+    yes, the price is high | yes, home address | yes, the full price | yes, for now | good listener
+    I expected it to be right | Yes, what's the address and ship to Boston | yes, whether or not | might
+    yes but I want | Yes, I want a cheap room | Yes, I need a 4 star rating
+    Yes. What's the address, non smoking please
+    """),
+)
+def test_an_open_topic_lets_no_doubt_or_order_through(reply):
+    assert Answer.YES not in [read_reply(reply, question) for question in QUESTIONS]
+
+
+@pytest.mark.parametrize("reply", ["Yes, a second time", "yes, do it again", "yes, again", "yes, once more"])
+def test_a_repeat_is_agreed_to_only_where_one_was_proposed(reply):
+    for action in ["refund order A7", "refund order A7 with amount 5 and reason late"]:
+        assert read_reply(reply, f"{action}, again, for a second time, once more?") is Answer.YES
+        assert read_reply(reply, f"{action}?") is not Answer.YES
+
+
+@pytest.mark.parametrize("reply", ["yes, both", "Yes, both of them", "yes, cancel both"])
+def test_both_is_agreed_to_only_where_both_were_proposed(reply):
+    assert read_reply(reply, "cancel orders A7 (lamp) and B2 (chair), both of them?") is Answer.YES
+    assert read_reply(reply, "cancel order A7 (lamp)?") is not Answer.YES

@@ -4,8 +4,9 @@ A reply is cut into words (`words`), and those are matched to the phrases of a l
 `phrases`). A yes needs a phrase that agrees, and everything else in the reply must be understood to be
 harmless: politeness, the question's own words (`question`), or a request for some fact (`asides`). One
 objection makes it a no. One unknown word in a statement makes it unclear, which is why a language that
-the lexicon lacks cannot agree by accident. Only an English request for a fact, or thanks, may hold such
-words. `replies` and `picks` hold these rules and do no I/O. Where they cannot tell, `reader` asks a model.
+the lexicon lacks cannot agree by accident. A request for a fact may be about anything, as long as it is
+English (`spelling`) and has no word of doubt or change. `replies` and `picks` hold these rules and do no
+I/O. Where they cannot tell, `reader` asks a model.
 """
 
 from groundcall.consent.answers import Pick

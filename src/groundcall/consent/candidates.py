@@ -1,7 +1,9 @@
 """A numbered list as the user saw it, and which of its entries a word could mean."""
 
+import re
 from collections.abc import Sequence
 
+from groundcall.consent.dates import with_whole_dates
 from groundcall.consent.question import as_digits
 from groundcall.consent.words import MARKS, words_of
 from groundcall.grounding.mentions import mentions, normalize, token
@@ -19,9 +21,10 @@ class Candidates:
         for at, (key, label) in enumerate(candidates):
             key_words = words_of(key)
             whole_key = _joined(key_words)
-            for word in [*key_words, *words_of(label), whole_key]:
+            label_words = words_of(label)
+            for word in [*key_words, *label_words, *with_whole_dates(label_words), whole_key]:
                 if word[:1].isalnum():
-                    self._by_word.setdefault(as_digits(word), set()).add(at)
+                    self._by_word.setdefault(_as_compared(word), set()).add(at)
                 elif word not in MARKS:
                     self._by_word.setdefault(word, set()).update(range(self.size))  # "$" picks nothing.
             if len(key_words) > 1 and mentions(searched, token(key)):
@@ -29,7 +32,11 @@ class Candidates:
 
     def fitting(self, word: str) -> set[int]:
         """The entries that have this word in their key or their label."""
-        return self._by_word.get(as_digits(word), set())
+        return self._by_word.get(_as_compared(word), set())
+
+    @property
+    def is_key_mentioned(self) -> bool:
+        return bool(self._mentioned_keys)
 
     def at_place(self, digits: str) -> set[int]:
         """The entry with this number, if there is one."""
@@ -55,6 +62,11 @@ class Candidates:
             if spelt in self._mentioned_keys and words[at] not in MARKS:
                 end = at + 1
         return end
+
+
+def _as_compared(word: str) -> str:
+    """A day is written with or without a nought. A longer number may be a key, in which each digit counts."""
+    return word[1] if re.fullmatch("0[1-9]", word) else as_digits(word)
 
 
 def _joined(words: Sequence[str]) -> str:

@@ -2,6 +2,7 @@
 
 import itertools
 import re
+import string
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -18,6 +19,7 @@ Words = tuple[str, ...]
 
 _CHOICE = re.compile(r"\(([^()]*)\)")
 _REPEATED_LETTER = re.compile(r"([^\W\d])\1+")
+_LONG_WORD = 7
 # Not `LONE_YES`: "anoo" is how Japanese hesitates.
 _STRETCHED_KINDS = (Kind.YES, Kind.OKAY, Kind.NEGATION, Kind.POLITE)
 
@@ -95,7 +97,11 @@ def _as_meant(word: str) -> str:
 
 @cache
 def _slips() -> dict[str, str]:
-    """Each often mistyped word, by its forms with an inner letter dropped, doubled or swapped."""
+    """Each often mistyped word, by its forms with one letter wrong.
+
+    The first letter is kept, since "might" is no "right". So is every letter of a short word, which can
+    only be dropped, doubled or swapped: "words" is no "works".
+    """
     slips = {}
     for word in words_in(OFTEN_MISTYPED):
         for at in range(1, len(word) - 1):
@@ -103,6 +109,11 @@ def _slips() -> dict[str, str]:
             slips[before + after] = word
             slips[before + letter * 2 + after] = word
             slips[before + after[0] + letter + after[1:]] = word
+        if len(word) >= _LONG_WORD:
+            slips[word[:-1]] = word
+            for at, letter in itertools.product(range(1, len(word) + 1), string.ascii_lowercase):
+                slips[word[:at] + letter + word[at:]] = word
+                slips[word[:at] + letter + word[at + 1 :]] = word
     return slips
 
 

@@ -1,9 +1,11 @@
 """Which of some numbered candidates a reply picks.
 
 Each word that points at candidates gives the set of those that it could mean. A clause such as "the
-blue lamp" picks the one candidate that is in all of its sets.
+blue lamp" picks the one candidate that is in all of its sets. Other words are passed over if they are
+English, and do not refuse, ask or doubt.
 """
 
+import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
@@ -11,17 +13,21 @@ from functools import cache
 
 from groundcall.consent.answers import Pick
 from groundcall.consent.candidates import Candidates
-from groundcall.consent.lexicon import places
+from groundcall.consent.dates import is_date, with_whole_dates
+from groundcall.consent.lexicon import actions, places, questions
 from groundcall.consent.lexicon.kinds import Kind
 from groundcall.consent.mail import own_text
-from groundcall.consent.phrases import Table, Words, phrases_of
+from groundcall.consent.phrases import Table, Words, listed, phrases_of, words_in
 from groundcall.consent.question import as_digits
 from groundcall.consent.replies import read_reply
-from groundcall.consent.words import MARKS, QUESTION_MARK, is_number, words_of
+from groundcall.consent.spelling import is_english
+from groundcall.consent.words import COMMA, MARKS, QUESTION_MARK, STOP, is_number, is_plain_word, words_of
 from groundcall.core.answers import Answer
 
 _HARMLESS_KINDS = (Kind.YES, Kind.OKAY, Kind.LONE_YES, Kind.POLITE, Kind.ACTION)
-_REFUSING_KINDS = (Kind.NEGATION, Kind.OBJECTION, Kind.ASKS)
+_REFUSING_KINDS = (Kind.NEGATION, Kind.OBJECTION, Kind.BUT, Kind.ASKS)
+_NAMING_KINDS = (Kind.UNKNOWN, Kind.TIME, Kind.CHAT, Kind.AUXILIARY)
+_ORDINARY_KINDS = (Kind.UNKNOWN, Kind.FILLER, Kind.CHAT, Kind.AUXILIARY, Kind.WANTS)
 
 
 class _Role(Enum):
@@ -47,6 +53,10 @@ class _Clause:
     descriptions: list[set[int]] = field(default_factory=list)
     """The same for each key, and each word of a label."""
     takes_all: bool = False
+    words: list[str] = field(default_factory=list)
+    """All its words, with "one" in place of each that points at candidates."""
+    has_ordinary_words: bool = False
+    """Whether some of them neither point nor are known to be harmless."""
     refuses: bool = False
     is_unclear: bool = False
 
@@ -68,15 +78,15 @@ def read_pick(reply: str, candidates: Sequence[tuple[str, str]]) -> Pick:
     text = own_text(reply)
     if text is None or not candidates:
         return Pick(Answer.UNCLEAR)
-    if len(candidates) == 1 and read_reply(text) is Answer.YES:
+    if len(candidates) == 1 and _accepts_the_only_one(text):
         return Pick(Answer.YES, (candidates[0][0],))
 
     shown = Candidates(candidates, text)
-    words = shown.with_whole_keys(words_of(text))
+    words = _without_amounts(with_whole_dates(shown.with_whole_keys(words_of(text))), shown)
     clauses = _read_clauses(words, shown)
     if QUESTION_MARK in words or any(clause.refuses for clause in clauses):
         return Pick(Answer.NO)
-    if any(clause.is_unclear for clause in clauses):
+    if any(clause.is_unclear or not _is_understood(clause) for clause in clauses):
         return Pick(Answer.UNCLEAR)
     if any(clause.is_negated for clause in clauses) and not _wanted(clauses):
         return Pick(Answer.NO)
@@ -84,6 +94,41 @@ def read_pick(reply: str, candidates: Sequence[tuple[str, str]]) -> Pick:
     if not picked:
         return Pick(Answer.UNCLEAR)
     return Pick(Answer.YES, tuple(candidates[at][0] for at in sorted(picked)))
+
+
+def _accepts_the_only_one(text: str) -> bool:
+    words = words_of(text)
+    points_at_it = tuple(word for word in words if word not in (COMMA, STOP)) in listed(places.THAT_ONE)
+    return points_at_it or read_reply(text) is Answer.YES
+
+
+def _without_amounts(words: Sequence[str], shown: Candidates) -> list[str]:
+    """Leaves out the "$20" of "refund $20 of the kettle". That of "the $20 kettle" has to fit its label."""
+    currencies = words_in(",".join(actions.CURRENCIES.values()))
+    left_out: set[int] = set()
+    for at, pair in enumerate(itertools.pairwise(words)):
+        numbers = [word for word in pair if is_number(word) and not shown.fitting(word)]
+        is_a_part = not words_in(places.PART_OF).isdisjoint(words[at + 2 : at + 3])
+        if numbers and not currencies.isdisjoint(pair) and (is_a_part or shown.is_key_mentioned):
+            left_out |= {at, at + 1}
+    return [word for at, word in enumerate(words) if at not in left_out]
+
+
+def _is_understood(clause: _Clause) -> bool:
+    """Whether its ordinary words can be passed over."""
+    if not clause.has_ordinary_words:
+        return True
+    if clause.is_negated or clause.takes_all or (clause.places and not clause.descriptions):
+        return False  # "I have 2" and "it is my first time" name no place.
+    if clause.follows_and and not clause.points and clause.words[0] not in words_in(places.REMARKS):
+        return False  # "The lamp and the sofa" asks for something that is not on the list.
+    asks = clause.words[0] in words_in(f"{questions.AUXILIARIES}, {questions.PROPOSES}")
+    orders = any(phrase.kind is Kind.ACTION for phrase in phrases_of(clause.words))
+    facts = words_in(questions.INFORMATION).intersection(clause.words) - words_in(places.FILLERS)
+    if asks or (facts and not orders) or not words_in(places.MISGIVINGS).isdisjoint(clause.words):
+        return False
+    is_a_remark = clause.words[0] in words_in(places.REMARKS) and all(map(is_plain_word, clause.words))
+    return is_a_remark or is_english(clause.words)
 
 
 def _wanted(clauses: Sequence[_Clause]) -> list[_Clause]:
@@ -110,7 +155,8 @@ def _picked(clauses: Sequence[_Clause], size: int) -> set[int]:
     if len(wanted) > 1 and len(picked) > 1:
         # "First, the lamp" is no list of two, and in "not 1, 2 and 3" the "not" may reach to the end.
         is_list = wanted[-1].follows_and or len({bool(clause.places) for clause in wanted}) == 1
-        if refused or not is_list:
+        is_a_remark = any(clause.has_ordinary_words and not clause.follows_and for clause in wanted[1:])
+        if refused or is_a_remark or not is_list:
             return set()
     return picked
 
@@ -134,11 +180,14 @@ def _read_clauses(words: Sequence[str], shown: Candidates) -> list[_Clause]:
     for phrase, role in [*_roles().split(words), ((".",), None)]:
         clause = clauses[-1]
         ends_clause = phrase[0] in MARKS or (phrase == ("but",) and clause.is_negated)
-        if role is None and not ends_clause and not is_number(as_digits(phrase[0])):
+        is_numeric = is_number(as_digits(phrase[0])) or is_date(phrase[0])
+        if role is None and not ends_clause and not is_numeric:
             others.append(phrase[0])
             continue
         _read_other_words(others, clause, shown)
         others.clear()
+        if not ends_clause and role is not _Role.AND:
+            clause.words += phrase if role is _Role.FILLER and phrase != ("#",) else ["one"]
         if ends_clause:
             clauses.append(_Clause())
         elif role is _Role.AND:
@@ -157,7 +206,7 @@ def _is_number_one(clause: _Clause, words: Sequence[str]) -> bool:
 
 
 def _read_number(word: str, clause: _Clause, shown: Candidates, *, is_place: bool) -> None:
-    digits = as_digits(word).rstrip("stndrh")
+    digits = word if is_date(word) else as_digits(word).rstrip("stndrh")
     at_place = shown.at_place(digits)
     if is_place:
         clause.places.append(at_place)
@@ -185,14 +234,17 @@ def _read_role(phrase: Words, role: _Role | int, clause: _Clause, shown: Candida
 def _read_other_words(words: Sequence[str], clause: _Clause, shown: Candidates) -> None:
     for phrase in phrases_of(words):
         fitting = set.intersection(*(shown.fitting(word) for word in phrase.words))
+        clause.words += ["one"] if fitting and phrase.kind in _NAMING_KINDS else phrase.words
         if phrase.kind is Kind.NEGATION and not clause.points:
             clause.is_negated = True
         elif phrase.kind in _REFUSING_KINDS:
             clause.refuses = True
         elif phrase.kind in _HARMLESS_KINDS:
             continue
-        elif fitting and phrase.kind in (Kind.UNKNOWN, Kind.TIME):
+        elif fitting and phrase.kind in _NAMING_KINDS:
             clause.descriptions.append(fitting)
+        elif phrase.kind in _ORDINARY_KINDS:
+            clause.has_ordinary_words = True
         else:
             clause.is_unclear = True
 

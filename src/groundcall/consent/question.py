@@ -50,7 +50,7 @@ class Question:
         Order tells "3 tickets" from "2 tickets on May 3". One part of "A and B" may be meant as that
         part alone, so it is not a repetition.
         """
-        if "and" in self.words and "and" not in words:
+        if "and" in self.words and words_in(actions.EVERY_PART).isdisjoint(words):
             return False
         if not _currencies(words) <= _currencies(self.words):
             return False

@@ -1,24 +1,29 @@
 """Whether a reply agrees to a question."""
 
+import itertools
 from collections.abc import Iterator, Sequence
 
 from groundcall.consent.asides import read_asides, start_of_asides
+from groundcall.consent.lexicon import english
 from groundcall.consent.lexicon.kinds import Kind
 from groundcall.consent.mail import own_text
-from groundcall.consent.phrases import Phrase, phrases_of
+from groundcall.consent.phrases import Phrase, listed, phrases_of, words_in
 from groundcall.consent.question import Question, as_digits
 from groundcall.consent.signs import Sign, answer_from
-from groundcall.consent.words import Sentence, is_number, sentences_of, words_of
+from groundcall.consent.words import COMMA, Sentence, is_number, sentences_of, words_of
 from groundcall.core.answers import Answer
 
 _SIGN_OF_KIND = {
     Kind.YES: Sign.AGREES,
     Kind.PRAISE: Sign.AGREES,
+    Kind.CHAT: Sign.CHATS,
     Kind.OKAY: Sign.ACKNOWLEDGES,
     Kind.NEGATION: Sign.OBJECTS,
     Kind.OBJECTION: Sign.OBJECTS,
+    Kind.BUT: Sign.OBJECTS,
     Kind.DOUBT: Sign.UNCLEAR,
 }
+_MAX_LOOK_BACK = 20
 _DETAIL_KINDS = (Kind.UNKNOWN, Kind.TIME, Kind.AND)
 
 
@@ -46,7 +51,7 @@ def read_reply(reply: str, question: str = "") -> Answer:
 
 def _read_sentence(sentence: Sentence, question: Question) -> Iterator[Sign]:
     """A sentence is a statement, then any asides. Either may be missing."""
-    phrases = phrases_of(sentence.words)
+    phrases = [_as_asked(phrase, question) for phrase in phrases_of(sentence.words)]
     start = start_of_asides(phrases, asks=sentence.asks)
     yield from _read_statement(phrases[:start], question)
     yield from read_asides(phrases[start:], question, asks=sentence.asks)
@@ -54,12 +59,23 @@ def _read_sentence(sentence: Sentence, question: Question) -> Iterator[Sign]:
         yield Sign.UNCLEAR  # "Yes?" asks, whatever its words.
 
 
+def _as_asked(phrase: Phrase, question: Question) -> Phrase:
+    """Words such as "a second time" and "once more" are harmless only where a repeat was proposed."""
+    if phrase.kind is not Kind.AGAIN:
+        return phrase
+    return Phrase(phrase.words, Kind.FILLER if question.has("again") else Kind.UNKNOWN)
+
+
 def _read_statement(phrases: Sequence[Phrase], question: Question) -> Iterator[Sign]:
     details = _details_of(phrases, question)
     for at, phrase in enumerate(phrases):
         if phrase.kind is Kind.PRAISE and details:
             continue  # "The headphones are fine" praises the headphones, and not their refund.
-        if phrase.kind in _SIGN_OF_KIND:
+        if phrase.kind in (Kind.YES, Kind.PRAISE) and _is_spoken_of(phrases, at):
+            continue
+        if phrase.words in listed(english.FAINT_PRAISE) and (at == 0 or phrases[at - 1].is_comma):
+            yield Sign.ACKNOWLEDGES
+        elif phrase.kind in _SIGN_OF_KIND:
             yield _SIGN_OF_KIND[phrase.kind]
         elif phrase.kind is Kind.LONE_YES:
             is_yes = _stands_alone(phrases, at) and not question.rules_out(phrase.words)
@@ -69,6 +85,19 @@ def _read_statement(phrases: Sequence[Phrase], question: Question) -> Iterator[S
     if details and not question.is_repeated_by([word for phrase in details for word in phrase.words]):
         is_correction = any(_is_new_value(phrase, question) for phrase in details)
         yield Sign.OBJECTS if is_correction else Sign.UNCLEAR
+
+
+def _is_spoken_of(phrases: Sequence[Phrase], at: int) -> bool:
+    """As in "you said yes" and "good listener", which have the word for a yes and give none."""
+    following = [phrase.kind for phrase in phrases[at + 1 : at + 2]]
+    if at == 0 and phrases[at].kind is Kind.PRAISE and following == [Kind.CHAT]:
+        return True
+    for phrase in reversed(phrases[max(0, at - _MAX_LOOK_BACK) : at]):
+        if phrase.is_comma or phrase.kind is Kind.AND:
+            return False
+        if phrase.kind is Kind.CHAT:
+            return True
+    return False
 
 
 def _stands_alone(phrases: Sequence[Phrase], at: int) -> bool:
@@ -93,12 +122,23 @@ def _details_of(phrases: Sequence[Phrase], question: Question) -> list[Phrase]:
     verbs = {phrase.words for phrase in phrases if phrase.kind is Kind.ACTION}
     details = [
         phrase
-        for phrase in phrases
+        for previous, phrase in itertools.pairwise([Phrase((COMMA,), Kind.UNKNOWN), *phrases])
         if phrase.kind in _DETAIL_KINDS
         and not phrase.is_comma
         and not any(question.allows_object(verb, phrase.words[0]) for verb in verbs)
+        and not _points_back(previous, phrase)
     ]
-    return details if any(phrase.kind is not Kind.AND for phrase in details) else []
+    # "All" changes nothing in "all you said is right", and it does in "refund all of it".
+    only_praises = not verbs and any(phrase.kind is Kind.PRAISE for phrase in phrases)
+    links = words_in(english.LINKS) | (words_in(english.WHOLES) if only_praises else frozenset())
+    names_something = any(phrase.kind is not Kind.AND and phrase.words[0] not in links for phrase in details)
+    return details if names_something else []
+
+
+def _points_back(previous: Phrase, phrase: Phrase) -> bool:
+    """As "that flight" and "this booking" do, which can only mean what was proposed."""
+    points = previous.words in listed(english.POINTERS) or previous.words[-1] in ("this", "that")
+    return points and phrase.words[0] in words_in(english.PROPOSALS)
 
 
 def _is_new_value(phrase: Phrase, question: Question) -> bool:

@@ -15,6 +15,10 @@ class Sign(Enum):
     ASKS_FACT = auto()
     INQUIRES = auto()
     """Asks for something that may bear on the decision, such as the price."""
+    HESITATES = auto()
+    """As the "but" of "yes, but who directed it?" does. It takes a clear yes to outweigh this."""
+    CHATS = auto()
+    """Says something in everyday words, which could be a brush-off after a mere "OK"."""
     OBJECTS = auto()
     UNCLEAR = auto()
 
@@ -26,8 +30,10 @@ def answer_from(signs: Set[Sign]) -> Answer:
     if Sign.UNCLEAR in signs:
         return Answer.UNCLEAR
     if Sign.AGREES in signs:
-        return Answer.YES
+        only_asks_facts = Sign.ASKS_FACT in signs and Sign.INQUIRES not in signs
+        return Answer.UNCLEAR if Sign.HESITATES in signs and not only_asks_facts else Answer.YES
     if Sign.ACKNOWLEDGES in signs:
-        return Answer.UNCLEAR if Sign.INQUIRES in signs else Answer.YES
+        is_weighing = not signs.isdisjoint({Sign.INQUIRES, Sign.HESITATES, Sign.CHATS})
+        return Answer.UNCLEAR if is_weighing else Answer.YES
     only_asks = Sign.ASKS_FACT in signs or Sign.INQUIRES in signs
     return Answer.NO if only_asks else Answer.UNCLEAR

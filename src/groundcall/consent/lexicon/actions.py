@@ -24,7 +24,7 @@ DOING = {
     "pay": """pay, transfer, transaction,
         (make|complete) (the|that|this) (payment|transfer|transaction)""",
     "send": "send, submit, ship",
-    "play": """play, (with|start|start to) (play|playing), watch, start watching,
+    "play": """play, playing, watching, (with|start|start to) (play|playing), watch, start watching,
         (start|begin) (it|now), (start|begin) the (song|music|movie|film|video)""",
     "add": "add, create, set (it|that|this) up, (to|on|in) (my|the) calendar",
 }
@@ -44,6 +44,9 @@ OBJECTS = {
 
 SMALL_WORDS = "the, a, an, my, your, our, this, that, it, #"
 """Left out when a reply is compared with the question."""
+
+EVERY_PART = "and, both, all"
+"""With one of these, a reply to "A and B" leaves out neither."""
 
 DIRECTIONS = "from, to, into"
 """Compared together with the word that follows, since "from savings" is not "to savings"."""

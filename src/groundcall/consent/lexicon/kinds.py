@@ -10,10 +10,14 @@ class Kind(Enum):
     """A plain "no" or "not"."""
     OBJECTION = auto()
     """Any other refusal, condition, correction or delay."""
+    BUT = auto()
+    """An objection, unless all that follows is a request for a fact."""
     DOUBT = auto()
     """Could be meant either way, as "I'm good" can."""
     TIME = auto()
     """A delay or a correction, unless the question names that time."""
+    AGAIN = auto()
+    """Asks for a repeat, which is a change unless the question proposes one."""
     ACTION = auto()
     """A verb such as "cancel", whose force depends on what the question proposes."""
     ASKS = auto()
@@ -26,6 +30,8 @@ class Kind(Enum):
     POLITE = auto()
     FILLER = auto()
     """Harmless, and no agreement by itself."""
+    CHAT = auto()
+    """Harmless beside a clear yes, though not beside a mere "OK"."""
     LONE_YES = auto()
     """A yes that means something else before other words, as "si" means "if"."""
     OKAY = auto()

@@ -38,11 +38,25 @@ FILLERS = """
     the, my, a, #, number, (that|this) one, one, ones, of (them|those|these), of, with, for, from, in, on, at,
     item, order, (it's|it is|that's|that is|that would be), i (mean|meant|said|want|need|choose|pick|prefer),
     (i'd|i would) (like|prefer), (i'll|i will|let's|) (take|go with|use|pick|choose|select|do), just, only,
-    actually, sorry, el, la, los, las, le, les, der, die, das, den, il, lo,
+    all of it, actually, sorry, el, la, los, las, le, les, der, die, das, den, il, lo,
     o, de, het, número, numéro, nummer,
     个, 個, 一个, の, で, です
 """
 """Harmless around a pick. Praise is not: "the lamp is fine" may well mean to leave it alone."""
+
+THAT_ONE = "(that|this) one (please|thanks|)"
+"""Picks an only candidate."""
+
+REMARKS = "it, it's, its, they, they're, i, i'm, i've, we, because, since, that's"
+"""A clause that starts with one of these is English, whatever it goes on to say: "it leaks"."""
+
+MISGIVINGS = "scam, fraud, suspicious, strange, odd, weird, unknown, stranger, already, stay, stays, leave"
+"""To say one of these of a candidate is not to ask for it."""
+
+PART_OF = "of, for, on, from, off"
+"""An amount before one of these is what to do with a candidate, and does not describe it."""
+
+MONTHS = "january, february, march, april, may, june, july, august, september, october, november, december"
 
 NO_PICK = """(one|a|just a|un|um|uno|une) (second|sec|moment|minute|segundo|secondo|seconde), at (last|first),
     first of all, (that's|that is) all, second (thought|thoughts), all (good|right|set|done)"""
