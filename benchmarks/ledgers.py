@@ -6,6 +6,7 @@ import time
 from datetime import timedelta
 
 from groundcall import Call, Ledger, Run, Status
+from groundcall.core.ids import first_id
 from groundcall.ledger import calls, runs, tables
 from groundcall.ledger.database import Transaction
 from groundcall.ledger.records import Lookup
@@ -60,7 +61,7 @@ def _call(number: int, count: int, at: float, rng: random.Random) -> Call:
         status = Status.PENDING if left <= WAITING else Status.UNKNOWN
     created = calls.moment(at)
     return Call(
-        id=f"call_{number:028x}",
+        id=f"{first_id('call', created)}{number:014x}",
         tool=tool,
         status=status,
         effect=effect,

@@ -204,4 +204,6 @@ def test_every_move_of_the_table_can_be_taken(ledger_url):
             step()
             walk.the_ledger_agrees()
 
-    assert walked == TABLE
+    # No function or process has a part in these. The tests of buttons and of decisions take them.
+    by_word_alone = {("unconfirmed", "cancelled"), ("duplicate", "cancelled"), ("ok", "failed")}
+    assert walked == TABLE - by_word_alone

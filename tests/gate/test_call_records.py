@@ -79,7 +79,7 @@ def test_a_repeatable_write_that_is_asked_for_twice_in_one_reply_is_two_calls(le
 
 def test_the_calls_of_a_turn_keep_their_order_whatever_the_clocks_put_in_their_ids(ledger_path, monkeypatch):
     falling = itertools.count(9, -1)
-    monkeypatch.setattr(call_record, "new_id", lambda prefix: f"{prefix}_{next(falling)}")
+    monkeypatch.setattr(call_record, "new_id", lambda prefix, at: f"{prefix}_{next(falling)}")
     library, where = Library(ledger_path), {"conversation": "a", "scope": NORTH}
 
     made = [library.ask(cents, **where).id for cents in (1, 2, 3)]

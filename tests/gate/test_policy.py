@@ -49,6 +49,7 @@ FOUND = {
     Fact.CHECK: mostly(YES, refused, unclear),
     Fact.CONFIRM: mostly(NO, st.just(YES), unclear),
     Fact.NEEDS_APPROVAL: mostly(NO, st.just(YES), unclear),
+    Fact.APPROVERS: mostly(Finding(Answer.YES, count=1), st.just(Finding(Answer.YES, count=2)), unclear),
     Fact.DESCRIPTION: mostly(YES, unclear),
     Fact.USER_AGREED: st.sampled_from(Answer),
     Fact.USER_WANTS_REPEAT: st.sampled_from(Answer),
@@ -62,13 +63,13 @@ FOUND = {
         Past,
         became=mostly(None, calls),
         latest=mostly((), st.tuples(earlier)),
-        is_denied_in_turn=st.booleans(),
+        is_decided_in_turn=st.booleans(),
         last_started=mostly(None, earlier),
         receipt=mostly(None, earlier),
         has_locks=mostly(True, st.just(False)),
         in_the_way=st.none() | st.sampled_from(["running", "unknown"]).map(stored),
         is_resumed_elsewhere=st.booleans(),
-        is_approved=st.booleans(),
+        approvals=st.integers(0, 2),
         records_were_written=st.booleans(),
     ),
 }
@@ -86,6 +87,7 @@ resumes = st.builds(
     Resumed,
     by_worker=st.booleans(),
     lacks_deps=mostly(False, st.just(True)),
+    is_new_edit=st.booleans(),
     deploy=st.sampled_from(Deploy),
     has_other_version=mostly(False, st.just(True)),
 )
@@ -115,7 +117,7 @@ def walks(draw):
         assert getattr(facts, decision.fact.value) is None, "It asked for one fact twice."
         found = draw(FOUND[decision.fact])
         if isinstance(found, Past) and not facts.resumed:
-            found = replace(found, is_approved=False)
+            found = replace(found, approvals=0)
         facts = replace(facts, **{decision.fact.value: found})
     return facts, decision
 
@@ -158,7 +160,10 @@ def assert_nobody_else_has_to_agree(facts):
         is_recent = past.receipt and not (facts.is_shared_conversation and past.receipt.age > DAY)
         if is_recent and not tool.is_repeatable and (past.receipt.call or not tool.is_irreversible):
             assert facts.user_wants_repeat is Answer.YES
-    if not past.is_approved:
+    if past.approvals:
+        assert facts.approvers.answer is Answer.YES
+        assert past.approvals >= facts.approvers.count
+    else:
         assert facts.needs_approval == NO
         assert within(facts.totals.needs_approval)
         assert not (tool.is_irreversible and past.last_started and past.last_started.age < DAY)
@@ -186,11 +191,10 @@ def test_no_unclear_fact_leads_to_an_effect():
     walk()
 
     both = {
-        (kind, is_resumed)
-        for kind in (Execute, Queue, Refuse, Join, Wait, policy.Reconcile)
-        for is_resumed in (False, True)
+        (kind, is_resumed) for kind in (Execute, Queue, Refuse, Join, Wait) for is_resumed in (False, True)
     }
-    assert seen == {*both, (Leave, True), (policy.Hold, False)}
+    assert seen >= {*both, (Leave, True), (policy.Hold, False), (policy.Reconcile, False)}
+    assert (policy.Hold, True) not in seen
 
 
 def test_a_fact_that_was_not_gathered_is_no_yes():
@@ -208,7 +212,7 @@ def test_a_fact_that_was_not_gathered_is_no_yes():
     }
     facts = Facts(tool=tool, **{fact.value: found for fact, found in known.items()})
 
-    assert known.keys() == set(Fact) - {Fact.USER_WANTS_REPEAT}
+    assert known.keys() == set(Fact) - {Fact.USER_WANTS_REPEAT, Fact.APPROVERS}
     assert decide(facts) == Execute()
     for fact in known:
         assert decide(replace(facts, **{fact.value: None})) == Gather(fact)

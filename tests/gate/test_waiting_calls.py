@@ -60,7 +60,7 @@ def test_a_second_click_changes_nothing_and_another_decision_is_refused(ledger_p
     with pytest.raises(DecisionError):
         ledger.approve(approved.id, by="omar")
     with pytest.raises(DecisionError):
-        ledger.settle(lost.id, happened=False, by="maria")
+        ledger.settle(lost.id, happened=False, by="maria", was="unknown")
     assert ledger.deny(approved.id, by="maria").status == "denied"
 
 

@@ -159,7 +159,7 @@ def test_settling_unblocks_the_record_and_decides_the_total(ledger_url, bank, ha
         shop.ledger.settle(lost.id, happened=happened, by="maria")
 
     with pytest.raises(DecisionError):
-        shop.ledger.settle(lost.id, happened=not happened, by="maria")
+        shop.ledger.settle(lost.id, happened=not happened, by="maria", was="unknown")
     assert shop.ask(amount=70).status == next_status
 
 

@@ -117,13 +117,14 @@ def _in_words(button: Button, call: Call) -> str:
 
 
 def _new_run(agent: AgentParts, conversation: Conversation) -> Run:
-    conversation.run = new_id("run")
+    now = conversation.now()
+    conversation.run = new_id("run", now)
     return Run(
         id=conversation.run,
         conversation=conversation.id,
         model=agent.model.name,
         prompt_version=agent.prompt_version,
-        created_at=conversation.now(),
+        created_at=now,
     )
 
 
@@ -133,6 +134,10 @@ async def resume(
     """Without `executes`, its approved and unknown calls are left as they are."""
     runs = agent.ledger.run_store
     run = await agent.ledger.arun(run_id)
+    if run.verdict_on_turn is not None:
+        raise UsageError(
+            f"{run_id} is a gate's verdict, and no agent's run. Resume its calls through the gate."
+        )
     if not executes and run.phase == "ended":
         return _as_it_stands(agent, await _judged_again(agent, run, deps), emit)
     conversation = agent.ledger.store.conversation(run.conversation, {})

@@ -25,7 +25,7 @@ from groundcall.gate.stop import Stop
 from groundcall.ledger import history, questions
 from groundcall.ledger.conversation import Conversation
 from groundcall.ledger.leases import Lease
-from groundcall.ledger.records import Button, Call, ConversationState, Run
+from groundcall.ledger.records import Button, Call, ConversationState, Delivery, Run
 from groundcall.tools.tool import Tool
 from groundcall.wire.exchange import Completion, Request
 
@@ -412,12 +412,22 @@ class Loop:
         taken = {call.position for call in made if call.step == step}
         return any(self._is_write(request) for place, request in requests.items() if place not in taken)
 
+    def _with_delivery(self, run: Run, *, is_shown: bool) -> Run:
+        """Record what the user gets, since it cannot be worked out from the history afterwards."""
+        if self._speaker:
+            text = self._speaker.all_with(run.text) if is_shown else "".join(self._speaker.spoken)
+        else:
+            text = run.text if is_shown else ""
+        delivery = Delivery(text, self.conversation.now(), len(self.conversation.messages), is_whole=is_shown)
+        return replace(run, delivered=(*run.delivered, delivery)) if text else run
+
     async def _end(self, *, is_shown: bool) -> Run:
         conversation = self.conversation
         if waiting := [call.id for call in self._calls.values() if call.status in OPEN]:
             self._update(await self._runs.current(conversation, waiting))
         ended = replace(self._so_far(), ended_at=conversation.now())
         run = verdict.conclude(ended, self.agent.wording, self.agent.gate.phrases)
+        run = self._with_delivery(run, is_shown=is_shown)
         shown = {notice.call for notice in run.notices if notice.asks and is_shown}
         if run.notices and is_shown and not history.unanswered(conversation.messages)[1]:
             conversation.messages.append(Message("note", SHOWN_NOTE + dumps(run.text), failed=True))

@@ -18,7 +18,8 @@ class Speaker:
 
     def __init__(self, emit: Emit, *, is_early: bool) -> None:
         self._emit, self._is_early = emit, is_early
-        self._has_spoken = False
+        self.spoken: list[str] = []
+        """All that the reader has been given."""
         self.begin_message()
 
     def begin_message(self) -> None:
@@ -39,14 +40,25 @@ class Speaker:
 
     def end_with(self, text: str) -> None:
         """`text` is the run's, which may be the last message or may stand in its place."""
+        rest, is_new = self._rest_of(text)
+        if is_new:
+            self._sent = []
+        self._say(rest)
+
+    def all_with(self, text: str) -> str:
+        """All that the reader will have been given, once the stream has ended with this text."""
+        rest, is_new = self._rest_of(text)
+        gap = "\n\n" if rest and self.spoken and (is_new or not self._sent) else ""
+        return "".join([*self.spoken, gap, rest])
+
+    def _rest_of(self, text: str) -> tuple[str, bool]:
+        """What is left to say, and whether it does not go on from what has been said of this message."""
         sent = "".join(self._sent)
         if text.startswith(sent):
-            rest = text[len(sent) :]
-        elif text.startswith(sent.rstrip()):
-            rest = text[len(sent.rstrip()) :].removeprefix("\n" if sent.endswith("\n") else "")
-        else:
-            rest, self._sent = text, []
-        self._say(rest)
+            return text[len(sent) :], False
+        if text.startswith(sent.rstrip()):
+            return text[len(sent.rstrip()) :].removeprefix("\n" if sent.endswith("\n") else ""), False
+        return text, True
 
     def _say_harmless(self, sentences: list[str]) -> None:
         for sentence in sentences:
@@ -56,6 +68,6 @@ class Speaker:
 
     def _say(self, text: str) -> None:
         if text:
-            self._emit(f"\n\n{text}" if self._has_spoken and not self._sent else text)
+            self.spoken.append(f"\n\n{text}" if self.spoken and not self._sent else text)
+            self._emit(self.spoken[-1])
             self._sent.append(text)
-            self._has_spoken = True

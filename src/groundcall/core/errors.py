@@ -1,5 +1,6 @@
 """Exceptions. Expected outcomes, such as an invented identifier, are values and never raised."""
 
+from collections.abc import Sequence
 from typing import Any, Literal
 
 ModelErrorKind = Literal["too_long", "attachment", "filtered"]
@@ -34,6 +35,15 @@ class BusyError(GroundcallError):
 
 class DecisionError(GroundcallError):
     """A call is not in a state that takes this decision."""
+
+
+class NewMessagesError(DecisionError):
+    """The customer has written since the call was shown to whoever decides on it."""
+
+    def __init__(self, message: str, said: Sequence[Any] = ()) -> None:
+        super().__init__(message)
+        self.said = said
+        """All that they have written since asking, as `Ledger.said_since` gives it."""
 
 
 class ModelError(GroundcallError):

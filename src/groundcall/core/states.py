@@ -39,6 +39,8 @@ MOVES: dict[Status, set[Status]] = {
     Status.UNKNOWN: {Status.OK, Status.FAILED, Status.APPROVED},
     # A stalled process can return with the receipt of a call that was settled as not having happened.
     Status.FAILED: {Status.OK},
+    # And a person can correct a settlement, either way.
+    Status.OK: {Status.FAILED},
 }
 
 OPEN = frozenset({Status.PENDING, Status.APPROVED, Status.RUNNING, Status.UNKNOWN})

@@ -22,6 +22,8 @@ def standing(calls: Sequence[Call]) -> list[Call]:
     # Newest first, since an attempt that was itself given up takes the place of nothing.
     kept: list[Call] = []
     for call in reversed(calls):
+        if call.replaced_by:
+            continue
         if call.status is Status.OK or call.status in OPEN:
             kept.append(call)
         elif any_success and call.effect == "read" and call.status in _READ_FAILED:

@@ -18,15 +18,16 @@ from groundcall.tools.tool import Tool
 
 def new_call(request: Request, caller: Caller, tool: Tool[..., Any] | None) -> Call:
     conversation = caller.conversation
+    now = conversation.now()
     call = Call(
-        id=new_id("call"),
+        id=new_id("call", now),
         tool=tool.name if tool else storable(str(request.name)[:128]),
         status=Status.INVALID,
         effect=tool.effect if tool else None,
         conversation=conversation.id,
         run=conversation.run,
         scope=conversation.scope,
-        created_at=conversation.now(),
+        created_at=now,
         turn=conversation.state.turn,
         step=request.step,
         position=request.position,
@@ -56,18 +57,29 @@ def with_arguments(tool: Tool[..., Any], call: Call, resolved: Resolved, caller:
     call = replace(
         call,
         arguments=tool.outline.root.without_secrets(resolved.supplied) if arguments is None else arguments,
-        lookups=resolved.lookups,
+        lookups=_with_origins(resolved.lookups, call),
         subjects=subjects_of(tool, resolved, caller.transcript),
     )
     return identity.identified(tool, call) if arguments is not None and tool.needs_claim else call
 
 
-def with_records(resolved: Resolved) -> tuple[Lookup, ...]:
+def _with_origins(lookups: tuple[Lookup, ...], before: Call) -> tuple[Lookup, ...]:
+    """A resumed call has no history to look in, so it keeps where its values were found."""
+    if not before.expires_at:
+        return lookups
+    known = {(each.argument, each.value, each.key): each for each in before.lookups}
+    found = [(each, known.get((each.argument, each.value, each.key), each)) for each in lookups]
+    return tuple(
+        replace(now, origin=was.origin, outcome=was.outcome, record=was.record) for now, was in found
+    )
+
+
+def with_records(resolved: Resolved, call: Call) -> tuple[Lookup, ...]:
     """The lookups with their records' fields, for the approver."""
     records = {each.tag: each.record for each in resolved.identified}
     return tuple(
         replace(lookup, record=snapshot(records[lookup.subject])) if lookup.key is not None else lookup
-        for lookup in resolved.lookups
+        for lookup in call.lookups
     )
 
 

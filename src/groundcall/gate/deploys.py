@@ -17,21 +17,28 @@ _NUMBERED = re.compile(r"(?:[vV]?\d{1,18}(?:[.-]\d{1,18})*)?")
 
 
 async def introduce(store: Store, tools: Mapping[str, Tool[..., Any]]) -> None:
-    """Before a gate's first call: bring an earlier release's calls up to date, and declare the limits."""
-    if await store.has_outdated(tools):
-        for source in {source for tool in tools.values() for source in tool.sources.values()}:
-            if isinstance(source, Source):
-                await source.prepare()
-        await store.update_outdated(tools, lambda call: _identified_anew(tools[call.tool], call))
-    for tool in tools.values():
-        for counter in set(tool.counters):
-            await store.declare(tool.name, counter)
+    """Before a gate's first call, make the calls of earlier deploys protect what today's code asks for.
+
+    A source may have been renamed since, or a limit declared, and format 0001 had other rules of identity.
+    """
+    counters = {(name, counter) for name, tool in tools.items() for counter in tool.counters}
+    backlog = await store.backlog(tools, counters)
+    if backlog.is_empty:
+        return
+    for source in {source for name in backlog.tools_with_calls for source in tools[name].sources.values()}:
+        if isinstance(source, Source):
+            await source.prepare()
+    await store.work_off(backlog, lambda call: _identified_anew(tools[call.tool], call))
 
 
 def _identified_anew(tool: Tool[..., Any], call: Call) -> Call:
-    lookups = [
-        identity.with_subject(tool.sources.get(each.source), each, call.scope) for each in call.lookups
-    ]
+    """A lookup goes by the source that its argument has today."""
+    by_path = {each.path: each.source for each in tool.identifiers}
+    lookups = []
+    for lookup in call.lookups:
+        source = tool.sources.get(lookup.source) or (by_path.get(lookup.argument) if lookup.source else None)
+        renamed = replace(lookup, source=source.name) if source else lookup
+        lookups.append(identity.with_subject(source, renamed, call.scope))
     return identity.identified(tool, replace(call, lookups=tuple(lookups)))
 
 
@@ -42,6 +49,7 @@ async def compare(
     is_same = call.version == tool.version
     return Resumed(
         by_worker=by_worker,
+        is_new_edit=not call.fingerprint,
         lacks_deps=call.needs_deps and not has_deps,
         deploy=Deploy.SAME if is_same else await _order(store, tool, call),
         has_other_version=not is_same and call.declared_version != tool.declared_version,

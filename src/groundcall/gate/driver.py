@@ -20,7 +20,6 @@ from groundcall.core import spans
 from groundcall.core.answers import Answer
 from groundcall.core.blocking import attempts, in_thread
 from groundcall.core.errors import UsageError
-from groundcall.core.hooks import call_with
 from groundcall.core.log import log
 from groundcall.core.states import MESSAGES, Status
 from groundcall.gate import (
@@ -31,6 +30,7 @@ from groundcall.gate import (
     limits,
     lookups,
     nesting,
+    notifier,
     policy,
     provenance,
     reviews,
@@ -156,10 +156,12 @@ class Driver:
 
     async def announce(self, call: Call) -> None:
         if self.on_pending and call.status is Status.PENDING:
-            try:
-                await call_with(self.on_pending, call)
-            except Exception:
-                log.exception("on_pending raised. Call %s still waits in the ledger.", call.id)
+            await notifier.tell(self.ledger.store, self.on_pending, call.id)
+
+    async def announce_all_due(self) -> None:
+        """Tell staff of the pending calls that a crash, an outage or an edit has left them untold of."""
+        if self.on_pending:
+            await notifier.tell_all_due(self.ledger.store, self.on_pending, list(self.tools))
 
     async def _introduce(self) -> None:
         if not self._is_introduced:
@@ -259,6 +261,8 @@ class Passage:
                 found = await hooks.applies(tool, tool.confirm, self._inputs)
             case Fact.NEEDS_APPROVAL:
                 found = await hooks.applies(tool, tool.needs_approval, self._inputs)
+            case Fact.APPROVERS:
+                found = await hooks.approvers(tool, self._inputs)
             case Fact.DESCRIPTION:
                 found = await self._describe()
             case Fact.USER_AGREED:
@@ -277,11 +281,7 @@ class Passage:
         context = functools.partial(self._driver.context, self._caller, before.id)
         resolved = await lookups.resolve(tool, self._request, self._caller, context)
         now = with_arguments(tool, before, resolved, self._caller)
-        if (
-            before.fingerprint
-            and resolved.arguments is not None
-            and not identity.means_the_same(tool, before, now)
-        ):
+        if resolved.arguments is not None and not identity.is_unchanged(tool, before, now):
             return refusal(
                 Status.REJECTED, "Its arguments now mean something else. Ask for it again.", "changed"
             )
@@ -312,7 +312,9 @@ class Passage:
         if review is None and self._driver.reviewer:
             await self._store.release(self._lease)
             self._forget_what_the_locks_held()
-            call = replace(self._call, lookups=await in_thread(lambda: with_records(self._resolved)))
+            call = replace(
+                self._call, lookups=await in_thread(lambda: with_records(self._resolved, self._call))
+            )
             review = await reviews.fresh(self._driver.reviewer, self._tool, call, self._caller)
         self._call = replace(self._call, review=review)
         self._facts = replace(self._facts, review=review, insists=insists)
@@ -388,7 +390,8 @@ class Passage:
         if self._facts.resumed:
             return self._call if self._by_worker else earlier
         await self._store.join(self._lease, self._conversation, self._call, earlier)
-        if earlier.fingerprint != self._call.fingerprint and earlier.status is Status.PENDING:
+        is_reworded = earlier.fingerprint != self._call.fingerprint and not earlier.edit_of
+        if is_reworded and earlier.status is Status.PENDING:
             advice = "It keeps the wording that it was first asked with; to change that, withdraw it."
             return replace(earlier, message=f"{earlier.message} {advice}")
         return earlier
@@ -431,25 +434,26 @@ class Passage:
         return call
 
     async def _queue(self, queue: Queue) -> Call:
-        fields: dict[str, Any] = {"message": MESSAGES[queue.status], "totals": all_totals(self._facts.totals)}
+        fields: dict[str, Any] = {
+            "message": MESSAGES[queue.status],
+            "totals": all_totals(self._facts.totals),
+            "approvers": queue.approvers,
+            "repeat_of": queue.repeat_of or self._call.repeat_of,
+            "lookups": await in_thread(lambda: with_records(self._resolved, self._call)),
+        }
         if self._facts.resumed:
-            return await self._change_approved(Change(queue.status, fields))
-        call = replace(
-            self._as_open(),
-            status=queue.status,
-            expires_at=self._call.created_at + self._tool.expires,
-            repeat_of=queue.repeat_of,
-            lookups=await in_thread(lambda: with_records(self._resolved)),
-            **fields,
-        )
+            fields |= {} if queue.keeps_votes else {"votes": ()}
+            return await self._change_approved(Change(queue.status, fields, _why_asked_again(queue)))
+        expires_at = self._call.created_at + self._tool.expires
+        call = replace(self._as_open(), status=queue.status, expires_at=expires_at, **fields)
         await reviews.forget(self._conversation, call)
-        await self._store.queue(self._lease, self._conversation, call)
+        await self._store.queue(self._lease, self._conversation, call, self._tool.parameters)
         await keep_for_approver(self._caller, call)
         await self._driver.announce(call)
         return call
 
     async def _change_approved(self, change: Change) -> Call:
-        changed = await self._store.change_approved(self._lease, self._call.id, change)
+        changed = await self._store.change_approved(self._lease, self._call, change)
         if changed is None:
             return await self._driver.unmoved(self._call, by_worker=self._by_worker)
         await self._driver.announce(changed)
@@ -482,6 +486,12 @@ class Passage:
             declared_version=self._tool.declared_version,
             needs_deps=self._caller.deps is not None,
         )
+
+
+def _why_asked_again(queue: Queue) -> str:
+    if queue.repeat_of:
+        return "it repeats an earlier call"
+    return "it needs more approvers" if queue.keeps_votes else "it now needs approval"
 
 
 async def keep_for_approver(caller: Caller, call: Call) -> None:

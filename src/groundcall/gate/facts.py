@@ -79,6 +79,7 @@ class Finding(msgspec.Struct, frozen=True):
     error: str | None = None
     """The type of the exception, if one stood in for the answer."""
     cause: Cause | None = None
+    count: int = 0
 
     @property
     def is_fault(self) -> bool:
@@ -128,6 +129,8 @@ class Resumed(msgspec.Struct, frozen=True, kw_only=True):
 
     by_worker: bool = False
     lacks_deps: bool = False
+    is_new_edit: bool = False
+    """An approver changed its arguments, and it has not been judged since."""
     deploy: Deploy = Deploy.SAME
     has_other_version: bool = False
     """The tool's `version=` is not the call's."""
@@ -182,6 +185,8 @@ class Facts(msgspec.Struct, frozen=True, kw_only=True):
     """Whether its `confirm` asks for the user."""
     needs_approval: Finding | None = None
     """Whether its `needs_approval` asks for staff."""
+    approvers: Finding | None = None
+    """How many people have to approve it, if any have to."""
     user_agreed: Answer | None = None
     """To this very call, as it was shown to them."""
     user_wants_repeat: Answer | None = None
@@ -193,5 +198,13 @@ class Facts(msgspec.Struct, frozen=True, kw_only=True):
     """A call in its way that `reconcile` could not settle."""
 
 
-UNDER_THE_LOCKS = ("past", "totals", "arguments_under_lock", "check", "confirm", "needs_approval")
+UNDER_THE_LOCKS = (
+    "past",
+    "totals",
+    "arguments_under_lock",
+    "check",
+    "confirm",
+    "needs_approval",
+    "approvers",
+)
 """The facts that hold only under the locks, and are gathered again if those are let go."""

@@ -48,7 +48,7 @@ class Gate:
 
     `routed` tools are for the application alone: no model is offered them or can name them.
     A model is sent at most `max_result` characters of a result; the ledger keeps the rest.
-    `on_pending(call)` is told when a call starts to wait for approval.
+    `on_pending(call)` is told when a call starts to wait for approval, and by a worker again if that fails.
     `reader` is a model that reads a user's reply where the rules cannot tell whether it is a yes.
     `review` gives each write a second opinion. `phrases` is what users read, in your words or language.
     `model` and `prompt_version` label the lookups, so that an alert can say what changed.
@@ -177,6 +177,7 @@ class Gate:
         """Resume every unknown and approved call to these tools, oldest first. Returns those that it moved.
 
         `only` is asked just before each call is resumed, and `on_call` is told of each as soon as it moves.
+        It also tells `on_pending` of the calls that it has not been told of yet.
         """
         moved = []
         async for call in self._ready():
@@ -186,6 +187,7 @@ class Gate:
                     moved.append(now)
                     if on_call:
                         on_call(now)
+        await self.driver.announce_all_due()
         return moved
 
     async def _ready(self) -> AsyncIterator[Call]:
@@ -240,10 +242,10 @@ class Gate:
         run = replace(run, usage=sum((call.usage for call in found), caller.take_spent()))
         run = await honesty.screen(run, self.driver.tools, caller, self.phrases)
         run = verdict.conclude(run, wording, self.phrases)
-        if opened.state.questions:
-            shown = {notice.call for notice in run.notices if notice.asks}
-            await opened.aupdate(lambda state: questions.show_only(state, shown))
-        return run
+        if not (run.calls or run.notices or opened.state.questions):
+            return run  # The gate had no part in this turn, so it keeps nothing of it.
+        shown = {notice.call for notice in run.notices if notice.asks}
+        return await opened.keep_verdict(run, lambda state: questions.show_only(state, shown))
 
     async def alookups(
         self, name: str, arguments: Any, *, scope: Mapping[str, Any] | None = None, deps: Any = None

@@ -20,7 +20,11 @@ from groundcall.tools.tool import Tool
 Inputs = Callable[[], dict[str, Any]]
 
 _NOT_ALLOWED = "A business rule does not allow it."
-_EXPECTED = {"check": "None or True, or else False or the reason", "describe": "a sentence"}
+_EXPECTED = {
+    "check": "None or True, or else False or the reason",
+    "describe": "a sentence",
+    "approvers": "a number from 1 up",
+}
 
 
 def inputs(tool: Tool[..., Any], resolved: Resolved, ctx: Context) -> dict[str, Any]:
@@ -51,6 +55,13 @@ async def applies(tool: Tool[..., Any], rule: Rule, given: Inputs) -> Finding:
 async def description(tool: Tool[..., Any], given: Inputs) -> Finding:
     """A yes whose message is the sentence. Nobody can agree to a call that cannot be put in words."""
     return await _ask(tool, tool.describe, given, _read_sentence) if tool.describe else YES
+
+
+async def approvers(tool: Tool[..., Any], given: Inputs) -> Finding:
+    """A yes whose `count` is how many people have to approve."""
+    if isinstance(tool.approvers, int):
+        return Finding(Answer.YES, count=tool.approvers)
+    return await _ask(tool, tool.approvers, given, _read_count)
 
 
 def is_true(value: Any) -> bool:
@@ -94,6 +105,10 @@ def _read_check(value: Any) -> Finding | None:
 def _read_sentence(value: Any) -> Finding | None:
     sentence = " ".join(value.split()) if isinstance(value, str) else ""
     return Finding(Answer.YES, message=storable(sentence[:MAX_MESSAGE])) if sentence else None
+
+
+def _read_count(value: Any) -> Finding | None:
+    return Finding(Answer.YES, count=value) if type(value) is int and value > 0 else None
 
 
 def _read_condition(value: Any) -> Finding | None:

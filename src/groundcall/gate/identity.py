@@ -16,7 +16,7 @@ from groundcall.grounding.source import Mentioned, Source
 from groundcall.ledger import tags
 from groundcall.ledger.records import Call, Lookup
 from groundcall.tools.canonical import comparable
-from groundcall.tools.names import names_party, names_prose
+from groundcall.tools.names import names_choice, names_prose
 from groundcall.tools.outline import Place
 from groundcall.tools.tool import Tool
 
@@ -69,6 +69,13 @@ def principal(tool: Tool[..., Any], lookups: Collection[Lookup]) -> list[Lookup]
     return records or values or words
 
 
+def is_unchanged(tool: Tool[..., Any], before: Call, now: Call) -> bool:
+    """Whether resolving a call has left it what it was. One that is new has nothing to differ from."""
+    if before.fingerprint:
+        return means_the_same(tool, before, now)
+    return not before.edit_of or _keeps_the_unedited(tool, before, now)
+
+
 def means_the_same(tool: Tool[..., Any], before: Call, now: Call) -> bool:
     """Whether a call that was resolved again is still the one that was judged or approved.
 
@@ -77,8 +84,25 @@ def means_the_same(tool: Tool[..., Any], before: Call, now: Call) -> bool:
     if _found(before) != _found(now):
         return False
     root, spellings = tool.outline.root, _spellings(now)
-    was, is_now = (comparable(root.without_defaults(call.arguments), spellings) for call in (before, now))
+    # One that nobody passed and that the tool no longer has was no part of it.
+    passed = {
+        name: value
+        for name, value in before.arguments.items()
+        if name in now.arguments or name in (before.supplied or before.arguments)
+    }
+    was, is_now = (comparable(root.without_defaults(each), spellings) for each in (passed, now.arguments))
     return bool(was == is_now)
+
+
+def _keeps_the_unedited(tool: Tool[..., Any], edit: Call, now: Call) -> bool:
+    """The same for an approver's edit, whose changed arguments are being resolved for the first time."""
+
+    def unedited(call: Call) -> Call:
+        arguments = {name: value for name, value in call.arguments.items() if name not in edit.edited}
+        lookups = tuple(lookup for lookup in call.lookups if lookup.parameter not in edit.edited)
+        return replace(call, arguments=arguments, lookups=lookups)
+
+    return means_the_same(tool, unedited(edit), unedited(now))
 
 
 def _found(call: Call) -> list[tuple[str, str]]:
@@ -126,9 +150,9 @@ def _without_free_text(place: Place, value: Any, identifiers: Collection[str | N
 
 
 def _is_free_text(name: str, place: Place, value: Any, identifiers: Collection[str | None]) -> bool:
-    """A string that nothing narrows. Not a payee's name, nor a code such as `KB-01` unless it is a note."""
+    """A string that nothing narrows. Unless it is a note, not a payee, a currency or a code like `KB-01`."""
     if isinstance(value, list) and names_prose(name):
         return all(_is_free_text(name, place.item(), each, identifiers) for each in value)
     if not isinstance(value, str) or not place.takes_any_text or value in identifiers:
         return False
-    return names_prose(name) or not (names_party(name) or _CODE.fullmatch(value[:200]))
+    return names_prose(name) or not (names_choice(name) or _CODE.fullmatch(value[:200]))

@@ -51,7 +51,8 @@ def notice(call: Call, phrases: Phrases = ENGLISH) -> Notice:
 def outcome(call: Call, phrases: Phrases = ENGLISH) -> str:
     """What became of it, with no question."""
     template = getattr(phrases, _PHRASE_OF.get(call.status, "not_done"))
-    return _fill(template, action=describe(call, phrases), reason=_reason(call, phrases))
+    text = _fill(template, action=describe(call, phrases), reason=_reason(call, phrases))
+    return f"{phrases.edited} {text}" if call.edit_of else text
 
 
 def question(call: Call, phrases: Phrases = ENGLISH) -> str:

@@ -26,6 +26,8 @@ class Phrases:
     queued: str = "Not done yet: {action}. It will be carried out shortly."
     running: str = "In progress: {action}."
     unknown: str = "We cannot tell yet whether this went through: {action}. Someone will check."
+    edited: str = "Our staff changed the request."
+    """Stands before any of those, if an approver did."""
 
     # Reasons
 

@@ -36,6 +36,7 @@ class Fact(Enum):
     CHECK = "check"
     CONFIRM = "confirm"
     NEEDS_APPROVAL = "needs_approval"
+    APPROVERS = "approvers"
     DESCRIPTION = "description"
     USER_AGREED = "user_agreed"
     USER_WANTS_REPEAT = "user_wants_repeat"
@@ -104,6 +105,9 @@ class Queue:
 
     status: Status
     repeat_of: str | None = None
+    approvers: int = 1
+    keeps_votes: bool = False
+    """Of a call that goes back to staff: it only needs more of them."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -167,6 +171,11 @@ def it_is_not_there_already(facts: Facts) -> Decision | None:
         return Join(facts.past.became)
     for earlier in facts.past.latest:
         if earlier.call and _still_stands(facts, facts.past, earlier, earlier.call.status):
+            if facts.resumed:
+                message = (
+                    f"An identical call, {earlier.id}, is {earlier.call.status}, so this edit was not made."
+                )
+                return Refuse(Status.REJECTED, message, cause="blocked")
             return Join(earlier.call)
     return None
 
@@ -238,7 +247,7 @@ def checks_allow_it(facts: Facts) -> Decision | None:
 def reviewer_allows_it(facts: Facts) -> Decision | None:
     """8. An objection goes back to the model once. If it insists, or with no opinion, staff are asked."""
     if facts.resumed:
-        return None
+        return _require_description(facts) if facts.resumed.is_new_edit else None
     if decision := _require_description(facts):
         return decision
     if not (facts.has_reviewer and facts.tool.is_write):
@@ -276,19 +285,16 @@ def user_has_agreed(facts: Facts) -> Decision | None:
 
 def staff_have_agreed(facts: Facts) -> Decision | None:
     """10. A call that was only queued is asked about again, since others may have run meanwhile."""
-    if facts.past and facts.past.is_approved:
-        return None
-    started = facts.past.last_started if facts.past else None
-    if started and facts.tool.is_irreversible and started.age < REPEAT_WINDOW:
-        return Queue(Status.PENDING, repeat_of=started.id)
-    if facts.review and facts.review.answer is not Answer.YES:
-        return Queue(Status.PENDING)
+    if repeated := _needs_approval_as_repeat(facts):
+        return _require_staff(facts, repeat_of=repeated.id)
+    if (facts.past and facts.past.approvals) or (facts.review and facts.review.answer is not Answer.YES):
+        return _require_staff(facts)
     if facts.needs_approval is None:
         return Gather(Fact.NEEDS_APPROVAL)
     if facts.needs_approval.answer is Answer.UNCLEAR:
         return _stop(facts, facts.needs_approval)
     if facts.needs_approval.answer is Answer.YES or any(t.is_over for t in facts.totals.needs_approval):
-        return Queue(Status.PENDING)
+        return _require_staff(facts)
     return Queue(Status.APPROVED) if facts.tool.is_worker_only and not facts.resumed else None
 
 
@@ -314,7 +320,14 @@ def _require_arguments(facts: Facts, finding: Finding | None, fact: Fact) -> Dec
         return None
     no_longer_fit = finding.status in (Status.INVALID, Status.REJECTED) and not finding.is_fault
     if facts.resumed and facts.resumed.deploy is not Deploy.SAME and no_longer_fit:
-        return _changed_tool(facts.resumed, "The tool has changed, and these arguments no longer fit it.")
+        detail = (
+            finding.message.partition(". ")[0]
+            if finding.status is Status.INVALID
+            else "They would mean something else"
+        )
+        return _changed_tool(
+            facts.resumed, f"The tool has changed, and its arguments no longer fit. {detail}."
+        )
     return _stop(facts, finding)
 
 
@@ -337,6 +350,25 @@ def _require_user(facts: Facts, hold: Hold) -> Decision | None:
     return None if facts.user_agreed is Answer.YES else hold
 
 
+def _needs_approval_as_repeat(facts: Facts) -> Earlier | None:
+    """Whoever edited a call has not seen that it now repeats another, so they are asked again."""
+    past = facts.past or Past()
+    if past.last_started and facts.tool.is_irreversible and past.last_started.age < REPEAT_WINDOW:
+        return past.last_started
+    return past.receipt if facts.resumed and facts.tool.is_write and not facts.tool.is_repeatable else None
+
+
+def _require_staff(facts: Facts, *, repeat_of: str | None = None) -> Decision | None:
+    if facts.approvers is None:
+        return Gather(Fact.APPROVERS)
+    if facts.approvers.answer is not Answer.YES:
+        return _stop(facts, facts.approvers)
+    approvals = facts.past.approvals if facts.past and not repeat_of else 0
+    if approvals >= facts.approvers.count:
+        return None
+    return Queue(Status.PENDING, repeat_of, approvers=facts.approvers.count, keeps_votes=approvals > 0)
+
+
 def _stop(facts: Facts, finding: Finding) -> Decision:
     if facts.resumed and finding.is_fault:
         return Leave(finding.message)  # An outage is no reason to lose an approval.
@@ -351,10 +383,12 @@ def _changed_tool(resumed: Resumed, why: str) -> Decision:
 
 
 def _still_stands(facts: Facts, past: Past, earlier: Earlier, status: Status) -> bool:
-    if status is Status.OK:
-        # It was made while this one waited for the lock, so the two were asked for at once.
-        return facts.first_saw is not None and earlier.id not in facts.first_saw
-    if status is Status.DENIED:
-        # A denial stands until the user speaks again, or for a day where that cannot be seen.
-        return past.is_denied_in_turn if facts.sees_history else earlier.age < REPEAT_WINDOW
-    return status in OPEN
+    if status in OPEN:
+        return True
+    if facts.resumed:
+        return False
+    if status is Status.DENIED or earlier.was_edited:
+        # Staff's word stands until the user speaks again, or for a day where that cannot be seen.
+        return past.is_decided_in_turn if facts.sees_history else earlier.age < REPEAT_WINDOW
+    # It was made while this one waited for the lock, so the two were asked for at once.
+    return status is Status.OK and facts.first_saw is not None and earlier.id not in facts.first_saw

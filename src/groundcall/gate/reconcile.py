@@ -10,8 +10,9 @@ from groundcall.core.states import Status
 from groundcall.gate import hooks, identity, lookups
 from groundcall.gate.execution import result_fields
 from groundcall.gate.facts import YES, Caller, Request, Resolved
+from groundcall.ledger.decisions import DID_NOT_HAPPEN
 from groundcall.ledger.records import Call
-from groundcall.ledger.store import DID_NOT_HAPPEN, Change, Store
+from groundcall.ledger.store import Change, Store
 from groundcall.tools.tool import Tool
 
 _SECOND_LOOK = 1.0

@@ -29,7 +29,12 @@ def conclude(run: Run, wording: Wording | None = None, phrases: Phrases = ENGLIS
     if run.stop and not (run.stop == "unmet" and is_explained):
         reason = run.reason if run.stop == "invalid_input" else run.explanation
         found.append(Notice(getattr(phrases, run.stop).format(reason=reason).strip(), run.stop))
-    found = [*run.corrections, *found]
+    # The model may speak of the call that it asked for, and not of what staff made of it.
+    found = [
+        *(notices.notice(call, phrases) for call in run.receipts if call.edit_of),
+        *run.corrections,
+        *found,
+    ]
     if not run.model_text or any(notice.replaces_text for notice in found):
         found = [*(notices.notice(receipt, phrases) for receipt in run.receipts), *found]
     # Questions come last, since the user's next message is read as the answer to them.

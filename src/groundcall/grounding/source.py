@@ -137,6 +137,11 @@ class Source(Grounding, Generic[R]):
             raise DeclarationError(f"Source '{name}': unique_within names keys of the scope, as text.")
         self._table: ScopedTable | None = None
 
+    @property
+    def naming(self) -> str:
+        """Changes with whatever in its declaration the names of its records in the ledger depend on."""
+        return " ".join([self.name, *sorted(self._unique_within)])
+
     async def prepare(self) -> None:
         """Learn what `owner` needs to know. A lookup does that by itself."""
         if self._table:

@@ -12,7 +12,7 @@ import sqlalchemy as sa
 from groundcall.core.errors import DecisionError, UsageError
 from groundcall.core.jsontext import storable
 from groundcall.core.states import MOVES, OPEN, WAITING, Status
-from groundcall.ledger import rates, tables, totals
+from groundcall.ledger import facets, outbox, rates, tables, totals
 from groundcall.ledger.database import Statement, Transaction
 from groundcall.ledger.records import Call, Lookup, Move
 
@@ -51,7 +51,17 @@ _TAGGED = Statement(
 _OLDEST_TAGS = Statement(
     lambda _: sa.select(_tags.c.id, _tags.c.call).where(_with_name).order_by(_tags.c.id).limit(_most)
 )
+_ANY_OF_TOOL = Statement(lambda _: sa.select(_calls.c.id).where(_calls.c.tool == _named("tool")).limit(1))
 _TAGS_OF = Statement(lambda _: sa.select(_tags.c.name).where(_tags.c.call == _named("call")))
+
+_SETBACKS = {
+    Status.INVALID,
+    Status.UNRESOLVED,
+    Status.AMBIGUOUS,
+    Status.REJECTED,
+    Status.EXPIRED,
+    Status.FAILED,
+}
 
 # JSON has no such types, and a running total needs its amounts back as Decimals.
 _TYPES: dict[str, type] = {kind.__name__: kind for kind in (Decimal, datetime, date, time, UUID)}
@@ -98,7 +108,10 @@ def insert(transaction: Transaction, new: Sequence[Call]) -> None:
     for call in new:
         where = {"conversation": call.conversation, "tool": storable(call.tool)}
         rows.append({"id": call.id, "turn": call.turn, "run": call.run, **where, **_columns(call)})
-        for lookup in call.lookups:
+        if call.status is Status.PENDING:
+            outbox.add(transaction, call)
+        # An edit's lookups are those of the call that it replaces, and were counted with that.
+        for lookup in () if call.edit_of else call.lookups:
             # Only what was looked up can drift.
             if lookup.outcome in ("resolved", "unresolved", "ambiguous"):
                 lookups.append({**where, **_lookup_columns(call, lookup)})
@@ -106,7 +119,8 @@ def insert(transaction: Transaction, new: Sequence[Call]) -> None:
     for call in new:
         tag(transaction, call.id, call.request)
     transaction.execute_many(_INSERT_LOOKUP, lookups)
-    rates.count(transaction, new)
+    facets.add(transaction, {row for call in new for row in facets.of_call(call)})
+    rates.count(transaction, [call for call in new if not call.edit_of])
 
 
 def _lookup_columns(call: Call, lookup: Lookup) -> dict[str, Any]:
@@ -163,6 +177,10 @@ def _newest(transaction: Transaction, name: str, most: int) -> list[tuple[str, C
     return [(call_id, decode(body) if body else None) for call_id, body in rows]
 
 
+def has_any(transaction: Transaction, tool: str) -> bool:
+    return bool(transaction.rows(_ANY_OF_TOOL, tool=storable(tool)))
+
+
 def find(transaction: Transaction, call_id: str, *, to_change: bool = False) -> Call | None:
     rows = transaction.rows(_SELECT_TO_CHANGE if to_change else _SELECT, call=storable(call_id))
     return decode(rows[0][0]) if rows else None
@@ -184,6 +202,7 @@ def move(
     *,
     by: str | None = None,
     reason: str = "",
+    note: str = "",
     **changes: Any,
 ) -> Call:
     """The only way that a stored call's status changes. `call` was read here with `to_change`."""
@@ -193,14 +212,33 @@ def move(
     # The raw arguments can hold secrets, and only an open call needs them.
     ending = {} if status in OPEN else {"ended_at": now, "supplied": None}
     changes = {"message": "", "cause": None, "obstacle": "", "blocked_by": None, **ending, **changes}
-    moves = (*call.moves, Move(status, now, by, reason))
+    moves = (*call.moves, Move(status, now, by, reason, note))
     moved = msgspec.structs.replace(call, status=status, moves=moves, **changes)
     amend(transaction, moved)
-    if status in totals.COUNTED and call.status not in totals.COUNTED:
-        totals.count(transaction, moved)
-    elif call.status in totals.COUNTED and status not in totals.COUNTED:
-        totals.uncount(transaction, moved)
+    _keep_in_step(transaction, call, moved)
     return moved
+
+
+def _keep_in_step(transaction: Transaction, before: Call, call: Call) -> None:
+    """What else in the ledger follows from a call's status."""
+    if call.status in totals.COUNTED and before.status not in totals.COUNTED:
+        totals.count(transaction, call)
+    elif before.status in totals.COUNTED and call.status not in totals.COUNTED:
+        totals.uncount(transaction, call)
+    if call.status is Status.PENDING:
+        outbox.add(transaction, call)
+    elif before.status is Status.PENDING:
+        outbox.remove(transaction, call.id)
+    # Whoever approved a call takes it for done, so an end that no person chose needs looking at.
+    if (
+        call.expires_at
+        and call.status in _SETBACKS
+        and before.status is not Status.PENDING
+        and not call.is_settled
+    ):
+        facets.add(transaction, [(facets.SETBACK, call.id)])
+    elif before.obstacle or before.status is Status.FAILED:
+        facets.remove(transaction, [(facets.SETBACK, call.id)])
 
 
 def amend(transaction: Transaction, call: Call) -> None:

@@ -9,12 +9,13 @@ import msgspec
 import sqlalchemy as sa
 
 from groundcall.core.errors import ScopeError, UsageError
+from groundcall.core.ids import new_id
 from groundcall.core.jsontext import JsonObject, digest, dumps, loads, storable
 from groundcall.core.messages import Message
 from groundcall.core.states import WAITING
-from groundcall.ledger import calls, leases, runs, tables, tags
+from groundcall.ledger import calls, facets, leases, runs, tables, tags
 from groundcall.ledger.database import Database, Job, Statement, Transaction
-from groundcall.ledger.records import Call, ConversationState
+from groundcall.ledger.records import Call, ConversationState, Delivery, Run
 
 T = TypeVar("T")
 
@@ -132,6 +133,27 @@ class Conversation:
         """Those since the user last spoke, as they stand now."""
         return await self.database.awrite(lambda t: runs.calls_of_turn(t, self.id, self.state.turn))
 
+    async def keep_verdict(self, verdict: Run, change: Callable[[ConversationState], None]) -> Run:
+        """Store a gate's verdict on this turn, in place of any earlier one on it. It gets an id."""
+        turn = self.state.turn
+
+        def identify(state: ConversationState) -> str:
+            change(state)
+            if state.verdict is None or state.verdict[0] != turn:
+                state.verdict = (turn, new_id("run", verdict.created_at))
+            return state.verdict[1]
+
+        def keep(transaction: Transaction) -> Run:
+            _, run_id = self.change(transaction, identify)
+            delivered = (Delivery(verdict.text, verdict.created_at),) if verdict.text else ()
+            run = msgspec.structs.replace(verdict, id=run_id, verdict_on_turn=turn, delivered=delivered)
+            if not runs.insert(transaction, run, None):
+                runs.update(transaction, run)
+            facets.add(transaction, {(name, run_id) for name in facets.of_verdict(run, self.scope)})
+            return run
+
+        return await self.database.awrite(keep)
+
     async def latest_writes(self, tools: Collection[str]) -> list[Call]:
         """Its calls to these tools in any turn, and those that it shares with others, oldest first."""
         columns = tables.calls.c
@@ -173,9 +195,13 @@ class Conversation:
             if transaction.execute(
                 _CREATE, id=self.id, updated_at=transaction.now, body=_encode(state).decode()
             ):
+                facets.add(transaction, facets.of_conversation(self.id, {**state.scope, **state.bound}))
                 return state, result
         state = _decode_state(rows[0][0])
+        bound = state.bound
         result = change(state)
+        if state.bound != bound:
+            facets.add(transaction, facets.of_conversation(self.id, state.bound))
         transaction.execute(
             _UPDATE, conversation=self.id, updated_at=transaction.now, body=_encode(state).decode()
         )
@@ -214,9 +240,9 @@ class Conversation:
 
         def keep(transaction: Transaction) -> None:
             self.change(transaction, extend)
+            position = self._mirror(transaction, messages)
             if tags.awaited(self.id) not in calls.tags_of(transaction, call.id):
-                calls.tag(transaction, call.id, [tags.awaited(self.id)])
-            self._mirror(transaction, messages)
+                calls.tag(transaction, call.id, [tags.awaited(self.id), tags.asked_at(self.id, position)])
 
         await self.database.awrite(keep)
 
@@ -229,17 +255,19 @@ class Conversation:
         else:
             self.change(transaction, lambda state: setattr(state, "mirrored_until", 0.0))
 
-    def _mirror(self, transaction: Transaction, messages: Sequence[Message]) -> None:
-        """Copy what is new in a history that may have been trimmed."""
+    def _mirror(self, transaction: Transaction, messages: Sequence[Message]) -> int:
+        """Copy what is new in a history that may have been trimmed. Returns how many are then stored."""
         stored = history(transaction, self.id)
         known = len(stored) if list(messages[: len(stored)]) == stored else 0
         if stored and not known:
             known = next((n for n in range(len(messages), 0, -1) if messages[n - 1] == stored[-1]), 0)
         transaction.execute_many(_APPEND, self._rows(messages[known:], len(stored)))
+        return len(stored) + len(messages) - known
 
     def _rows(self, messages: Sequence[Message], start: int) -> list[dict[str, Any]]:
+        shared = {"conversation": self.id, "run": self.run, "at": self.database.clock()}
         return [
-            {"conversation": self.id, "run": self.run, "position": n, "body": _encode(message).decode()}
+            {**shared, "position": n, "body": _encode(message).decode()}
             for n, message in enumerate(messages, start)
         ]
 

@@ -1,12 +1,14 @@
 """Telling the ledger of a new `Limit`. The calls that were made before it was declared count too."""
 
+from collections.abc import Callable
+
 import msgspec
 import sqlalchemy as sa
 
 from groundcall.core.jsontext import digest
 from groundcall.ledger import calls, tables, totals
 from groundcall.ledger.database import Database, Statement, Transaction
-from groundcall.ledger.records import Counter
+from groundcall.ledger.records import Call, Counter
 
 _BATCH = 500
 _counters, _calls, _named = tables.counters.c, tables.calls.c, sa.bindparam
@@ -27,31 +29,38 @@ _NEXT_CALLS = Statement(
 )
 
 
-def declare(database: Database, tool: str, counter: Counter) -> None:
-    """Returns once every earlier call is counted. Any number of processes may do this at once."""
-    body = msgspec.json.encode(counter).decode()
-    counter_id = digest(body)
-    this = {"of_tool": tool, "counter": counter_id}
+def is_ready(transaction: Transaction, tool: str, counter: Counter) -> bool:
+    return _progress(transaction, tool, counter) == [None]
 
-    def progress(transaction: Transaction) -> list[str | None]:
-        return [counted_to for (counted_to,) in transaction.rows(_PROGRESS, **this)]
+
+def declare(database: Database, tool: str, counter: Counter, identify: Callable[[Call], Call]) -> None:
+    """Returns once every earlier call is counted. Any number of processes may do this at once."""
+    body, counter_id = _body(counter), digest(_body(counter))
+    this = {"of_tool": tool, "counter": counter_id}
 
     def count_some(transaction: Transaction) -> bool:
         transaction.exclude_others()
-        (after,) = progress(transaction)
+        (after,) = _progress(transaction, tool, counter)
         if after is None:
             return False
         page = [calls.decode(body) for (body,) in transaction.rows(_NEXT_CALLS, tool=tool, after=after)]
         for call in page:
             if call.status in totals.COUNTED:
-                totals.count(transaction, call, [counter])
+                totals.count(transaction, identify(call), [counter])
         has_more = len(page) == _BATCH
         transaction.execute(_ADVANCE, **this, counted_to=page[-1].id if has_more else None)
         return has_more
 
-    if database.read(progress) == [None]:
-        return
     # Committed first, so that a call which starts while the earlier ones are counted counts itself.
     database.write(lambda t: t.execute(_ADD, tool=tool, id=counter_id, body=body, counted_to=""))
     while database.write(count_some):
         pass
+
+
+def _progress(transaction: Transaction, tool: str, counter: Counter) -> list[str | None]:
+    rows = transaction.rows(_PROGRESS, of_tool=tool, counter=digest(_body(counter)))
+    return [counted_to for (counted_to,) in rows]
+
+
+def _body(counter: Counter) -> str:
+    return msgspec.json.encode(counter).decode()

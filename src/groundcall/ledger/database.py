@@ -18,6 +18,7 @@ import sqlalchemy as sa
 
 from groundcall.core.blocking import uninterrupted
 from groundcall.core.errors import LedgerError
+from groundcall.core.log import log
 from groundcall.ledger.address import Address, parse_address
 from groundcall.ledger.postgres import Postgres
 from groundcall.ledger.sqlite import Sqlite
@@ -190,6 +191,20 @@ class Database:
         if isinstance(self._backend, Sqlite):
             return self._backend.begin(self._turn, writes=writes, durable=durable)
         return self._backend.begin(durable=durable)
+
+    def scrub(self, *, thoroughly: bool) -> bool:
+        """Get what was deleted out of a SQLite database's files. False if a reader was in the way.
+
+        PostgreSQL does that in its own time, by autovacuum and by reusing its log.
+        """
+        if not isinstance(self._backend, Sqlite) or self.in_memory:
+            return True
+        try:
+            with self._turn:
+                return self._backend.scrub(thoroughly=thoroughly)
+        except self._errors as error:
+            log.warning("Deleted data may still be in the ledger's files. %s", self._failure(error))
+            return False
 
     def close(self) -> None:
         """Drop the connections. The next transaction opens new ones."""

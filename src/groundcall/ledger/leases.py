@@ -108,7 +108,7 @@ class Lease:
     def fence(self, transaction: Transaction, count: int, call: str | None = None) -> None:
         """Refuse to commit unless all `count` locks are still held, and tie them to a call."""
         until = transaction.now + self.keeper.seconds
-        if transaction.execute(_ATTACH, whose=self.holder, call=call, until=until) != count:
+        if transaction.execute(_ATTACH, whose=self.holder, call=call, until=until) < count:
             raise taken_over()
 
     def is_stale(self, fenced_at: float) -> bool:
@@ -195,6 +195,13 @@ def replace_locks(transaction: Transaction, call: Call) -> None:
     if lock := lock_of(transaction, call):
         release(transaction, lock.holder)
         for name in call.locks:
+            transaction.execute(_TAKE, **{**dataclasses.asdict(lock), "name": name})
+
+
+def add_locks(transaction: Transaction, call: Call, names: Iterable[str]) -> None:
+    """Make a running or unknown call block these records too."""
+    if lock := lock_of(transaction, call):
+        for name in sorted(names):
             transaction.execute(_TAKE, **{**dataclasses.asdict(lock), "name": name})
 
 

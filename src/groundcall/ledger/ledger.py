@@ -2,24 +2,29 @@
 
 import os
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from datetime import datetime, timedelta
-from typing import Any
+from typing import Any, Unpack
 
 from groundcall.core.blocking import threaded
 from groundcall.core.errors import UsageError
 from groundcall.core.jsontext import dumps, storable
 from groundcall.core.messages import Message
-from groundcall.core.states import MESSAGES, Status
-from groundcall.ledger import calls, leases, rates, retention, runs, tables
+from groundcall.core.states import Status
+from groundcall.ledger import calls, decisions, erasure, leases, rates, retention, runs, tables
 from groundcall.ledger.alerts import AlertStore
+from groundcall.ledger.conversation import as_scope
 from groundcall.ledger.database import Address, Database, Transaction
+from groundcall.ledger.decisions import Word
+from groundcall.ledger.erasure import Erasure
 from groundcall.ledger.lookups import LookupLog
 from groundcall.ledger.migrations import is_ledger, migrate
 from groundcall.ledger.queries import PAGE, Queries
 from groundcall.ledger.records import Call, Run
 from groundcall.ledger.run_store import RunStore
-from groundcall.ledger.store import DID_NOT_HAPPEN, Change, Store
+from groundcall.ledger.search import Filters
+from groundcall.ledger.sharing import Said
+from groundcall.ledger.store import Store
 
 __all__ = ["Address", "Ledger"]
 
@@ -80,30 +85,68 @@ class Ledger:
         file = self.queries.sqlite_file
         return (file is None or file.is_file()) and is_ledger(self.database)
 
-    def approve(self, id: str, *, by: str, reason: str = "") -> Call:
-        """Record an approval. It executes nothing; `resume` or a worker does. You authenticate `by`."""
-        return self._decide(id, Status.APPROVED, by, reason, "Approved, and not done yet.")
+    def approve(
+        self,
+        id: str,
+        *,
+        by: str,
+        reason: str = "",
+        note: str = "",
+        arguments: Mapping[str, Any] | None = None,
+        seen: int | None = None,
+    ) -> Call:
+        """Record an approval. It executes nothing; `resume` or a worker does.
 
-    def deny(self, id: str, *, by: str, reason: str = "") -> Call:
-        """Refuse a call. The model and the user are told the reason."""
-        return self._decide(id, Status.DENIED, by, reason, f"{MESSAGES[Status.DENIED]} {reason}".strip())
+        The call stays `pending` until as many different people have approved as its tool asks for.
+
+        Args:
+            id: The call's.
+            by: Who approves. You authenticate them.
+            reason: Why, for the record.
+            note: For staff alone.
+            arguments: Those to change. A new call is then returned, which takes every step but the asking,
+                with this as its first approval. The first call can never run.
+            seen: How many messages of `said_since` they were shown. If the customer has written more by now,
+                `NewMessagesError` is raised and nothing is decided.
+        """
+        return self.store.vote(id, Status.APPROVED, _word(by, reason, note, seen), arguments)
+
+    def deny(self, id: str, *, by: str, reason: str = "", note: str = "", seen: int | None = None) -> Call:
+        """Refuse a call. One denial ends it. The model and the user are told `reason`, and never `note`."""
+        return self.store.vote(id, Status.DENIED, _word(by, reason, note, seen))
 
     def cancel(self, id: str, *, by: str = "user", reason: str = "") -> Call:
         """Withdraw a call that is pending, approved and not yet started, or held for the user."""
-        return self._decide(id, Status.CANCELLED, by, reason, MESSAGES[Status.CANCELLED])
+        return self.store.vote(id, Status.CANCELLED, _word(by, reason))
 
-    def _decide(self, id: str, status: Status, by: str, reason: str, message: str) -> Call:
-        return self.store.vote(id, status, by=_name(by), reason=storable(reason), message=storable(message))
+    def settle(
+        self,
+        id: str,
+        *,
+        happened: bool,
+        by: str,
+        reason: str = "",
+        result: Any = None,
+        was: str | None = None,
+    ) -> Call:
+        """Say whether an `unknown` call had its effect, which unblocks its records.
 
-    def settle(self, id: str, *, happened: bool, by: str, reason: str = "", result: Any = None) -> Call:
-        """Say whether an `unknown` call had its effect, which unblocks its records."""
+        Settling it the other way later corrects a mistake. `was` is the status that they were shown: if a
+        colleague has changed that meanwhile, `DecisionError` is raised.
+        """
         if not isinstance(happened, bool):
             raise UsageError(f"happened must be True or False, not {happened!r}.")
-        if happened:
-            outcome = Change(Status.OK, {"result_json": dumps(result)}, storable(reason))
-        else:
-            outcome = Change(Status.FAILED, DID_NOT_HAPPEN, storable(reason))
-        return self.store.settle(id, outcome, by=_name(by))
+        word, result_json = _word(by, reason), dumps(result) if happened else None
+        return self.database.write(lambda t: decisions.settle(t, id, word, result_json, was), durable=True)
+
+    def dismiss(self, id: str, *, by: str, note: str = "") -> Call:
+        """Say that an approved call which then failed or was refused has been dealt with."""
+        word = _word(by, "", note)
+        return self.database.write(lambda transaction: decisions.dismiss(transaction, id, word))
+
+    def said_since(self, id: str) -> list[Said]:
+        """What the customer has written since asking for a call, in every conversation that shares it."""
+        return self.queries.said_since(id)
 
     def call(self, id: str) -> Call:
         """The call as it stands now."""
@@ -121,16 +164,14 @@ class Ledger:
     def calls(
         self,
         *,
-        status: str | None = None,
-        conversation: str | None = None,
         limit: int = PAGE,
         after: str | None = None,
         newest_first: bool = False,
+        **filters: Unpack[Filters],
     ) -> list[Call]:
+        """Those that match every filter given, oldest first. For more, pass the last id as `after`."""
         self.catch_up()
-        return self.queries.list_calls(
-            status=status, conversation=conversation, limit=limit, after=after, newest_first=newest_first
-        )
+        return self.queries.list_calls(limit=limit, after=after, newest_first=newest_first, **filters)
 
     def run(self, id: str) -> Run:
         """The run as it last ended, with its calls as they stand now."""
@@ -139,16 +180,13 @@ class Ledger:
     def runs(
         self,
         *,
-        status: str | None = None,
-        conversation: str | None = None,
         limit: int = PAGE,
         after: str | None = None,
         newest_first: bool = False,
+        **filters: Unpack[Filters],
     ) -> list[Run]:
-        """Runs without their calls; `run` has those."""
-        return self.queries.list_runs(
-            status=status, conversation=conversation, limit=limit, after=after, newest_first=newest_first
-        )
+        """The same for runs, without their calls; `run` has those. A run matches by any call that it made."""
+        return self.queries.list_runs(limit=limit, after=after, newest_first=newest_first, **filters)
 
     def messages(self, conversation: str) -> list[Message]:
         """An agent's whole history. The gate alone keeps one only while a call waits for approval."""
@@ -196,7 +234,21 @@ class Ledger:
         total = 0
         while count := self.database.write(lambda transaction: retention.purge_batch(transaction, wanted)):
             total += count
+        if total:
+            self.database.scrub(thoroughly=False)
         return total
+
+    def erase(self, *, scope: Mapping[str, Any], by: str = "erasure") -> Erasure:
+        """Withdraw one customer's waiting calls, and delete their conversations, from the files too.
+
+        `scope` matches on the keys given. A conversation with a running or unknown call is kept and reported.
+        So that nothing is paid twice, the digests and sums that a purge keeps are kept here too.
+        """
+        wanted = as_scope(scope)
+        if not wanted or None in wanted.values():
+            raise UsageError("Say whose data to erase, as in scope={'customer_id': 'c_17'}.")
+        self.catch_up()
+        return erasure.erase(self.database, wanted, _word(by).by)
 
     def close(self) -> None:
         """Drop the connections. The ledger opens new ones if it is used again."""
@@ -216,9 +268,16 @@ class Ledger:
     aresolution_rate = threaded(resolution_rate)
     aresolution_rates = threaded(resolution_rates)
     apurge = threaded(purge)
+    aerase = threaded(erase)
+    adismiss = threaded(dismiss)
+    asaid_since = threaded(said_since)
 
 
-def _name(by: str) -> str:
+def _word(by: str, reason: str = "", note: str = "", seen: int | None = None) -> Word:
     if not isinstance(by, str) or not by.strip():
         raise UsageError("Say who decides: by= takes a name or an email address.")
-    return storable(by)
+    if not (isinstance(reason, str) and isinstance(note, str)):
+        raise UsageError("reason and note are text.")
+    if seen is not None and (not isinstance(seen, int) or isinstance(seen, bool)):
+        raise UsageError(f"seen is the number of messages that said_since gave, not {seen!r}.")
+    return Word(storable(by), storable(reason), storable(note), seen)

@@ -12,8 +12,8 @@ _BATCH = 200
 _REPLACED = (tags.OUTDATED, "same ", "record ", "value ")
 
 
-def exist(database: Database, tools: Collection[str]) -> bool:
-    return bool(database.read(lambda transaction: _oldest(transaction, tools)))
+def exist(transaction: Transaction, tool: str) -> bool:
+    return bool(calls.oldest_tags(transaction, tags.OUTDATED + tool, 1))
 
 
 def update(database: Database, tools: Collection[str], identify: Callable[[Call], Call]) -> None:

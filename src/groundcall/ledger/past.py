@@ -23,6 +23,8 @@ class Earlier(msgspec.Struct, frozen=True):
     """None if it has been purged. That leaves a trace only of a write of the last day."""
     age: float = 0.0
     """Seconds since it started, or since it ended if it never did."""
+    was_edited: bool = False
+    """An approver changed it, and `call` is what it became."""
 
 
 class Past(msgspec.Struct, frozen=True, kw_only=True):
@@ -30,8 +32,8 @@ class Past(msgspec.Struct, frozen=True, kw_only=True):
     """What this very request has become elsewhere: it was delivered twice, or two processes resumed it."""
     latest: tuple[Earlier, ...] = ()
     """The newest call under each of its fingerprints, as it stands now."""
-    is_denied_in_turn: bool = False
-    """One of those was denied, and the user has not spoken since."""
+    is_decided_in_turn: bool = False
+    """One of those was denied or edited, and the user has not spoken since."""
     last_started: Earlier | None = None
     """The newest that reached its function, in any conversation."""
     receipt: Earlier | None = None
@@ -42,8 +44,8 @@ class Past(msgspec.Struct, frozen=True, kw_only=True):
     """The running or unknown call that has one of the locks, or that a rule would have to count."""
     is_resumed_elsewhere: bool = False
     """Another process holds the locks for this very call."""
-    is_approved: bool = False
-    """A person approved it. One that was only queued for a worker has the same status."""
+    approvals: int = 0
+    """How many people approved it. One that was only queued for a worker has the same status, and none."""
     records_were_written: bool = False
     """Some write has touched its records, perhaps between this call's lookups and its locks."""
     totals: Mapping[str, Decimal | None] = {}
@@ -71,7 +73,7 @@ def redelivered(transaction: Transaction, request: Sequence[str]) -> Call | None
         raise reused_request()
     if len(answers) < len(found):
         raise purged_request()
-    return first_of(transaction, answers)
+    return newest_edit(transaction, first_of(transaction, answers))
 
 
 def first_of(transaction: Transaction, answers: Sequence[Call]) -> Call:
@@ -81,28 +83,45 @@ def first_of(transaction: Transaction, answers: Sequence[Call]) -> Call:
     return leases.current(transaction, first.id)
 
 
+def newest_edit(transaction: Transaction, call: Call) -> Call:
+    """The call itself, or the one that approvers have made of it."""
+    while call.replaced_by and (edit := leases.current_if_kept(transaction, call.replaced_by)):
+        call = edit
+    return call
+
+
 def of_new_call(transaction: Transaction, call: Call) -> Past:
     """What became of the same request, and of the calls that are one with it."""
     if became := redelivered(transaction, call.request) or _asked_before(transaction, call):
         return Past(became=became)
-    newest = [next(calls.newest_first(transaction, name), None) for name in tags.same(call)]
-    latest = tuple(_as_it_stands(transaction, *found) for found in newest if found)
-    if not latest:
-        return Past()
-    receipt = _newest(transaction, tags.same_in(call, call.conversation), lambda c: c.status is Status.OK)
-    if receipt and receipt.call and _is_superseded(transaction, call, receipt.call):
-        receipt = None
-    return Past(
-        latest=latest,
-        is_denied_in_turn=any(_is_denied_in_turn(transaction, call, earlier.call) for earlier in latest),
-        last_started=_newest(transaction, tags.same(call), lambda c: c.started_at is not None),
-        receipt=receipt,
-    )
+    return _of_identical_calls(transaction, call)
 
 
 def of_resumed_call(transaction: Transaction, call: Call) -> Past:
     now = leases.current(transaction, call.id)
-    return Past(is_approved=bool(now.approved_by)) if now.status is Status.APPROVED else Past(became=now)
+    if now.status is not Status.APPROVED:
+        return Past(became=now)
+    # An edit has no fingerprint until it is first resumed, so nothing has compared it with other calls.
+    known = Past() if now.fingerprint else _of_identical_calls(transaction, call)
+    return msgspec.structs.replace(known, approvals=len(now.votes) or int(bool(now.approved_by)))
+
+
+def _of_identical_calls(transaction: Transaction, call: Call) -> Past:
+    newest = [
+        found for name in tags.same(call) if (found := next(calls.newest_first(transaction, name), None))
+    ]
+    if not newest:
+        return Past()
+    receipt = _newest(transaction, tags.same_in(call, call.conversation), lambda c: c.status is Status.OK)
+    if receipt and receipt.call and _is_superseded(transaction, call, receipt.call):
+        receipt = None
+    latest = [_as_it_stands(transaction, *found) for found in newest]
+    return Past(
+        latest=tuple(each for each in latest if each.id != call.id),
+        is_decided_in_turn=any(_is_decided_in_turn(transaction, call, earlier) for _, earlier in newest),
+        last_started=_newest(transaction, tags.same(call), lambda c: c.started_at is not None),
+        receipt=receipt,
+    )
 
 
 def unsettled(transaction: Transaction, writes: Iterable[Call]) -> Call | None:
@@ -121,10 +140,9 @@ def _asked_before(transaction: Transaction, call: Call) -> Call | None:
 def _as_it_stands(transaction: Transaction, call_id: str, call: Call | None) -> Earlier:
     if call is None:
         return Earlier(call_id)
-    if call.status in OPEN:
-        call = leases.current(transaction, call_id)
+    call = newest_edit(transaction, leases.current(transaction, call_id) if call.status in OPEN else call)
     since = call.started_at or call.ended_at or call.created_at
-    return Earlier(call_id, call, transaction.now - since.timestamp())
+    return Earlier(call.id, call, transaction.now - since.timestamp(), was_edited=call.id != call_id)
 
 
 def _newest(transaction: Transaction, names: Iterable[str], wanted: Callable[[Call], bool]) -> Earlier | None:
@@ -138,8 +156,8 @@ def _newest(transaction: Transaction, names: Iterable[str], wanted: Callable[[Ca
     return min(found, key=lambda earlier: earlier.age, default=None)
 
 
-def _is_denied_in_turn(transaction: Transaction, call: Call, earlier: Call | None) -> bool:
-    if earlier is None or earlier.status is not Status.DENIED:
+def _is_decided_in_turn(transaction: Transaction, call: Call, earlier: Call | None) -> bool:
+    if earlier is None or not (earlier.status is Status.DENIED or earlier.replaced_by):
         return False
     if (earlier.conversation, earlier.turn) == (call.conversation, call.turn):
         return True

@@ -5,26 +5,29 @@ is stored: `Ledger.catch_up` first expires those that are overdue.
 """
 
 import contextlib
+import functools
 import time
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from datetime import datetime
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple, Self, Unpack
 
 import msgspec
 import sqlalchemy as sa
 
-from groundcall.core.errors import UsageError
 from groundcall.core.jsontext import JsonObject, loads, storable
 from groundcall.core.messages import Message
 from groundcall.core.states import OPEN, Status
-from groundcall.ledger import calls, runs, tables
+from groundcall.ledger import calls, definitions, facets, outbox, runs, search, sharing, tables
 from groundcall.ledger.conversation import history
 from groundcall.ledger.database import Address, Database, Transaction
 from groundcall.ledger.records import Call, Run
+from groundcall.ledger.search import Filters
+from groundcall.ledger.sharing import Said
 
 PAGE = 1000
 """How many rows a list holds, unless it is asked for another number."""
-_MOST_RECORDS = 50
+_MOST_RECORDS, _MOST_SCOPE_KEYS = 50, 50
 
 _calls, _conversations, _messages = tables.calls.c, tables.conversations.c, tables.messages.c
 _decode_message = msgspec.json.Decoder(Message).decode
@@ -36,6 +39,8 @@ class StoredMessage(NamedTuple):
     """Its place in the conversation, from 0."""
     run: str | None
     """None in a history that the application handed to the gate."""
+    at: datetime | None
+    """When it was stored. None in format 0001."""
 
 
 class Queries:
@@ -66,60 +71,38 @@ class Queries:
     def list_calls(
         self,
         *,
-        status: str | None = None,
-        conversation: str | None = None,
         limit: int = PAGE,
         after: str | None = None,
         newest_first: bool = False,
+        **filters: Unpack[Filters],
     ) -> list[Call]:
         """Up to `limit` calls that match the filters given. `after` is the last id of the page before."""
-        where = {"status": status, "conversation": conversation}
-        bodies = self._page(_calls.body, where, limit=limit, after=after, newest_first=newest_first)
-        return [calls.decode(body) for body in bodies]
+        page = functools.partial(search.page, limit=limit, after=after, newest_first=newest_first)
+        return [calls.decode(body) for body in self._database.read(lambda t: page(t, "call", filters))]
 
     def list_runs(
         self,
         *,
-        status: str | None = None,
-        conversation: str | None = None,
         limit: int = PAGE,
         after: str | None = None,
         newest_first: bool = False,
+        **filters: Unpack[Filters],
     ) -> list[Run]:
-        """Runs without their calls, filtered and paged as in `list_calls`."""
-        where = {"status": status, "conversation": conversation}
-        bodies = self._page(tables.runs.c.body, where, limit=limit, after=after, newest_first=newest_first)
-        return [runs.decode(body) for body in bodies]
+        """The same for runs, without their calls."""
+        page = functools.partial(search.page, limit=limit, after=after, newest_first=newest_first)
+        return [runs.decode(body) for body in self._database.read(lambda t: page(t, "run", filters))]
+
+    def scope_keys(self) -> list[str]:
+        """Every key that a scope has had, for a search that is given only a value."""
+        query = sa.select(tables.facets.c.id).filter_by(name=facets.SCOPE_KEYS).limit(_MOST_SCOPE_KEYS)
+        return [key for (key,) in self._rows(query)]
 
     def conversation_ids(self) -> Iterator[str]:
         """The id of every conversation."""
-        after = None
-        while ids := self._page(_conversations.id, {}, limit=PAGE, after=after, newest_first=False):
+        first_page = query = sa.select(_conversations.id).order_by(_conversations.id).limit(PAGE)
+        while ids := [name for (name,) in self._rows(query)]:
             yield from ids
-            after = ids[-1]
-
-    def _page(
-        self,
-        column: sa.Column[str],
-        where: Mapping[str, str | None],
-        *,
-        limit: int,
-        after: str | None,
-        newest_first: bool,
-    ) -> list[str]:
-        if not isinstance(limit, int) or limit < 0:
-            raise UsageError(f"limit is a whole number from zero up, not {limit!r}.")
-        columns = column.table.c
-        given = {name: storable(value) for name, value in where.items() if value is not None}
-        query = sa.select(column).limit(limit)
-        if given.keys() == {"status", "conversation"}:
-            # The sum keeps SQLite off the index on status, which would lead it through every conversation.
-            query = query.where(columns.status + "" == given.pop("status"))
-        query = query.filter_by(**given).order_by(columns.id.desc() if newest_first else columns.id)
-        if after is not None:
-            last = storable(after)
-            query = query.where(columns.id < last if newest_first else columns.id > last)
-        return [value for (value,) in self._rows(query)]
+            query = first_page.where(_conversations.id > ids[-1])
 
     # Calls. None of these costs more as finished calls pile up.
 
@@ -173,6 +156,22 @@ class Queries:
         others = {other.id: other for other in (*waiting, *started) if other.id != call.id}
         return list(others.values())[:limit]
 
+    def said_since(self, call_id: str) -> list[Said]:
+        """See `Ledger.said_since`."""
+        return self._database.read(lambda t: sharing.said_since(t, calls.get(t, call_id)))
+
+    def conversations_sharing(self, call: Call) -> list[str]:
+        """Its own, and those in which the same was asked for while it waited."""
+        return sorted(self._database.read(lambda transaction: sharing.conversations_of(transaction, call)))
+
+    def parameters(self, call: Call) -> JsonObject | None:
+        """The JSON Schema that an edit of a waiting call has to fit. None for a call of format 0001."""
+        return self._database.read(lambda transaction: definitions.schema(transaction, call.version))
+
+    def failures_to_tell(self, call_id: str) -> int | None:
+        """How often `on_pending` has failed for a call. None once it has succeeded, or is not needed."""
+        return self._database.read(lambda transaction: outbox.failures(transaction, call_id))
+
     def _calls(self, query: sa.Select[str]) -> list[Call]:
         return [calls.decode(body) for (body,) in self._rows(query)]
 
@@ -186,14 +185,17 @@ class Queries:
         self, conversation: str, *, limit: int, run: str | None = None, before: int | None = None
     ) -> list[StoredMessage]:
         """Its messages, newest first. `run` keeps one run's, and `before` those below that position."""
-        query = sa.select(_messages.body, _messages.position, _messages.run)
+        query = sa.select(_messages.body, _messages.position, _messages.run, _messages.at)
         query = query.filter_by(conversation=storable(conversation))
         if run is not None:
             query = query.filter_by(run=run)
         if before is not None:
             query = query.where(_messages.position < before)
         rows = self._rows(query.order_by(_messages.position.desc()).limit(limit))
-        return [StoredMessage(_decode_message(row.body), row.position, row.run) for row in rows]
+        return [
+            StoredMessage(_decode_message(row.body), row.position, row.run, row.at and calls.moment(row.at))
+            for row in rows
+        ]
 
     def first_scope(self, conversation: str) -> JsonObject:
         """The scope that it began with, without what a login added. Empty if there is no such one."""

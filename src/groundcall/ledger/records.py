@@ -53,6 +53,11 @@ class Lookup(_Value, frozen=True):
     """Names what was found, for a `Limit` that counts by this argument."""
 
     @property
+    def parameter(self) -> str:
+        """The top-level argument that it is in."""
+        return self.argument.replace("[]", ".").partition(".")[0]
+
+    @property
     def is_hearsay(self) -> bool:
         """Only somebody else's text gave it. Prose is enough for a record, which its source has found."""
         doubtful = ("untrusted",) if self.key is not None else ("untrusted", "prose")
@@ -68,6 +73,8 @@ class Counter(_Value, frozen=True, kw_only=True):
     parameters: tuple[str, ...] = ()
     scope_keys: tuple[str, ...] = ()
     """With `parameters`, what each total is for."""
+    sources: tuple[str, ...] = ()
+    """What names the records behind `parameters`. If that changes, the earlier calls are counted anew."""
     window: float | None = None
     """For how many seconds a call counts. None is for ever."""
 
@@ -110,6 +117,17 @@ class Move(_Value, frozen=True):
     at: datetime
     by: str | None = None
     reason: str = ""
+    note: str = ""
+    """For staff alone. Neither the model nor the user is told it."""
+
+
+class Vote(_Value, frozen=True):
+    """One person's approval."""
+
+    by: str
+    at: datetime
+    reason: str = ""
+    note: str = ""
 
 
 class Call(_Value, frozen=True, dict=True, kw_only=True, tag_field="format", tag=1):
@@ -137,6 +155,17 @@ class Call(_Value, frozen=True, dict=True, kw_only=True, tag_field="format", tag
     ended_at: datetime | None = None
     expires_at: datetime | None = None
     moves: tuple[Move, ...] = ()
+    approvers: int = 1
+    """How many different people have to approve it, if it is pending."""
+    votes: tuple[Vote, ...] = ()
+    edit_of: str | None = None
+    """The call that an approver changed into this one."""
+    edited: tuple[str, ...] = ()
+    """The arguments that they changed."""
+    replaced_by: str | None = None
+    """The call that an approver changed this one into."""
+    dismissed: Vote | None = None
+    """Who has dealt with it, after it was approved and then did not run or succeed."""
     repeat_of: str | None = None
     """The earlier call that this one would repeat."""
     blocked_by: str | None = None
@@ -216,6 +245,11 @@ class Call(_Value, frozen=True, dict=True, kw_only=True, tag_field="format", tag
         return next((m.by for m in reversed(self.moves) if m.status is Status.APPROVED and m.by), None)
 
     @property
+    def is_settled(self) -> bool:
+        """Its outcome is the word of a person or of `reconcile`, and not that of its function."""
+        return self.status in (Status.OK, Status.FAILED) and bool(self.moves and self.moves[-1].by)
+
+    @property
     def reply(self) -> str:
         """The JSON text to send to the model."""
         fields = [f'"status":"{self.status}"']
@@ -230,6 +264,9 @@ class Call(_Value, frozen=True, dict=True, kw_only=True, tag_field="format", tag
             fields.append(f'"result":{dumps(self.result_json[: self.reply_limit])},"truncated":{dumps(size)}')
         elif self.result_json is not None:
             fields.append(f'"result":{self.result_json}')
+        if self.edit_of:
+            changed = {"note": "Staff changed the request. Tell the user.", "arguments": self.arguments}
+            fields.append(f'"edited":{dumps(changed)}')
         return "{" + ",".join(fields) + "}"
 
     def __repr__(self) -> str:
@@ -254,6 +291,17 @@ class Notice(_Value, frozen=True):
 
     def __str__(self) -> str:
         return self.text
+
+
+class Delivery(_Value, frozen=True):
+    """Text that was really handed to the application for the user: returned by a run, or streamed."""
+
+    text: str
+    at: datetime
+    position: int = 0
+    """How many messages the conversation had by then."""
+    is_whole: bool = True
+    """False if the run broke off, so that only this much was streamed."""
 
 
 class Button(_Value, frozen=True):
@@ -296,6 +344,10 @@ class Run(_Value, frozen=True, kw_only=True, tag_field="format", tag=1):
     author: Author = "user"
     """Who wrote the message that began it."""
     button: Button | None = None
+    delivered: tuple[Delivery, ...] = ()
+    """One for each time that it ended with anything for the user."""
+    verdict_on_turn: int | None = None
+    """Set if this is no agent's run, but a gate's verdict on that turn of its conversation."""
     output_json: str | None = None
     input_digest: str = ""
 
@@ -376,6 +428,8 @@ class ConversationState(msgspec.Struct, omit_defaults=True, tag_field="format", 
     """Of calls that were objected to or held, by fingerprint, so that each is reviewed once."""
     run: str | None = None
     """The newest run, where an agent keeps the history."""
+    verdict: tuple[int, str] | None = None
+    """The last turn on which a gate's verdict was stored, and that verdict's id."""
     offered: list[str] = []
     """Tools that an agent has added to those that it always offers."""
     mirrored_until: float = 0.0

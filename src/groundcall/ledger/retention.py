@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import sqlalchemy as sa
 
 from groundcall.core.states import OPEN, REPEAT_WINDOW
-from groundcall.ledger import calls, tables, tags, totals
+from groundcall.ledger import calls, facets, tables, tags, totals
 from groundcall.ledger.conversation import lock_name
 from groundcall.ledger.database import Statement, Transaction
 from groundcall.ledger.records import Call
@@ -39,6 +39,11 @@ def purge_batch(transaction: Transaction, wanted: sa.ColumnElement[bool], most: 
             tables.amounts.c.call.in_(their_calls), tables.amounts.c.until.is_(None)
         )
     )
+    their_runs = sa.select(tables.runs.c.id).where(tables.runs.c.conversation.in_(ids))
+    index = tables.facets.c
+    for rows in (their_calls, their_runs, [facets.conversation_row(each) for each in ids]):
+        connection.execute(tables.facets.delete().where(index.id.in_(rows), index.name != facets.SCOPE_KEYS))
+    _untag_shared_calls(transaction, ids)
     for table in (tables.lookups, tables.calls, tables.runs, tables.messages):
         connection.execute(table.delete().where(table.c.conversation.in_(ids)))
     connection.execute(tables.conversations.delete().where(tables.conversations.c.id.in_(ids)))
@@ -56,6 +61,19 @@ def _idle(transaction: Transaction, wanted: sa.ColumnElement[bool], most: int) -
     ids = transaction.connection.scalars(query.limit(most).with_for_update(skip_locked=True)).all()
     # PostgreSQL chose them by an older snapshot. Now that they are locked, no write can start in them.
     return transaction.connection.scalars(query.where(conversations.id.in_(ids))).all()
+
+
+def _untag_shared_calls(transaction: Transaction, conversation_ids: Sequence[str]) -> None:
+    """A call of another conversation has these ones' ids in its tags, and an id can name a person."""
+    columns, going = tables.tags.c, set(conversation_ids)
+    shared = sa.select(columns.call).where(columns.name.in_([tags.shared_with(each) for each in going]))
+    gone = [*map(tags.awaited, going), *map(tags.shared_with, going)]
+    for name in transaction.connection.scalars(sa.select(columns.name).where(columns.call.in_(shared))):
+        if name.startswith((tags.JOINED, tags.ASKED_AT)) and tags.parts_of(name)[1] in going:
+            gone.append(name)
+    transaction.connection.execute(tables.tags.delete().where(columns.name.in_(gone)))
+    locks = [lock_name(each) for each in going]
+    transaction.connection.execute(tables.locks.delete().where(tables.locks.c.name.in_(locks)))
 
 
 def _keep_recent_writes(transaction: Transaction, conversation_ids: Sequence[str]) -> None:

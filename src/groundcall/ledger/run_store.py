@@ -7,9 +7,10 @@ from dataclasses import dataclass
 
 from msgspec.structs import replace
 
+from groundcall.core.jsontext import JsonObject
 from groundcall.core.messages import Message
 from groundcall.core.states import Status
-from groundcall.ledger import calls, history, leases, past, retention, runs, tags
+from groundcall.ledger import calls, facets, history, leases, past, retention, runs, tags
 from groundcall.ledger.conversation import Conversation, lock_name
 from groundcall.ledger.database import Database, Transaction
 from groundcall.ledger.leases import Keeper, Lease
@@ -67,6 +68,7 @@ class RunStore:
                 leases.release(transaction, lease.holder)
                 return None
             self._open_turn(transaction, conversation, run)
+            _index(transaction, run, conversation.scope)
             if message := message_for(conversation.messages):
                 conversation.append(transaction, [message])
             self._bound_size(transaction)
@@ -80,6 +82,7 @@ class RunStore:
         def create(transaction: Transaction) -> None:
             lease.take(transaction, [lock_name(conversation.id)])
             runs.insert(transaction, run, None)
+            _index(transaction, run, conversation.scope)
             conversation.change(transaction, lambda state: _begin_turn(state, run))
             self._bound_size(transaction)
 
@@ -170,6 +173,7 @@ class RunStore:
             if change:
                 conversation.change(transaction, change)
             runs.update(transaction, run)
+            _index(transaction, run, conversation.state.bound)
             leases.release(transaction, lease.holder)
 
         await conversation.acommit(end)
@@ -193,6 +197,10 @@ class RunStore:
             retention.trim_memory(transaction)
 
 
+def _index(transaction: Transaction, run: Run, scope: JsonObject) -> None:
+    facets.add(transaction, {(name, run.id) for name in facets.of_scope(scope)})
+
+
 def _first_run(transaction: Transaction, request: str) -> Run | None:
     first = runs.of_request(transaction, request)
     if first is None and next(calls.newest_first(transaction, tags.run_request(request)), None):
@@ -214,6 +222,7 @@ def _bring_up_to_date(transaction: Transaction, conversation: Conversation, last
     told = history.told_open(conversation.messages)
     now = (leases.current_if_kept(transaction, call_id) for call_id in sorted(told))
     moved = [call for call in now if call and call.status != told[call.id]]
+    moved += [past.newest_edit(transaction, call) for call in moved if call.replaced_by]
     conversation.append(transaction, [history.update(call) for call in moved])
     return {call.id for call in moved}
 

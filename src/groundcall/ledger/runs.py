@@ -64,6 +64,10 @@ def get(transaction: Transaction, run_id: str) -> Run:
             f"The ledger has no run '{run_id}'. Check the id, and that this is the right ledger."
         )
     run = decode(rows[0][0])
+    if run.verdict_on_turn is not None:
+        return msgspec.structs.replace(
+            run, calls=calls_of_turn(transaction, run.conversation, run.verdict_on_turn)
+        )
     own = transaction.rows(_CALLS_OF_RUN, conversation=run.conversation, run=run.id)
     return msgspec.structs.replace(
         run, calls=_with_joined(transaction, own, tags.joined(run.conversation, run.id))

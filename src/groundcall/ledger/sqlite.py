@@ -58,8 +58,17 @@ class Sqlite:
                 time.sleep(0.01)
         connection.exec_driver_sql("PRAGMA synchronous = NORMAL")
         connection.exec_driver_sql("PRAGMA fullfsync = ON")  # On macOS, fsync alone stops at the cache.
+        connection.exec_driver_sql("PRAGMA secure_delete = ON")  # What is deleted is overwritten.
         self._connection = connection
         return connection
+
+    def scrub(self, *, thoroughly: bool) -> bool:
+        """Empty the write-ahead log, which has old pages. `thoroughly` first writes the file afresh."""
+        connection = self._connection or self._open()
+        if thoroughly:
+            connection.exec_driver_sql("VACUUM")
+        is_busy, *_ = connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").one()
+        return not is_busy
 
     def close(self) -> None:
         """A database in memory stays open, since its connection is all there is of it."""

@@ -12,28 +12,30 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
 
-import sqlalchemy as sa
 from msgspec.structs import replace
 
-from groundcall.core.errors import DecisionError, LedgerError
+from groundcall.core.errors import LedgerError
 from groundcall.core.jsontext import JsonObject
 from groundcall.core.log import log
 from groundcall.core.messages import Message
 from groundcall.core.states import MESSAGES, MOVES, OPEN, WAITING, Status
 from groundcall.ledger import (
+    backlog,
     calls,
-    counters,
+    decisions,
+    definitions,
+    facets,
     leases,
-    outdated,
+    outbox,
     past,
-    questions,
     retention,
-    tables,
     tags,
     totals,
 )
-from groundcall.ledger.conversation import Conversation, stored_state
-from groundcall.ledger.database import Database, Statement, Transaction
+from groundcall.ledger.backlog import Backlog, Identify
+from groundcall.ledger.conversation import Conversation
+from groundcall.ledger.database import Database, Transaction
+from groundcall.ledger.decisions import Word
 from groundcall.ledger.leases import Keeper, Lease, Lock
 from groundcall.ledger.past import Past
 from groundcall.ledger.records import Call, ConversationState, Counter
@@ -41,13 +43,7 @@ from groundcall.ledger.records import Call, ConversationState, Counter
 Receipts = tuple[str, str | None]
 """Which receipts a rule reads: those with a tag, and perhaps of one tool alone."""
 
-_definitions = tables.definitions.c
-_NOTE_DEFINITION = Statement(
-    lambda insert: (
-        insert(tables.definitions).inline().values(digest=sa.bindparam("new")).on_conflict_do_nothing()
-    )
-)
-_DEFINITION = Statement(lambda _: sa.select(_definitions.id).where(_definitions.digest == sa.bindparam("of")))
+_RESOLVED = ("arguments", "lookups", "subjects", "description", "fingerprint", "aliases", "records", "locks")
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,9 +54,6 @@ class Change:
     fields: Mapping[str, Any]
     reason: str = ""
     """Why, for staff."""
-
-
-DID_NOT_HAPPEN = {"message": "Not done: it was checked, and did not happen.", "cause": "did_not_happen"}
 
 
 class _TotalHasGrown(Exception):
@@ -81,16 +74,12 @@ class Store:
 
     # Before a call
 
-    async def declare(self, tool: str, counter: Counter) -> None:
-        """Have the ledger keep this counter's totals, from the tool's first call on."""
-        await self._database.in_turn(lambda: counters.declare(self._database, tool, counter))
+    async def backlog(self, tools: Collection[str], declared: Collection[tuple[str, Counter]]) -> Backlog:
+        """What is to be done before a process with these tools and counters takes its first call."""
+        return await self._database.aread(lambda transaction: backlog.find(transaction, tools, declared))
 
-    async def has_outdated(self, tools: Collection[str]) -> bool:
-        """Whether an earlier release left calls to these tools whose identity is not today's."""
-        return await self._database.in_turn(lambda: outdated.exist(self._database, tools))
-
-    async def update_outdated(self, tools: Collection[str], identify: Callable[[Call], Call]) -> None:
-        await self._database.in_turn(lambda: outdated.update(self._database, tools, identify))
+    async def work_off(self, found: Backlog, identify: Identify) -> None:
+        await self._database.in_turn(lambda: backlog.work_off(self._database, found, identify))
 
     async def open(
         self,
@@ -138,11 +127,7 @@ class Store:
     async def deploy_numbers(self, *versions: str) -> list[int | None]:
         """The order in which a call first waited under each of these `Call.version`s, if one has."""
 
-        def read(transaction: Transaction) -> list[int | None]:
-            found = [transaction.rows(_DEFINITION, of=version) for version in versions]
-            return [rows[0][0] if rows else None for rows in found]
-
-        return await self._database.aread(read)
+        return await self._database.aread(lambda t: [definitions.number(t, version) for version in versions])
 
     # Claim
 
@@ -214,14 +199,15 @@ class Store:
         return [write for write in writes if write.status is Status.OK], is_locked and is_settled
 
     def has_seen_tool(self, name: str) -> bool:
-        query = sa.select(tables.calls.c.id).filter_by(tool=name).limit(1)
-        return self._database.read(lambda transaction: transaction.connection.scalar(query)) is not None
+        return self._database.read(lambda transaction: calls.has_any(transaction, name))
 
     async def join(self, lease: Lease, conversation: Conversation, call: Call, earlier: Call) -> None:
         """Make an earlier call the answer to this one, and part of this run or turn too."""
         names = [*_joined(conversation), *call.request]
-        if earlier.status is not Status.DENIED:
+        if earlier.status is not Status.DENIED and not earlier.edit_of:
             names += [*tags.same_in(call, conversation.id), *tags.asked(call)]
+        if earlier.status in WAITING:
+            names += _asked_at(conversation)
 
         def join(transaction: Transaction) -> None:
             calls.tag(transaction, earlier.id, names)
@@ -232,33 +218,61 @@ class Store:
 
     # Queue
 
-    async def queue(self, lease: Lease, conversation: Conversation, call: Call) -> None:
-        """Commit a new call that waits for an approver or a worker."""
+    async def queue(
+        self, lease: Lease, conversation: Conversation, call: Call, parameters: JsonObject
+    ) -> None:
+        """Commit a new call that waits for an approver or a worker. An edit must fit `parameters`."""
 
         def queue(transaction: Transaction) -> None:
             conversation.touch(transaction)
             _let_go(transaction, lease)
-            transaction.execute(_NOTE_DEFINITION, new=call.version)
+            definitions.note(transaction, call.version, parameters)
+            calls.tag(transaction, call.id, _asked_at(conversation))
             _insert(transaction, call)
 
         await conversation.acommit(queue, durable=True)
         lease.ended()
 
-    async def change_approved(self, lease: Lease, call_id: str, change: Change) -> Call | None:
+    async def change_approved(self, lease: Lease, judged: Call, change: Change) -> Call | None:
         """Stop an approved call, send it back for approval, or note why it stays. None if it has moved."""
 
         def change_it(transaction: Transaction) -> Call | None:
-            call = leases.current(transaction, call_id)
+            call = leases.current(transaction, judged.id)
             if call.status is not Status.APPROVED:
                 return None
             _let_go(transaction, lease)
+            if change.status is Status.PENDING:
+                call = _as_resolved(transaction, call, judged)
             if change.status is not Status.APPROVED:
                 return calls.move(transaction, call, change.status, reason=change.reason, **change.fields)
             noted = replace(call, **change.fields)
             calls.amend(transaction, noted)
+            facets.add(transaction, [(facets.SETBACK, call.id)])
             return noted
 
         return await self._database.awrite(change_it)
+
+    async def due_notifications(self, tools: Collection[str], most: int) -> list[str]:
+        """Pending calls to these tools that staff have yet to be told of."""
+        return await self._database.aread(lambda transaction: outbox.due(transaction, tools, most))
+
+    async def take_notification(self, lease: Lease, call_id: str) -> Call | None:
+        """The call, if staff have yet to be told of it and no other process is telling them."""
+
+        def take(transaction: Transaction) -> Call | None:
+            if lease.take(transaction, [outbox.lock_name(call_id)]):
+                return None
+            call = leases.current_if_kept(transaction, call_id)
+            return call if outbox.failures(transaction, call_id) is not None else None
+
+        return await self._database.awrite(take)
+
+    async def end_notification(self, lease: Lease, call_id: str, *, is_delivered: bool) -> None:
+        def end(transaction: Transaction) -> None:
+            (outbox.remove if is_delivered else outbox.put_off)(transaction, call_id)
+            leases.release(transaction, lease.holder)
+
+        await lease.end_with(end)
 
     # Start
 
@@ -293,7 +307,9 @@ class Store:
             if call.is_write:
                 calls.tag(transaction, call.id, [*call.records, tags.scope(call.scope)])
             if approved:
-                started = calls.move(transaction, approved, Status.RUNNING, **running)
+                started = calls.move(
+                    transaction, _as_resolved(transaction, approved, call), Status.RUNNING, **running
+                )
             else:
                 started = replace(call, status=Status.RUNNING, **running)
                 totals.count(transaction, started)
@@ -343,54 +359,19 @@ class Store:
 
     # Vote and settle
 
-    def vote(self, call_id: str, status: Status, *, by: str, reason: str, message: str) -> Call:
-        """Approve, deny or withdraw a call that waits. Withdrawing one that is held is the user's no."""
+    def vote(self, call_id: str, status: Status, word: Word, arguments: object = None) -> Call:
+        """Approve, deny or withdraw a call. `arguments` are an approver's edits."""
 
         def vote(transaction: Transaction) -> Call:
-            call = leases.current(transaction, call_id)
-            if _is_second_click(call, status, by):
-                return call
-            if status is Status.CANCELLED and (call.held or call.did_you_mean):
-                return self._decline(transaction, call, by, reason, message)
-            if call.status not in WAITING or call.status is status:
-                raise DecisionError(
-                    f"Call {call_id} is {call.status}, and only a waiting call can be {status}."
-                )
+            if status is Status.APPROVED:
+                return decisions.approve(transaction, call_id, word, arguments)
             if status is Status.DENIED:
-                _note_denial(transaction, call)
-            return calls.move(transaction, call, status, by=by, reason=reason, message=message)
+                return decisions.deny(transaction, call_id, word)
+            call = leases.current(transaction, call_id)
+            asked_in = self.conversation(call.asked_in or call.conversation, call.scope)
+            return decisions.cancel(transaction, call, word, asked_in)
 
         return self._database.write(vote, durable=True)
-
-    def _decline(self, transaction: Transaction, call: Call, by: str, reason: str, message: str) -> Call:
-        asked_in = self.conversation(call.asked_in or call.conversation, call.scope)
-        asked_in.change(transaction, lambda state: questions.decline(state, call))
-        if Status.CANCELLED not in MOVES.get(call.status, ()):
-            return call  # A list of candidates, or a call that was declined before.
-        return calls.move(
-            transaction, call, Status.CANCELLED, by=by, reason=reason, message=message, result_json=None
-        )
-
-    def settle(self, call_id: str, outcome: Change, *, by: str) -> Call:
-        """A person's word on an unknown call, which unblocks its records."""
-
-        def settle(transaction: Transaction) -> Call:
-            call = leases.current(transaction, call_id)
-            if _is_second_click(call, outcome.status, by):
-                return call
-            if call.status is not Status.UNKNOWN:
-                raise DecisionError(
-                    f"Call {call_id} is {call.status}, and only an unknown call can be settled."
-                )
-            lock = leases.lock_of(transaction, call)
-            if outcome.status is Status.FAILED and lock and lock.may_be_running(transaction.now):
-                raise DecisionError(
-                    f"The function of call {call_id} is still running, so it may yet happen. "
-                    "Wait for it to end, or stop its process."
-                )
-            return _settle(transaction, call, outcome, by)
-
-        return self._database.write(settle, durable=True)
 
     async def lock_of(self, call: Call) -> Lock | None:
         """By which an unknown call blocks its records. It tells whether the function may still be running."""
@@ -405,7 +386,8 @@ class Store:
                 return None
             if outcome.status is Status.FAILED and leases.lock_of(transaction, now) != lock_before:
                 return None  # Its process has woken up since the question was put.
-            return _settle(transaction, now, outcome, "reconcile")
+            leases.release(transaction, str(now.holder))
+            return calls.move(transaction, now, outcome.status, by="reconcile", **outcome.fields)
 
         return await self._database.awrite(settle, durable=True)
 
@@ -444,7 +426,7 @@ def _insert(transaction: Transaction, call: Call) -> None:
 def _finish(lease: Lease, call: Call, outcome: Change, still_runs: bool, transaction: Transaction) -> Call:
     """Safe to run twice, and after somebody else has settled the call or even purged it."""
     call = calls.find(transaction, call.id, to_change=True) or call
-    if outcome.status in MOVES.get(call.status, ()):
+    if outcome.status in MOVES.get(call.status, ()) and (call.status is not Status.OK or call.is_settled):
         call = calls.move(transaction, call, outcome.status, reason=outcome.reason, **outcome.fields)
     if call.status not in OPEN:
         leases.release(transaction, lease.holder)
@@ -453,18 +435,16 @@ def _finish(lease: Lease, call: Call, outcome: Change, still_runs: bool, transac
     return call
 
 
-def _settle(transaction: Transaction, call: Call, outcome: Change, by: str) -> Call:
-    leases.release(transaction, str(call.holder))
-    return calls.move(transaction, call, outcome.status, by=by, reason=outcome.reason, **outcome.fields)
+def _asked_at(conversation: Conversation) -> list[str]:
+    """Of an agent's conversation. A gate notes the place when it copies the history."""
+    return [tags.asked_at(conversation.id, len(conversation.messages))] if conversation.run else []
 
 
-def _note_denial(transaction: Transaction, call: Call) -> None:
-    """A denial stands until the user speaks again, in each conversation that shares the call."""
-    joined = [name for name in calls.tags_of(transaction, call.id) if name.startswith(tags.JOINED)]
-    for conversation_id in {call.conversation, *map(tags.conversation_of_joined, joined)}:
-        if state := stored_state(transaction, conversation_id):
-            calls.tag(transaction, call.id, [tags.denied(conversation_id, state.turn)])
-
-
-def _is_second_click(call: Call, status: Status, by: str) -> bool:
-    return call.status is status and bool(call.moves) and call.moves[-1].by == by
+def _as_resolved(transaction: Transaction, stored: Call, judged: Call) -> Call:
+    """An approver's edit is stored as they typed it, and gets its records and its identity here."""
+    if stored.fingerprint:
+        return stored
+    call = replace(stored, **{name: getattr(judged, name) for name in _RESOLVED})
+    calls.tag(transaction, call.id, [*tags.same(call), *tags.same_in(call, call.conversation)])
+    facets.add(transaction, facets.of_call(call))
+    return call

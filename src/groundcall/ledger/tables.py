@@ -8,6 +8,8 @@ metadata = sa.MetaData()
 
 # SQLite numbers rows by itself only for a column of exactly this type.
 _Serial = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
+# Whatever the database's language, so that a range of ids has just those of one prefix.
+_Bytewise = sa.Text().with_variant(sa.Text(collation="C"), "postgresql")
 
 
 def _text(name: str, *, key: bool = False, optional: bool = False) -> sa.Column[str]:
@@ -40,6 +42,7 @@ messages = sa.Table(
     sa.Column("position", sa.Integer, primary_key=True, autoincrement=False),
     _text("run", optional=True),
     _text("body"),
+    sa.Column("at", sa.Double),
 )
 
 runs = sa.Table(
@@ -121,7 +124,29 @@ definitions = sa.Table(
     metadata,
     sa.Column("id", _Serial, primary_key=True),
     _text("digest"),
+    _text("body"),
     sa.Index("groundcall_definitions_digest", "digest", unique=True),
+)
+
+# See facets.py.
+facets = sa.Table(
+    "groundcall_facets",
+    metadata,
+    _text("name", key=True),
+    sa.Column("id", _Bytewise, primary_key=True),
+    sa.Index("groundcall_facets_id", "id"),
+    sqlite_with_rowid=False,
+)
+
+# See outbox.py.
+outbox = sa.Table(
+    "groundcall_outbox",
+    metadata,
+    _text("call", key=True),
+    _text("tool"),
+    sa.Column("due", sa.Double, nullable=False),
+    sa.Column("failures", sa.Integer, nullable=False),
+    sa.Index("groundcall_outbox_tool", "tool", "due", "call"),
 )
 
 # A row with a call stays until that call's outcome is known: that is what blocks its record.

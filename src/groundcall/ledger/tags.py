@@ -12,7 +12,7 @@ from groundcall.ledger.records import Call
 
 OWN_REQUEST = "groundcall:"
 """Starts a `request_id` that an adapter made. It names its conversation, so it holds across a login."""
-JOINED = "joined "
+JOINED, ASKED_AT = "joined ", "asked-at "
 OUTDATED = "outdated "
 """With a tool's name, marks a call of format 0001 whose identity has not been worked out anew."""
 
@@ -76,12 +76,19 @@ def shared_with(conversation: str) -> str:
     return f"shared {digest(conversation)}"
 
 
-def conversation_of_joined(tag: str) -> str:
-    return tag.split(" ", 2)[2]
+def asked_at(conversation: str, position: int) -> str:
+    """A waiting call that was asked for when the conversation had this many messages."""
+    return f"{ASKED_AT}{position} {conversation}"
+
+
+def parts_of(tag: str) -> tuple[str, str]:
+    """Of a `joined` or `asked_at` tag: its run, turn or position, and its conversation."""
+    _, place, conversation = tag.split(" ", 2)
+    return place, conversation
 
 
 def denied(conversation: str, turn: int) -> str:
-    """A call that was denied while the conversation was in this turn."""
+    """A call that was denied or edited while the conversation was in this turn."""
     return f"denied {digest([conversation, turn])}"
 
 

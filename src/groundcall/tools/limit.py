@@ -1,6 +1,6 @@
 """Declaring a running total."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from datetime import timedelta
 from decimal import Decimal
 
@@ -63,9 +63,9 @@ class Limit:
         return Total(name=name, total=amount, limit=self.limit, per=self.per, within=self.within)
 
     def counter(
-        self, tool: str, outline: Outline, parameters: Collection[str], grounded: Collection[str]
+        self, tool: str, outline: Outline, parameters: Collection[str], grounded: Mapping[str, str]
     ) -> Counter:
-        """What the ledger is to add up for this tool. `grounded` are the paths of its identifiers."""
+        """What the ledger is to add up for this tool. `grounded` has each identifier's source."""
         owner = f"Tool '{tool}': {self!r}"
         numeric = [name for name in parameters if name not in grounded and outline.root.field(name).is_number]
         if self.argument is not None and self.argument not in numeric:
@@ -84,5 +84,6 @@ class Limit:
             argument=self.argument,
             parameters=tuple(name for name in self.per if name in grounded),
             scope_keys=tuple(name for name in self.per if name not in grounded),
+            sources=tuple(grounded[name] for name in self.per if name in grounded),
             window=self.within.total_seconds() if self.within else None,
         )

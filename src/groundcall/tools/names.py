@@ -45,7 +45,36 @@ _PROSE = frozenset(
         "why",
     ]
 )
-_PARTIES = frozenset({"account", "addres", "beneficiary", "destination", "name", "to"})
+_CHOICES = frozenset(
+    [
+        "account",
+        "addres",
+        "beneficiary",
+        "carrier",
+        "category",
+        "city",
+        "code",
+        "color",
+        "colour",
+        "country",
+        "currency",
+        "destination",
+        "item",
+        "kind",
+        "language",
+        "method",
+        "mode",
+        "name",
+        "plan",
+        "role",
+        "size",
+        "statu",
+        "tier",
+        "to",
+        "type",
+        "unit",
+    ]
+)
 """As `_last_word` gives them, without a last s."""
 _QUANTITIES = frozenset(
     "amount cent count credit fee percent point price qty quantity seat sum total".split()  # noqa: SIM905
@@ -84,9 +113,9 @@ def names_quantity(name: str) -> bool:
     return _last_word(name) in _QUANTITIES
 
 
-def names_party(name: str) -> bool:
-    """Who gets something, or where it goes, such as `payee` or `shipping_address`."""
-    return _last_word(name) in _PARTIES or names_identifier(name, or_likely=True)
+def names_choice(name: str) -> bool:
+    """Who, where or of what kind, such as `payee`, `shipping_address` or `currency`."""
+    return _last_word(name) in _CHOICES or names_identifier(name, or_likely=True)
 
 
 def _last_word(name: str) -> str:

@@ -49,6 +49,8 @@ class Options(TypedDict, total=False):
 
     A function, here and in `confirm`, returns True or False. None asks, and any other value stops the call.
     """
+    approvers: int | _Hook
+    """How many different people have to approve: a number, or a hook that gives one. One by default."""
     expires: timedelta
     """How long after the request an approval can still be given and used. Seven days by default."""
     verify: _Hook | None
@@ -108,7 +110,11 @@ class Tool(Generic[P, R]):
 
         self.check = self._rule("check")
         self.confirm = self._rule("confirm")
-        self.needs_approval = self._rule("needs_approval", by_default=effect == "irreversible")
+        self.needs_approval = self._rule(
+            "needs_approval", by_default=effect == "irreversible" or "approvers" in options
+        )
+        approvers = options.get("approvers", 1)
+        self.approvers = approvers if isinstance(approvers, int) else self._hook("approvers", approvers)
         self.describe = self._optional_hook("describe")
         self.verify = self._optional_hook("verify", "result")
         self.reconcile = self._optional_hook("reconcile")
@@ -207,11 +213,13 @@ class Tool(Generic[P, R]):
             return Rule(always=by_default)
         if isinstance(setting, bool) and role != "check":
             return Rule(always=setting)
-        grounded = [
-            each.path.removesuffix("[]")
+        grounded = {
+            each.path.removesuffix("[]"): each.source.naming
+            if isinstance(each.source, Source)
+            else Mentioned.name
             for each in self.identifiers
             if each.source is Mentioned or isinstance(each.source, Source)
-        ]
+        }
         return Rule(
             hooks=tuple(self._hook(role, each) for each in conditions if not isinstance(each, Limit)),
             limits=tuple(
@@ -301,11 +309,18 @@ def _refuse_bad_options(owner: str, name: str, effect: object, options: Options)
         require_plain(f"{owner}: is_error", options["is_error"])
     if not isinstance(options.get("ground", {}), Mapping):
         raise DeclarationError(f"{owner}: ground maps paths to sources, as in ground={{'order_id': orders}}.")
+    _refuse_bad_values(owner, effect, options)
+
+
+def _refuse_bad_values(owner: str, effect: object, options: Options) -> None:
     for flag in ("repeatable", "worker_only"):
         if not isinstance(options.get(flag, False), bool):
             raise DeclarationError(f"{owner}: {flag} is True or False, not {options.get(flag)!r}.")
     if not isinstance(options.get("trusted"), bool | None):
         raise DeclarationError(f"{owner}: trusted is True, False or None, not {options['trusted']!r}.")
+    approvers = options.get("approvers", 1)
+    if not callable(approvers) and (type(approvers) is not int or approvers < 1):
+        raise DeclarationError(f"{owner}: approvers is a number from 1 up, or a function, not {approvers!r}.")
     timeout = options.get("timeout")
     if timeout is not None and not (isinstance(timeout, int | float) and timeout > 0):
         raise DeclarationError(f"{owner}: timeout is a number of seconds above zero, not {timeout!r}.")

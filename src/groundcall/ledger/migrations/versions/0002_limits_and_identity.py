@@ -1,7 +1,14 @@
-"""Totals for limits, the order of deploys, and tags that outlast a purge."""
+"""Totals for limits, tools' definitions, tags that outlast a purge, the search index and the outbox."""
+
+from collections.abc import Iterator
+from typing import Any
 
 import sqlalchemy as sa
 from alembic import op
+
+from groundcall.core.jsontext import loads
+from groundcall.ledger import calls, facets
+from groundcall.ledger.database import Transaction
 
 revision = "0002"
 down_revision = "0001"
@@ -42,8 +49,26 @@ def upgrade() -> None:
         "groundcall_definitions",
         sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), primary_key=True),
         _text("digest"),
+        _text("body"),
     )
     op.create_index("groundcall_definitions_digest", "groundcall_definitions", ["digest"], unique=True)
+    op.add_column("groundcall_messages", sa.Column("at", sa.Double))
+    op.create_table(
+        "groundcall_outbox",
+        *_keys("call"),
+        _text("tool"),
+        sa.Column("due", sa.Double, nullable=False),
+        sa.Column("failures", sa.Integer, nullable=False),
+    )
+    op.create_index("groundcall_outbox_tool", "groundcall_outbox", ["tool", "due", "call"])
+    op.create_table(
+        "groundcall_facets",
+        *_keys("name"),
+        sa.Column("id", sa.Text().with_variant(sa.Text(collation="C"), "postgresql"), primary_key=True),
+        sqlite_with_rowid=False,
+    )
+    op.create_index("groundcall_facets_id", "groundcall_facets", ["id"])
+    _index_what_is_there(Transaction(op.get_bind(), now=0.0))
 
     # A write's identity now depends on its tool's defaults and sources, which only the application knows.
     # So each is marked, in the order that they were made, and the first gate with that tool does the rest.
@@ -59,3 +84,30 @@ def upgrade() -> None:
         "SELECT 'awaited ' || conversation, id FROM groundcall_calls "
         "WHERE expires_at IS NOT NULL AND run IS NULL"
     )
+
+
+def _index_what_is_there(transaction: Transaction) -> None:
+    for page in _pages(transaction, "SELECT id, body FROM groundcall_calls WHERE id > :after"):
+        facets.add(transaction, {row for _, body in page for row in facets.of_call(calls.decode(body))})
+    for page in _pages(transaction, "SELECT id, body FROM groundcall_conversations WHERE id > :after"):
+        facets.add(
+            transaction, {row for name, body in page for row in facets.of_conversation(name, _scope(body))}
+        )
+    runs = (
+        "SELECT id, (SELECT body FROM groundcall_conversations WHERE id = groundcall_runs.conversation) "
+        "FROM groundcall_runs WHERE id > :after"
+    )
+    for page in _pages(transaction, runs):
+        facets.add(transaction, {(name, run) for run, body in page for name in facets.of_scope(_scope(body))})
+
+
+def _pages(transaction: Transaction, query: str) -> Iterator[list[Any]]:
+    statement, after = sa.text(f"{query} ORDER BY id LIMIT 1000"), ""
+    while page := list(transaction.connection.execute(statement, {"after": after})):
+        yield page
+        after = page[-1][0]
+
+
+def _scope(state: str | None) -> dict[str, Any]:
+    fields = loads(state or "{}")
+    return {**fields.get("scope", {}), **fields.get("bound", {})}

@@ -1,0 +1,101 @@
+"""The index by which staff find calls, runs and conversations: by a key of the scope, a record or a tool.
+
+A row says that the thing with this id has this facet. Names are digests, so they show no customer's data.
+Ids sort by age, so the rows of one name are a list that can be paged in either direction.
+"""
+
+import json
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import sqlalchemy as sa
+
+from groundcall.core.jsontext import digest, storable
+from groundcall.ledger import tables
+from groundcall.ledger.database import Statement, Transaction
+from groundcall.ledger.records import Call, Run
+
+SETBACK = "setback"
+"""An approved call that did not run or did not succeed, until somebody has dealt with it."""
+SCOPE_KEYS = "scope keys"
+"""Its rows have, in place of an id, each key that a scope has ever had."""
+
+_facets = tables.facets.c
+_ADD = Statement(lambda insert: insert(tables.facets).on_conflict_do_nothing())
+_REMOVE = Statement(
+    lambda _: sa.delete(tables.facets).where(
+        _facets.name == sa.bindparam("of"), _facets.id == sa.bindparam("row")
+    )
+)
+
+
+def of_scope(scope: Mapping[str, Any]) -> list[str]:
+    return [digest(["scope", key, as_text(value)]) for key, value in scope.items()]
+
+
+def as_text(value: Any) -> str:
+    """Customer 17 and customer "17" are one, as a search box or a command line gives only text."""
+    return value if isinstance(value, str) else json.dumps(value, sort_keys=True)
+
+
+def matches(scope: Mapping[str, Any], wanted: Mapping[str, Any]) -> bool:
+    """Whether a scope has all of these keys, with these values."""
+    return all(key in scope and as_text(scope[key]) == as_text(value) for key, value in wanted.items())
+
+
+def of_record(key: object) -> str:
+    """As people type it into a search box: in any case, and with or without a number sign."""
+    return digest(["record", storable(str(key)).strip().removeprefix("#").casefold()])
+
+
+def of_tool(name: str) -> str:
+    return digest(["tool", name])
+
+
+def of_failure(argument: str) -> str:
+    """Calls in which this argument was not found, or was ambiguous."""
+    return digest(["failure", argument])
+
+
+def of_call(call: Call) -> set[tuple[str, str]]:
+    """Its rows, and those that it gives its run. A call's own tool is a column."""
+    found = _of_lookups(call)
+    rows = {(name, call.id) for name in (*found, *of_scope(call.scope))}
+    if call.run:
+        rows |= {(name, call.run) for name in (*found, of_tool(call.tool))}
+    return rows
+
+
+def of_verdict(run: Run, scope: Mapping[str, Any]) -> set[str]:
+    """A gate's calls are made before their verdict has an id."""
+    return {
+        *of_scope(scope),
+        *(name for call in run.calls for name in (*_of_lookups(call), of_tool(call.tool))),
+    }
+
+
+def _of_lookups(call: Call) -> set[str]:
+    found = {of_record(text) for lookup in call.lookups for text in {lookup.key, lookup.value} if text}
+    return found | {
+        of_failure(each.argument) for each in call.lookups if each.outcome in ("unresolved", "ambiguous")
+    }
+
+
+def of_conversation(conversation_id: str, scope: Mapping[str, Any]) -> set[tuple[str, str]]:
+    rows = {(name, conversation_row(conversation_id)) for name in of_scope(scope)}
+    return rows | {(SCOPE_KEYS, storable(key)[:200]) for key in scope}
+
+
+def conversation_row(conversation_id: str) -> str:
+    """An application names its conversations, so the prefix keeps them apart from calls and runs."""
+    return f"talk_{conversation_id}"
+
+
+def add(transaction: Transaction, rows: Iterable[tuple[str, str]]) -> None:
+    # Sorted, so that two transactions never wait for each other's rows.
+    if ordered := [{"name": name, "id": row} for name, row in sorted(rows)]:
+        transaction.execute_many(_ADD, ordered)
+
+
+def remove(transaction: Transaction, rows: Iterable[tuple[str, str]]) -> None:
+    transaction.execute_many(_REMOVE, [{"of": name, "row": row} for name, row in sorted(rows)])
