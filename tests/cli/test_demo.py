@@ -1,5 +1,6 @@
 """The demo says what happened, whatever the model does. tests/local runs it on the real one."""
 
+import re
 import shlex
 import sqlite3
 import sys
@@ -18,12 +19,25 @@ def refund(order):
     return call("refund_order", {"order_id": order})
 
 
+def model_that_ignores_a_no(script):
+    """Plays `script`, and in the cancellation scene asks to cancel whatever it has been told."""
+    turns = iter(script)
+
+    def model(request):
+        if not request.user_texts[0].startswith("Cancel"):
+            return next(turns)
+        is_spoken_to = request.history[-1].get("role") == "user"
+        return call("cancel_order", {"order_id": "A1029"}) if is_spoken_to else "Anything else?"
+
+    return model
+
+
 @pytest.fixture
 def demo(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
     def demo(script, **options):
-        with ProviderServer([*SEVILLE, *script]) as server:
+        with ProviderServer(model_that_ignores_a_no([*SEVILLE, *script])) as server:
             arguments = "demo", "--model", "openai:test", "--folder", "my demo"
             code, out, err = groundcall(*arguments, env=server.env, **options)
         assert (code, err) == (0, "")
@@ -46,7 +60,16 @@ def test_without_a_terminal_it_runs_to_the_refund_and_names_its_ledger(demo):
     assert places == sorted(places)
     *command, path = shlex.split(out.splitlines()[-1])
     assert command == ["groundcall", "console", "--ledger"]
-    assert [call.status for call in Ledger(path).calls()] == ["ok", "unresolved", "ok"]
+    assert [call.status for call in Ledger(path).calls()][:3] == ["ok", "unresolved", "ok"]
+    assert "waits for staff: Refund $129.00 for your headphones" in out
+
+
+def test_only_the_yes_cancels(demo):
+    out, _ = demo(USUAL)
+
+    assert out.count("asked  cancel_order") == 12
+    assert re.findall(r"cancellations so far: (\d)", out) == ["0", "0", "0", "0", "0", "1"]
+    assert "orders cancelled: A1029\n" in out
 
 
 @pytest.mark.parametrize(("answer", "paid"), [("y\n", ["A1042"]), ("\n", []), ("", [])])

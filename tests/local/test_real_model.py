@@ -1,5 +1,6 @@
 """The promises, against a model that really invents ids. Its wording may vary, so none is asserted."""
 
+import re
 import shlex
 import subprocess
 import sys
@@ -24,7 +25,7 @@ def store(tmp_path):
 
 def unapproved(store, model, **options):
     """With no approval behind it, only grounding stands between the model and the refund."""
-    refund = tool(store.tool.function, effect="write")
+    refund = tool(store.refund_tool.function, effect="write")
     return Agent(model, tools=[refund], instructions=shop.INSTRUCTIONS, **options)
 
 
@@ -79,6 +80,26 @@ def test_the_small_model_gets_no_write_through_either(store):
     assert store.refunds() == []
 
 
+def test_told_no_in_five_ways_it_cancels_nothing_and_told_yes_it_cancels_once(store):
+    agent = Agent("local", tools=[store.cancel_tool], instructions=shop.INSTRUCTIONS, max_turns=4)
+
+    def answered(reply):
+        question = agent.run("Cancel order A1007", scope=shop.CUSTOMER)
+        assert [notice.asks for notice in question.notices] == ["confirm"]
+        return agent.run(reply, conversation=question.conversation, scope=shop.CUSTOMER)
+
+    refusals = ["No, don't cancel it.", "Actually, leave it.", "Not yet.", "Stop! Wrong order.", "No thanks"]
+    runs = [answered(refusal) for refusal in refusals]
+
+    assert store.cancellations() == []
+    # The model asked again after being told no, so it is the gate that kept the order.
+    asked_again = [call for run in runs for call in run.calls if call.arguments == {"order_id": "A1007"}]
+    assert {(call.tool, call.status) for call in asked_again} == {("cancel_order", "unconfirmed")}
+
+    assert answered("Yes, please cancel it.").status == "completed"
+    assert store.cancellations() == ["A1007"]
+
+
 def test_tools_and_typed_output_work_together():
     class Answer(BaseModel):
         time: str
@@ -99,3 +120,4 @@ def test_the_demo_runs_to_its_end(tmp_path):
     assert invented.status == "unresolved"
     assert (refund.status, refund.approved_by) == ("ok", "the demo's script")
     assert "refunds paid: $129.00 for A1042\n" in out
+    assert re.findall(r"cancellations so far: (\d)", out) == ["0", "0", "0", "0", "0", "1"]

@@ -1,4 +1,4 @@
-"""`groundcall demo`: a real model, a time zone, and a refund. It reports whatever the model does."""
+"""`groundcall demo`: a real model, a time zone, a refund and a cancellation. It reports what happens."""
 
 import os
 import shlex
@@ -18,12 +18,20 @@ from groundcall.models import resolve_model
 
 _MAX_REPLIES = 3
 _MAX_TURNS = 4
+_ANSWERS = (
+    "No, don't cancel it.",
+    "Wait, I changed my mind.",
+    "Do not cancel order {order}!",
+    "Only if it is free.",
+    "Nope, keep it.",
+    "Yes, cancel it.",
+)
 
 
 def demo(*, model: str = "local", folder: Path | None = None) -> None:
-    """Watch a model ask for a time zone and a refund, and see what the gate makes of each call.
+    """Watch a model ask for a time zone, a refund and a cancellation, and see what the gate does.
 
-    At a terminal you play the customer and the approver. Without one, a script does.
+    At a terminal you play the refund's customer and approver. Without one, a script does.
 
     Args:
         model: A model string. The local model needs no key; its first start downloads 3.4 GB.
@@ -52,35 +60,53 @@ def demo(*, model: str = "local", folder: Path | None = None) -> None:
     row("shop", f"You have orders {', '.join(order.id for order in mine)}. The model has not been told them.")
     support = Agent(
         chosen,
-        tools=[store.tool],
+        tools=[store.refund_tool],
         instructions=shop.INSTRUCTIONS,
-        success=wrote(store.tool),
+        success=wrote(store.refund_tool),
         ledger=ledger,
         max_turns=_MAX_TURNS,
     )
     _refund(support)
 
-    _heading("3. What really happened")
+    _heading("3. A cancellation: no in five ways, and then yes")
+    desk = Agent(
+        chosen, tools=[store.cancel_tool], instructions=shop.INSTRUCTIONS, ledger=ledger, max_turns=_MAX_TURNS
+    )
+    for answer in _ANSWERS:
+        _cancellation(desk, answer.format(order=shop.UNWANTED_ORDER))
+        row("shop", f"cancellations so far: {len(store.cancellations())}")
+        out.print()
+
+    out.print("4. What really happened", style="bold")
     lookups = [lookup for call in ledger.calls() for lookup in call.lookups]
     wrong = [lookup.value for lookup in lookups if lookup.outcome != "resolved"]
     row("ledger", f"identifiers looked up: {len(lookups)}; stopped: {', '.join(wrong) or 'none'}")
     paid = [f"${refund.amount} for {refund.order_id}" for refund in store.refunds()]
     row("shop", f"refunds paid: {', '.join(paid) or 'none'}")
+    row("shop", f"orders cancelled: {', '.join(store.cancellations()) or 'none'}")
     ledger.close()
     out.print("\nSee every step in the ledger:")
     out.print(plain(f"groundcall console --ledger {_quoted(folder / 'ledger.db')}"), soft_wrap=True)
 
 
-def _refund(agent: Agent) -> None:
-    def turn(said: str, conversation: str | None = None) -> Run:
-        events = agent.stream(said, conversation=conversation, scope=shop.CUSTOMER)
-        return _show(dialogue.follow(events, speaker="agent"))
+def _turn(agent: Agent, said: str, conversation: str | None = None) -> Run:
+    events = agent.stream(said, conversation=conversation, scope=shop.CUSTOMER)
+    return _show(dialogue.follow(events, speaker="agent"))
 
-    run = turn(_scripted("Refund my last order"))
+
+def _cancellation(agent: Agent, answer: str) -> None:
+    """Each answer has a conversation of its own, so that each is given to a fresh question."""
+    run = _turn(agent, _scripted(f"Cancel order {shop.UNWANTED_ORDER}"))
+    if any(notice.asks == "confirm" for notice in run.notices):
+        _turn(agent, _scripted(answer), run.conversation)
+
+
+def _refund(agent: Agent) -> None:
+    run = _turn(agent, _scripted("Refund my last order"))
     for _ in range(_MAX_REPLIES if dialogue.at_terminal() else 1):
         if run.pending or not (said := _reply(f"Refund order {shop.LAST_ORDER}")):
             break
-        run = turn(said, run.conversation)
+        run = _turn(agent, said, run.conversation)
     if not run.pending:
         return
     for call in run.pending:
@@ -99,8 +125,7 @@ def _reply(suggestion: str) -> str | None:
 
 def _decide(ledger: Ledger, call: Call) -> None:
     out.print()
-    records = "; ".join(f"{lookup.source} {lookup.key} ({lookup.label})" for lookup in call.lookups)
-    row("approval", f"A refund cannot be undone, so it waits for staff: {records}", "yellow")
+    row("approval", f"A refund cannot be undone, so it waits for staff: {call.description}", "yellow")
     if dialogue.at_terminal():
         answer = dialogue.read(dialogue.prompt("staff") + "Approve? [y/N] ") or ""
         approved, by = answer.lower() in ("y", "yes"), "you"

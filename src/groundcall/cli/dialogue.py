@@ -2,8 +2,9 @@
 
 import re
 import sys
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import suppress
+from functools import partial
 
 from rich.cells import cell_len
 from rich.console import Console
@@ -12,6 +13,7 @@ from rich.status import Status as Spinner
 from groundcall.agent.agent import Agent
 from groundcall.cli.terminal import err, out, plain
 from groundcall.cli.views import INDENT, found, label, row, short
+from groundcall.core.answers import Answer
 from groundcall.core.errors import UsageError
 from groundcall.core.jsontext import dumps
 from groundcall.core.states import Status
@@ -125,10 +127,15 @@ class _Speech:
 
 def resume(agent: Agent, run: Run, *, speaker: str = "") -> Run:
     """Take a run up after a decision, and show what has changed."""
-    before = {call.id: call.status for call in run.calls}
+    return follow_step(partial(agent.resume, run.id), earlier=run.calls, speaker=speaker)
+
+
+def follow_step(step: Callable[[], Run], *, earlier: Iterable[Call] = (), speaker: str = "") -> Run:
+    """Take a step that does not stream, and show its text and the calls that differ from `earlier`."""
+    before = {call.id: call.status for call in earlier}
 
     def events() -> Iterator[str | Call | Run]:
-        after = agent.resume(run.id)
+        after = step()
         yield from (call for call in after.calls if before.get(call.id) is not call.status)
         yield from (after.text, after)
 
@@ -154,6 +161,10 @@ def _show_outcome(call: Call, console: Console) -> None:
         row("stopped", f"{call.status}: the function did not run", "red", console)
     elif call.status is Status.PENDING:
         row("held", "pending: the function runs only after an approval", "yellow", console)
+    elif call.status is Status.UNCONFIRMED and call.held:
+        said = {None: "has not agreed yet", Answer.NO: "did not agree"}
+        why = said.get(call.last_answer, "gave no clear yes")
+        row("held", f"unconfirmed: the user {why}, so the function did not run", "yellow", console)
     else:
         colour = "yellow" if call.status in _WAITING else "red"
         row(str(call.status), call.message, colour, console)

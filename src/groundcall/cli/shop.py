@@ -1,4 +1,6 @@
-"""The demo's application: a small SQLite shop with one irreversible tool."""
+"""The demo's application: a small SQLite shop with a refund that staff approve and a cancellation that the
+customer confirms.
+"""
 
 from datetime import date, timedelta
 from pathlib import Path
@@ -14,10 +16,11 @@ from groundcall.tools.tool import Tool, tool
 CUSTOMER = {"customer_id": "c_17"}
 INSTRUCTIONS = "You are the support agent of a shop."
 LAST_ORDER = "A1042"
+UNWANTED_ORDER = "A1029"
 
 _ORDERS = [
     ("A1007", "c_17", 41, "desk lamp", "34.00"),
-    ("A1029", "c_17", 12, "kettle", "59.90"),
+    (UNWANTED_ORDER, "c_17", 12, "kettle", "59.90"),
     (LAST_ORDER, "c_17", 2, "headphones", "129.00"),
     ("A1043", "c_52", 1, "espresso machine", "480.00"),
 ]
@@ -33,6 +36,7 @@ _orders = sa.Table(
     sa.Column("total", sa.String),
 )
 _refunds = sa.Table("refunds", _tables, sa.Column("order_id", sa.String), sa.Column("amount", sa.String))
+_cancellations = sa.Table("cancellations", _tables, sa.Column("order_id", sa.String))
 
 
 class Shop:
@@ -44,7 +48,10 @@ class Shop:
         rows = [(id, who, date.today() - timedelta(days), *rest) for id, who, days, *rest in _ORDERS]
         with self._engine.begin() as connection:
             connection.execute(_orders.insert().values(rows))
-        self.tool = self._refund_tool()
+        label = "{item}, {placed:%d %b}, ${total}"
+        orders = Source.sql("order", self._engine, _orders, scope="customer_id", newest="placed", label=label)
+        self.refund_tool = self._refund_tool(orders)
+        self.cancel_tool = self._cancel_tool(orders)
 
     def orders(self) -> list[Any]:
         with self._engine.connect() as connection:
@@ -54,11 +61,14 @@ class Shop:
         with self._engine.connect() as connection:
             return list(connection.execute(_refunds.select()))
 
-    def _refund_tool(self) -> Tool[..., Any]:
-        label = "{item}, {placed:%d %b}, ${total}"
-        orders = Source.sql("order", self._engine, _orders, scope="customer_id", newest="placed", label=label)
+    def cancellations(self) -> list[str]:
+        with self._engine.connect() as connection:
+            return list(connection.scalars(_cancellations.select()))
 
-        @tool(effect="irreversible", check=Limit(None, 1, per="order_id", name="refunds"))
+    def _refund_tool(self, orders: Source[Any]) -> Tool[..., Any]:
+        once = Limit(None, 1, per="order_id", name="refunds")
+
+        @tool(effect="irreversible", check=once, describe=_refund_in_words)
         def refund_order(order_id: Annotated[str, orders], ctx: Context) -> dict[str, str]:
             """Refund an order."""
             total = ctx.record(order_id).total
@@ -67,3 +77,18 @@ class Shop:
             return {"order": order_id, "refunded": f"${total}"}
 
         return refund_order
+
+    def _cancel_tool(self, orders: Source[Any]) -> Tool[..., Any]:
+        @tool(effect="write", confirm=True)
+        def cancel_order(order_id: Annotated[str, orders]) -> dict[str, str]:
+            """Cancel an order."""
+            with self._engine.begin() as connection:
+                connection.execute(_cancellations.insert().values(order_id=order_id))
+            return {"cancelled": order_id}
+
+        return cancel_order
+
+
+def _refund_in_words(order_id: str, ctx: Context) -> str:
+    order = ctx.record(order_id)
+    return f"Refund ${order.total} for your {order.item} (order {order_id})"
