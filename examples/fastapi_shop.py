@@ -9,8 +9,9 @@
     curl -u ana:PASSWORD localhost:8000/chats/1 -H "Idempotency-Key: 1" \\
          --json '{"text": "Refund $149 of ord_7841"}'
 
-Staff decide at http://localhost:8000/admin/. SHOP_MODEL is a model string (openai:gpt-4o, which needs
-OPENAI_API_KEY), and SHOP_DATABASE a SQLAlchemy URL (sqlite:///shop.db), where the ledger is kept too.
+Customers chat at http://localhost:8000/, and staff decide at http://localhost:8000/admin/. SHOP_MODEL is a
+model string (openai:gpt-4o, which needs OPENAI_API_KEY), and SHOP_DATABASE a SQLAlchemy URL
+(sqlite:///shop.db), where the ledger is kept too.
 """
 
 import hashlib
@@ -21,11 +22,13 @@ from collections.abc import AsyncIterator
 from contextlib import aclosing
 from datetime import date
 from decimal import Decimal
-from typing import Annotated
+from pathlib import Path
+from typing import Annotated, Any, Literal
 
 from fastapi import Body, Depends, FastAPI, Header, HTTPException, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.exception_handlers import http_exception_handler
+from fastapi.responses import FileResponse
 from fastapi.security import HTTPBasic, HTTPBasicCredentials
 from fastapi.sse import EventSourceResponse, ServerSentEvent
 from pydantic import Field
@@ -36,8 +39,10 @@ from groundcall import (
     Agent,
     BusyError,
     Context,
+    DecisionError,
     GroundcallError,
     Limit,
+    Notice,
     Run,
     ScopeError,
     Source,
@@ -99,6 +104,11 @@ def within_total(order: Order, amount: Decimal) -> None:
         raise ToolError(f"Only ${left} of that order can still be refunded.")
 
 
+def refund_in_words(order: Order, amount: Decimal) -> str:
+    """What the customer agrees to, and what staff approve."""
+    return f"Refund ${amount:.2f} of your order {order.id} from {order.placed:%d %B}"
+
+
 def was_refunded(ctx: Context) -> bool:
     """Asked after a crash in the middle of a refund."""
     with Session(engine) as session:
@@ -108,6 +118,8 @@ def was_refunded(ctx: Context) -> bool:
 @tool(
     effect="irreversible",
     check=within_total,
+    describe=refund_in_words,
+    confirm=True,
     needs_approval=Limit("amount", 100, per="order"),
     reconcile=was_refunded,
 )
@@ -163,9 +175,16 @@ Text = Annotated[str, Body(embed=True, min_length=1, max_length=4000)]
 Key = Annotated[str | None, Header(alias="Idempotency-Key", max_length=200)]
 
 
-def reply(run: Run) -> dict[str, str]:
+def question(notice: Notice) -> dict[str, Any]:
+    """All that a page needs to draw a question's buttons."""
+    candidates = [{"key": candidate.key, "text": str(candidate)} for candidate in notice.candidates]
+    return {"asks": notice.asks, "call": notice.call, "action": notice.action, "candidates": candidates}
+
+
+def reply(run: Run) -> dict[str, Any]:
     """Only these: a run also holds tool results, and words of the model's that were withheld."""
-    return {"run": run.id, "status": run.status, "text": run.text}
+    questions = [question(notice) for notice in run.notices if notice.asks]
+    return {"run": run.id, "status": run.status, "text": run.text, "questions": questions}
 
 
 def refusal(error: GroundcallError) -> HTTPException:
@@ -173,6 +192,8 @@ def refusal(error: GroundcallError) -> HTTPException:
     logging.getLogger(__name__).warning("%s", error)
     if isinstance(error, BusyError):
         return HTTPException(409, "Your last message is still being answered.")
+    if isinstance(error, DecisionError):
+        return HTTPException(409, "That question is no longer open.")
     if isinstance(error, UsageError):
         return HTTPException(422, "That cannot be accepted. Was its Idempotency-Key used before?")
     return HTTPException(503, "Try again with the same Idempotency-Key.")
@@ -191,8 +212,13 @@ def chat_of(user: Customer, chat: int) -> str:
 Chat = Annotated[str, Depends(chat_of)]
 
 
+@app.get("/")
+def page(user: Customer) -> FileResponse:
+    return FileResponse(Path(__file__).with_suffix(".html"))
+
+
 @app.post("/chats/{chat}")
-async def send(text: Text, user: Customer, conversation: Chat, key: Key = None) -> dict[str, str]:
+async def send(text: Text, user: Customer, conversation: Chat, key: Key = None) -> dict[str, Any]:
     run = await agent.arun(text, conversation=conversation, scope={"customer": user.name}, request_id=key)
     return reply(run)
 
@@ -213,8 +239,27 @@ async def stream(
         yield ServerSentEvent(event="error", data=refusal(error).detail)
 
 
+@app.post("/calls/{call_id}")
+async def press(
+    call_id: str,
+    user: Customer,
+    button: Annotated[Literal["confirm", "decline", "choose"], Body()],
+    key: Annotated[str, Body()] = "",
+) -> dict[str, Any]:
+    """A click under a question. A second click gets the same run, so it needs no Idempotency-Key."""
+    scope = {"customer": user.name}
+    try:
+        if button == "confirm":
+            return reply(await agent.aconfirm(call_id, scope=scope))
+        if button == "decline":
+            return reply(await agent.adecline(call_id, scope=scope))
+        return reply(await agent.achoose(call_id, key, scope=scope))
+    except (ScopeError, UsageError):  # Another customer's call looks like a missing one.
+        raise HTTPException(404) from None
+
+
 @app.post("/runs/{run_id}/resume")
-async def resume(run_id: str, user: Customer) -> dict[str, str]:
+async def resume(run_id: str, user: Customer) -> dict[str, Any]:
     """What came of a run that waited. It is safe to poll."""
     try:
         return reply(await agent.aresume(run_id, scope={"customer": user.name}))

@@ -8,7 +8,9 @@ from tests.support.dialogue import groundcall
 from tests.support.providers import ProviderServer, call, error
 
 APP = '''
-from groundcall import Agent, Context, tool
+from typing import Annotated
+
+from groundcall import Agent, Context, Source, tool
 
 @tool(effect="irreversible")
 def pay(amount: int, ctx: Context) -> str:
@@ -18,6 +20,25 @@ def pay(amount: int, ctx: Context) -> str:
     return "paid"
 
 agent = Agent("openai:test", tools=[pay], ledger="ledger.db")
+
+@tool(effect="write", confirm=True)
+def tip(amount: int) -> str:
+    """Tip the driver."""
+    with open("paid", "a") as paid:
+        print(amount, file=paid)
+    return "tipped"
+
+DRIVERS = ["d_1", "d_2"]
+drivers = Source("driver", find=lambda value: value if value in DRIVERS else None, suggest=lambda: DRIVERS)
+
+@tool(effect="write")
+def book(driver: Annotated[str, drivers]) -> str:
+    """Book a driver."""
+    with open("paid", "a") as paid:
+        print(driver, file=paid)
+    return "booked"
+
+taxi = Agent("openai:test", tools=[tip, book], ledger="ledger.db")
 '''
 PAY = [call("pay", {"amount": 5}), "Paid!"]
 
@@ -52,6 +73,57 @@ def test_a_waiting_call_is_shown_and_decided(chat, command, paid):
     assert "asked  pay(amount=5)" in out
     assert "Paid!" not in out
     assert Path("paid").read_text() == paid
+
+
+TIP = [call("tip", {"amount": 3}), "Sure?"]
+BOOK = [call("book", {"driver": "d_9"}), "Which?"]
+TAXI = {"target": "chat_app:taxi"}
+
+
+@pytest.mark.parametrize(("command", "paid"), [("/yes", "3\n"), ("/no", "")])
+def test_a_held_call_is_answered_by_a_command(chat, command, paid):
+    (code, out, _), _ = chat([*TIP, "Fine."], f"Tip 3\n{command}\n", "--scope", "who=7", **TAXI)
+    assert (code, Path("paid").read_text()) == (0, paid)
+    assert "tip with amount 3: /yes or /no" in out
+
+
+def test_a_candidate_is_picked_by_its_number(chat):
+    (code, out, _), _ = chat([*BOOK, call("book", {"driver": "d_2"}), "Fine."], "Book\n/pick 2\n", **TAXI)
+    assert (code, Path("paid").read_text()) == (0, "d_2\n")
+    assert "2. d_2" in out
+
+
+def test_of_two_questions_a_command_answers_only_the_one_that_it_names(chat):
+    both = call("tip", {"amount": 3}) + call("book", {"driver": "d_9"})
+    script = [both, "Well?", "Fine.", "Fine."]
+    (code, _, err), _ = chat(script, "Go\n/no\n/no 2\n/yes\n", terminal=True, **TAXI)
+    assert (code, Path("paid").read_text()) == (0, "3\n")
+    assert "Several questions" in err
+
+
+def test_a_question_of_an_earlier_chat_is_answered_only_in_its_scope(chat):
+    (_, _, err), _ = chat(["Hello.", *TIP], "Hi\nTip 3\n", "--scope", "who=7", **TAXI)
+    again = err.split()[-2:]
+
+    (code, _, _), _ = chat([], "/yes\n", *again, "--scope", "who=8", **TAXI)
+    assert (code, Path("paid").read_text()) == (2, "")
+    (code, _, _), _ = chat(["Fine."], "/yes\n", *again, "--scope", "who=7", **TAXI)
+    assert (code, Path("paid").read_text()) == (0, "3\n")
+
+
+@pytest.mark.parametrize(
+    ("script", "typed", "advice"),
+    [
+        (BOOK, "/pick 0", "The numbers are: 1, 2"),
+        (BOOK, "/yes", "No open question"),
+        (TIP, "/new\n/yes", "No open question"),
+        ([*TIP, "At noon."], "When do you close?\n/yes", "No open question"),
+    ],
+)
+def test_a_command_that_fits_no_question_does_nothing(chat, script, typed, advice):
+    (code, _, err), _ = chat(script, f"Go\n{typed}\n", **TAXI)
+    assert (code, Path("paid").read_text()) == (2, "")
+    assert advice in err
 
 
 def test_a_conversation_goes_on_after_an_approval_elsewhere(chat):

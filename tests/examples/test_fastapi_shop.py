@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shutil
 import socket
 import subprocess
 import sys
@@ -18,13 +19,21 @@ from groundcall import Ledger
 from tests.support.postgres import ledger_url, postgres_url  # noqa: F401
 from tests.support.providers import ProviderServer, call, error
 
-pytestmark = pytest.mark.heavy("fastapi")
+pytestmark = pytest.mark.heavy("fastapi, playwright, and chromium on PATH")
+
+
+GREETING = ["Hello <b>Ana</b>. ", "How can I help?"]
 
 
 def model(request):
-    if request.history[-1].get("role") != "user" or not request.user_texts[-1].startswith(("Refund", "Fail")):
+    last = request.user_texts[-1] if request.history[-1].get("role") == "user" else ""
+    if last == "Hi":
+        return "".join(GREETING)
+    if chosen := re.search(r'they mean "(\w+)"', last):
+        return call("refund_order", {"amount": "12", "order": chosen[1]})
+    if not last.startswith(("Refund", "Fail")):
         return "All done."
-    if asked := re.fullmatch(r"Refund (\d+) of (\w+)", request.user_texts[-1]):
+    if asked := re.fullmatch(r"Refund (\d+) of (\w+)", last):
         return call("refund_order", {"amount": asked[1], "order": asked[2]})
     return error(400)
 
@@ -42,6 +51,7 @@ class Shop:
         stack.callback(server.terminate)
 
         base = f"http://127.0.0.1:{listener.getsockname()[1]}"
+        self.base, self.passwords = base, dict(logins)
         self.ana, self.ben, self.maria, self.stranger = (
             stack.enter_context(httpx.Client(base_url=base, auth=login, timeout=120))
             for login in [*logins, ("maria", "a guess")]
@@ -77,17 +87,31 @@ def streamed(user, text, key):
     return [(name, json.loads(data)) for name, data in re.findall(r"event: (.*)\ndata: (.*)", body)]
 
 
+def press(user, reply, button, **more):
+    (question,) = reply["questions"]
+    return user.post(f"/calls/{question['call']}", json={"button": button, **more})
+
+
 def test_each_refund_is_paid_once_and_only_to_its_customer(shop):
     with ThreadPoolExecutor() as threads:
         replies = list(threads.map(lambda _: say(shop.ana, "Refund 10 of ord_7790", "k1").json(), range(4)))
     assert len({reply["run"] for reply in replies}) == 1
+    asked = say(shop.ana, "Refund 10 of ord_7790", "k1").json()
+    assert press(shop.ben, asked, "confirm").status_code == 404
+    assert shop.refunds() == []
+    with ThreadPoolExecutor() as threads:
+        clicks = list(threads.map(lambda _: press(shop.ana, asked, "confirm").json(), range(4)))
+    assert len({click["run"] for click in clicks}) == 1
+    assert press(shop.ana, asked, "decline").status_code == 409
     assert say(shop.ana, "Refund 11 of ord_7790", "k1").status_code == 422
     assert say(shop.ben, "Refund 10 of ord_7790", "k1").json()["status"] == "needs_input"
     assert say(shop.stranger, "Hello", "k1").status_code == 401
 
     *pieces, (last, run) = streamed(shop.ana, "Refund 149 of ord_7841", "k2")
-    assert (last, run["status"]) == ("end", "needs_approval")
+    assert (last, run["status"]) == ("end", "needs_input")
     assert "".join(text for _, text in pieces) == run["text"]
+    run = press(shop.ana, run, "confirm").json()
+    assert run["status"] == "needs_approval"
     resume = f"/runs/{run['run']}/resume"
     assert shop.ana.post(resume).json() == run
     assert [shop.ben.post(path).status_code for path in (resume, "/runs/run_9/resume")] == [404, 404]
@@ -110,3 +134,38 @@ def test_each_refund_is_paid_once_and_only_to_its_customer(shop):
     failed = say(shop.ana, "Fail", "k4")
     assert (failed.status_code, failed.json()) == (503, {"detail": retry})
     assert streamed(shop.ana, "Fail", "k4") == [("error", retry)]
+
+
+def test_the_page_streams_and_its_buttons_answer(shop, tmp_path):
+    from playwright.sync_api import expect, sync_playwright
+
+    assert [text for name, text in streamed(shop.ana, "Hi", "k1") if name == "text"] == GREETING
+
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        login = {"username": "ana", "password": shop.passwords["ana"]}
+        page = browser.new_page(http_credentials=login, viewport={"width": 480, "height": 900})
+        page.goto(shop.base)
+        newest = page.locator("#log p").last
+
+        def send(text):
+            page.get_by_label("Message").fill(text)
+            page.get_by_role("button", name="Send").click()
+
+        send("Hi")
+        expect(newest).to_have_text("".join(GREETING), timeout=30_000)  # As text, and not as markup.
+
+        send("Refund 5 of ord_7841")
+        page.get_by_role("button", name="No", exact=True).click()
+        expect(newest).to_contain_text("Not done: Refund $5.00", timeout=30_000)
+        send("Refund 12 of ord_1")
+        page.get_by_role("button", name="ord_7790").click()
+        question = page.get_by_role("group", name="Refund $12.00 of your order ord_7790 from 18 April")
+        question.wait_for()
+        page.screenshot(path=tmp_path / "page.png")
+        assert shop.refunds() == []
+
+        question.get_by_role("button", name="Yes").click()
+        expect(question).to_be_hidden(timeout=30_000)
+        assert shop.refunds() == [("ord_7790", 12)]
+        assert page.locator("#log button").count() == 0

@@ -2,7 +2,9 @@
 
 import getpass
 import sys
-from typing import Annotated
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Annotated, TypeVar
 
 from cyclopts import Parameter
 
@@ -14,9 +16,11 @@ from groundcall.cli.views import row
 from groundcall.core.errors import DecisionError, ModelError, UsageError
 from groundcall.core.jsontext import JsonObject
 from groundcall.gate.notices import describe
-from groundcall.ledger.records import Run
+from groundcall.ledger.records import Notice, Run
 
-_COMMANDS = "Commands: /approve [CALL], /deny [CALL], /resume, /new, /quit"
+T = TypeVar("T")
+
+_COMMANDS = "Commands: /yes [N], /no [N], /pick N, /approve [CALL], /deny [CALL], /resume, /new, /quit"
 _PAUSED = ("needs_approval", "needs_review", "running")
 
 
@@ -59,6 +63,11 @@ def chat(
 class _Talk:
     def __init__(self, agent: Agent, scope: JsonObject, conversation: str | None) -> None:
         self._agent, self._scope, self.conversation = agent, scope, conversation
+        self._questions: list[Notice] = []
+        """What the last run asked the user, in the order in which it was shown."""
+        if conversation:
+            newest = agent.ledger.runs(conversation=conversation, limit=1, newest_first=True)
+            self._questions = [notice for run in newest for notice in run.notices if notice.asks]
 
     def hear(self, line: str) -> None:
         match line.split():
@@ -66,10 +75,18 @@ class _Talk:
                 return
             case ["/approve" | "/deny" as command, *ids] if len(ids) < 2:
                 self._decide(command, *ids)
+            case ["/yes", *number] if len(number) < 2:
+                self._press(self._agent.confirm, self._question(*number, asks="confirm"))
+            case ["/no", *number] if len(number) < 2:
+                self._press(self._agent.decline, self._question(*number))
+            case ["/pick", place, *number] if len(number) < 2:
+                question = self._question(*number, asks="choose")
+                key = _numbered(question.candidates, place, "candidate").key
+                self._press(partial(self._agent.choose, key=key), question)
             case ["/resume"]:
                 self._resume()
             case ["/new"]:
-                self.conversation = None
+                self.conversation, self._questions = None, []
             case [word, *_] if word[0] == "/" and word[1:].isalpha():
                 raise UsageError(f"'{line}' is not a command. {_COMMANDS}")
             case _:
@@ -85,6 +102,21 @@ class _Talk:
             if error.run:
                 self.conversation = error.run.conversation
             raise
+
+    def _question(self, number: str | None = None, *, asks: str | None = None) -> Notice:
+        """The open question with that number, or else the only one that the button fits."""
+        named = self._questions if number is None else [_numbered(self._questions, number, "question")]
+        fitting = [question for question in named if asks in (None, question.asks)]
+        if not fitting:
+            raise UsageError("No open question takes that answer. Write a message instead.")
+        if len(fitting) > 1:
+            raise UsageError(f"Several questions are open. Add the number of one, 1 to {len(named)}.")
+        return fitting[0]
+
+    def _press(self, button: Callable[..., Run], question: Notice) -> None:
+        others = [other for other in self._questions if other is not question]
+        run = dialogue.follow_step(partial(button, question.call, scope=self._scope), speaker="agent")
+        self._ended(run, still_open=others)
 
     def _decide(self, command: str, id: str | None = None) -> None:
         ledger = self._agent.ledger
@@ -111,9 +143,22 @@ class _Talk:
         runs = self._agent.ledger.runs(conversation=self.conversation, limit=sys.maxsize)
         return [run for run in runs if run.phase != "ended" or run.status in _PAUSED]
 
-    def _ended(self, run: Run) -> None:
+    def _ended(self, run: Run, *, still_open: Sequence[Notice] = ()) -> None:
         self.conversation = run.conversation
         if run.status != "completed":
             row("status", run.status, "dim")
         for call in run.pending:
             row("waiting", f"{call.id}: {describe(call)}. /approve or /deny it.", "yellow")
+        asked = [*still_open, *(notice for notice in run.notices if notice.asks)]
+        self._questions = list({notice.text: notice for notice in asked}.values())
+        for number, question in enumerate(self._questions, 1):
+            which = f" {number}" if len(self._questions) > 1 else ""
+            button = "/yes" if question.asks == "confirm" else "/pick N"
+            row("question", f"{question.action}: {button}{which} or /no{which}, or answer in words", "yellow")
+
+
+def _numbered(shown: Sequence[T], number: str, kind: str) -> T:
+    by_number = {str(place): each for place, each in enumerate(shown, 1)}
+    if number not in by_number:
+        raise UsageError(f"There is no {kind} {number}. The numbers are: {', '.join(by_number) or 'none'}.")
+    return by_number[number]
