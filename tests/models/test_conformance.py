@@ -183,7 +183,7 @@ async def test_typed_output_settings_and_attachments(line):
     body = line.server.requests[-1].body
     limit, shape = {
         "responses": lambda: (body["max_output_tokens"], body["text"]["format"]),
-        "chat": lambda: (body["max_completion_tokens"], body["response_format"]["json_schema"]),
+        "chat": lambda: (body["max_tokens"], body["response_format"]["json_schema"]),
         "anthropic": lambda: (body["max_tokens"], body["output_config"]["format"]),
     }[line.format]()
     assert (limit, body["temperature"]) == (50, 0)

@@ -51,7 +51,7 @@ class Shop:
         return event
 
     def resume(self, run):
-        self.server.script[:] = ["Resumed."]
+        self.server.script[:] = ["Hello again."]
         return self.agent().resume(run.id)
 
     def goes_on(self):
@@ -89,7 +89,7 @@ def test_a_failure_after_a_payment_keeps_the_receipt_and_never_pays_again(shop, 
     assert KEY not in f"{caught.value} {run}"
     if then == "resume":
         resumed = shop.resume(run)
-        assert (resumed.status, resumed.text, len(resumed.receipts)) == ("completed", "Resumed.", 1)
+        assert (resumed.status, resumed.text, len(resumed.receipts)) == ("completed", "Hello again.", 1)
     assert [json.loads(result)["status"] for result in shop.goes_on().results] == ["ok"]
     assert (shop.paid, shop.server.refused) == ([5], [])
 
@@ -107,7 +107,7 @@ def test_a_run_that_never_got_an_answer_can_be_resumed_once_that_is_mended(shop,
     with pytest.raises(ModelError, match=words) as caught:
         shop.run(stall(), **options)
     assert "wrong-secret" not in str(caught.value)
-    assert shop.resume(caught.value.run).text == "Resumed."
+    assert shop.resume(caught.value.run).text == "Hello again."
 
 
 def test_a_rate_limit_is_waited_out(shop, waits):
@@ -131,8 +131,8 @@ def test_a_rate_limit_is_waited_out(shop, waits):
 def test_a_stopped_reply_stops_the_run_and_runs_nothing(shop, step, reason):
     run = shop.run(FIRST, step)
     assert (run.status, len(run.receipts)) == ("stopped", 1)
-    assert reason in run.text
-    assert (reason in shop.shown) == shop.streamed
+    assert reason in run.reason
+    assert (run.text in shop.shown) == shop.streamed
     shop.goes_on()
     assert (shop.paid, shop.server.refused) == ([5], [])
 

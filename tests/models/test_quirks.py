@@ -6,8 +6,10 @@ from dataclasses import replace
 import pytest
 
 from groundcall.core.messages import Message, ToolRequest
+from groundcall.models import hosted
 from groundcall.wire.exchange import Request
 from groundcall.wire.formats import FORMATS as WIRES
+from groundcall.wire.profiles import profile_of
 from tests.support.providers import FORMATS, call, verbatim
 from tests.support.providers.asking import HELLO, TOOLS, answered, definition, stored
 from tests.support.providers.server import encode_event
@@ -76,7 +78,7 @@ async def test_another_models_turn_gets_the_field_that_this_one_demands(server, 
 
 
 async def test_deepseek_is_asked_for_typed_output_in_words(server):
-    await send(server, server.model("chat", "deepseek-chat"), output=definition("Answer"))
+    await send(server, server.model("chat", "deepseek-chat"), output=definition("Answer"), tools=())
     assert server.requests[-1].body["response_format"] == {"type": "json_object"}
     assert '"order"' in server.requests[-1].history[0]["content"]
 
@@ -113,7 +115,9 @@ async def test_anthropics_limits_are_shared_by_a_requests_tools(server, optional
 @pytest.mark.parametrize("format", FORMATS)
 async def test_strictness_can_be_turned_off(server, format):
     await send(server, server.model(format, strict=False), output=definition("Page[Order]"))
-    assert '"strict": true' not in json.dumps(server.requests[-1].body)
+    assert ('"strict": true' if format == "responses" else '"strict"') not in json.dumps(
+        server.requests[-1].body
+    )
 
 
 @pytest.mark.parametrize(
@@ -158,7 +162,8 @@ async def test_only_the_providers_own_server_is_assumed_to_take_late_tools(serve
         return "third" not in json.dumps(server.requests[-1].history)
 
     assert await declared_up_front(name)
-    monkeypatch.setattr(type(server.model(format)), "_home", server.url)
+    home = {"responses": "api.openai.com", "anthropic": "api.anthropic.com"}[format]
+    monkeypatch.setattr(hosted, "profile_of", lambda model, **where: profile_of(model, host=home))
     assert not await declared_up_front(name)
     assert await declared_up_front("an-old-model")
 

@@ -5,7 +5,7 @@ import atexit
 import io
 import os
 import re
-import urllib.request
+import ssl
 from collections.abc import AsyncGenerator, AsyncIterator, Mapping
 from contextlib import asynccontextmanager, suppress
 from typing import Any
@@ -13,6 +13,7 @@ from urllib.parse import urlsplit
 
 import aiohttp
 
+from groundcall.models import network
 from groundcall.models.failures import Failure
 from groundcall.models.transport import Reply, added_headers, is_http
 from groundcall.wire.base import Outgoing
@@ -31,9 +32,7 @@ class DirectTransport:
         self.url = url
         self._parts = parts = urlsplit(url)
         self._headers = {"content-type": "application/json", "user-agent": "groundcall", **headers}
-        proxies = {} if urllib.request.proxy_bypass(parts.netloc) else urllib.request.getproxies()
-        proxy = proxies.get(parts.scheme) or proxies.get("all")
-        self._proxy = f"http://{proxy}" if proxy and "://" not in proxy else proxy
+        self._proxy = network.proxy_for(parts)
         self.secrets: tuple[str, ...] = (*secrets, *re.findall(r"//[^:]*:(.+)@", self._proxy or ""))
 
     @asynccontextmanager
@@ -42,6 +41,7 @@ class DirectTransport:
             advice = "Correct HTTPS_PROXY or ALL_PROXY. For a SOCKS proxy, pass your own SDK client."
             raise Failure("cannot be reached", "the proxy's address is not an HTTP one", advice)
         body = outgoing.body
+        tls = _trusted() if self._parts.scheme == "https" else True
         try:
             async with (await _session()).post(
                 self._parts._replace(path=self._parts.path.rstrip("/") + path).geturl(),
@@ -49,6 +49,7 @@ class DirectTransport:
                 data=body if len(body) < 2**20 else io.BytesIO(body),
                 headers={**self._headers, **added_headers(self._headers, outgoing)},
                 proxy=self._proxy,
+                ssl=tls,
                 allow_redirects=False,
             ) as response:
                 yield Reply(response.status, response.headers, response.content.iter_any())
@@ -57,6 +58,14 @@ class DirectTransport:
             raise (ConnectionError if refused else ConnectionResetError)(str(error)) from None
         except (aiohttp.ClientError, aiohttp.http.HttpProcessingError) as error:
             raise ConnectionError(str(error) or type(error).__name__) from None
+
+
+def _trusted() -> ssl.SSLContext:
+    try:
+        return network.tls_context()
+    except OSError as error:
+        advice = "Correct SSL_CERT_FILE or SSL_CERT_DIR."
+        raise Failure("cannot be reached", f"the certificates cannot be read: {error}", advice) from None
 
 
 class _Connector(aiohttp.TCPConnector):
@@ -79,7 +88,7 @@ async def _session() -> aiohttp.ClientSession:
             if other.is_closed() and (pool := _pools.pop(other, None)):
                 pool[0].detach()
         session = aiohttp.ClientSession(
-            connector=_Connector(limit=MAX_CONNECTIONS),
+            connector=_Connector(limit=MAX_CONNECTIONS, socket_factory=network.kept_alive),
             cookie_jar=aiohttp.DummyCookieJar(),
             timeout=aiohttp.ClientTimeout(sock_connect=CONNECT_TIMEOUT),
         )

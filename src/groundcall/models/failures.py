@@ -50,6 +50,11 @@ class Failure(Exception):
     error: ProviderError | None = None
     kind: ModelErrorKind | None = None
 
+    @property
+    def is_bad_call(self) -> bool:
+        """Groq checks a model's call itself, and answers with an error in place of an invalid one."""
+        return self.error is not None and self.error.code == "tool_use_failed"
+
     def delay(self, attempt: int) -> float:
         # Most often a pooled connection that the server had closed, as llama.cpp does after each stream.
         if self.hung_up and attempt == 0:

@@ -1,26 +1,36 @@
 """Models behind an HTTP API: attempts, retries and errors, over either transport."""
 
 import asyncio
+import logging
 import os
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Container
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, ClassVar
 from urllib.parse import urlsplit
 
 from groundcall.core.errors import ModelError, UsageError
+from groundcall.core.messages import Message
 from groundcall.models.failures import Failure
+from groundcall.models.fallbacks import Fallback, fallbacks_for
 from groundcall.models.reply_reader import ReplyReader
 from groundcall.models.transport import Transport, is_http
 from groundcall.schema import Provider
 from groundcall.wire import anthropic
-from groundcall.wire.base import Abilities
+from groundcall.wire.base import Outgoing
 from groundcall.wire.exchange import Completion, Request
 from groundcall.wire.formats import FORMATS, Format
+from groundcall.wire.outputs import unfenced
+from groundcall.wire.profiles import Profile, profile_of
 
 DEFAULT_TIMEOUT = 600
 DEFAULT_RETRIES = 2
+_MOST_BAD_CALLS = 2
+_BAD_CALL = (
+    "Your last tool call was not made, because the server found it invalid. Correct it. The server said: "
+)
 
 
 class HostedModel(ABC):
@@ -33,7 +43,7 @@ class HostedModel(ABC):
         api_key: In place of the SDK's environment variable.
         timeout: Seconds to wait for a reply, or for the next piece of a stream. The client's, else 600.
         max_retries: Further attempts after a passing failure. The client's, else 2.
-        strict: False for a server or model that refuses strict schemas. Arguments are validated anyway.
+        strict: False to send no schema as strict, which also happens once a server refuses one.
         defer_tools: Whether a tool that is added later is declared at its place in the history, which
             keeps the cached prefix. By default, only on the providers' own servers and models that can.
     """
@@ -42,8 +52,6 @@ class HostedModel(ABC):
     _format: ClassVar[Format]
     _variables: ClassVar[str]
     _home: ClassVar[str]
-    _deferring: ClassVar[tuple[str, ...]] = ()
-    """How the names of the provider's models start, if they take tools in the middle of a history."""
 
     def __init__(
         self,
@@ -70,6 +78,7 @@ class HostedModel(ABC):
         self._timeout: float = timeout
         self._max_retries: int = max_retries
         self._strict, self._defer_tools = strict, defer_tools
+        self._logged: set[str] = set()
         # As an SDK would, unless the key is yet to come, as from a `.env` that is loaded after the import.
         given = {name: value for name, value in os.environ.items() if name.startswith(self._variables)}
         self._environment = given if given.get(f"{self._variables}_API_KEY") else os.environ
@@ -96,22 +105,70 @@ class HostedModel(ABC):
 
     async def complete(self, request: Request, on_text: Callable[[str], None] | None = None) -> Completion:
         """One model turn, streamed if `on_text` is given. Raises `ModelError` once retries are spent."""
-        transport, can = self._transport, self._abilities
-        try:
-            outgoing = self._format.write(self._model, request, stream=on_text is not None, can=can)
-        except (TypeError, UnicodeError) as error:
-            raise UsageError(f"The settings and messages for {self.name} must be JSON: {error}.") from None
-        attempt = 0
+        profile = self._profile
+        for setting in profile.left_out.intersection(request.settings):
+            self._log_once(f"`{setting}`", "this model does not take it")
+        outgoing = self._written(request, profile, streamed=on_text is not None)
+        given_up: dict[Fallback, Failure] = {}
+        retries = bad_calls = 0
         while True:
             reader = ReplyReader(self._format, request, on_text, self._timeout)
             try:
-                return await reader.of(transport.post(self._format.path, outgoing))
-            except Failure as failure:
-                # A second attempt would say other words than those that the user has already read.
-                if not failure.retry or reader.delivered or attempt >= self._max_retries:
-                    raise self._error(failure, attempt + 1) from None
-                await asyncio.sleep(failure.delay(attempt))
-            attempt += 1
+                completion = await reader.of(self._transport.post(self._format.path, outgoing))
+                break
+            except Failure as caught:
+                failure = caught
+            # A second attempt would say other words than those that the user has already read.
+            if reader.delivered:
+                raise self._error(failure, retries + 1)
+            if fallback := self._way_around(failure, request, profile, tried=given_up):
+                given_up[fallback] = failure
+                profile = profile.updated(fallback.facts)
+            elif failure.is_bad_call and bad_calls < _MOST_BAD_CALLS:
+                bad_calls += 1
+                note = Message("note", _BAD_CALL + self._quoted(failure), failed=True)
+                request = replace(request, messages=[*request.messages, note], memo={})
+            elif failure.retry and retries < self._max_retries:
+                await asyncio.sleep(failure.delay(retries))
+                retries += 1
+                continue
+            else:
+                raise self._error(failure, retries + 1)
+            outgoing = self._written(request, profile, streamed=on_text is not None)
+        # Only now is it known that these features were the cause.
+        for fallback, failure in given_up.items():
+            self._profile = self._profile.updated(fallback.facts)
+            self._log_once(fallback.feature, self._quoted(failure))
+        if completion.message.raw is not None:
+            self._format.mark(completion.message, request, profile)
+        if request.output:
+            completion.message.text = unfenced(completion.message.text)
+        return completion
+
+    def _written(self, request: Request, profile: Profile, *, streamed: bool) -> Outgoing:
+        try:
+            return self._format.write(self._model, request, stream=streamed, profile=profile)
+        except (TypeError, UnicodeError) as error:
+            raise UsageError(f"The settings and messages for {self.name} must be JSON: {error}.") from None
+
+    def _way_around(
+        self, failure: Failure, request: Request, profile: Profile, *, tried: Container[Fallback]
+    ) -> Fallback | None:
+        """A feature that the server has refused, that the request has, and that it can do without."""
+        for fallback in fallbacks_for(failure):
+            without = self._written(request, profile.updated(fallback.facts), streamed=False)
+            if fallback not in tried and without != self._written(request, profile, streamed=False):
+                return fallback
+        return None
+
+    def _log_once(self, feature: str, reason: str) -> None:
+        if feature not in self._logged:
+            self._logged.add(feature)
+            logging.getLogger("groundcall").warning("%s goes on without %s: %s.", self.name, feature, reason)
+
+    def _quoted(self, failure: Failure) -> str:
+        url = urlsplit(self._transport.url)
+        return failure.quoted([*self._transport.secrets, url.password or "", url.query])
 
     def _error(self, failure: Failure, attempts: int) -> ModelError:
         code = failure.error.code if failure.error else None
@@ -121,7 +178,7 @@ class HostedModel(ABC):
 
     def _wording(self, failure: Failure, attempts: int) -> str:
         url = urlsplit(self._transport.url)
-        detail = failure.quoted([*self._transport.secrets, url.password or "", url.query])
+        detail = self._quoted(failure)
         advice = failure.advice.format(
             key_variable="in your client" if self._client else f"{self._variables}_API_KEY",
             url_variable="base_url" if self._client or self._base_url else f"{self._variables}_BASE_URL",
@@ -134,9 +191,13 @@ class HostedModel(ABC):
         return urlsplit(url).hostname == urlsplit(self._home).hostname
 
     @cached_property
-    def _abilities(self) -> Abilities:
-        known = self._is_home(self._transport.url) and self._model.startswith(self._deferring)
-        return Abilities(self._strict, known if self._defer_tools is None else self._defer_tools)
+    def _profile(self) -> Profile:
+        """What the table knows of the model. What its server refuses is added as it is learned."""
+        known = profile_of(
+            self._model, host=urlsplit(self._transport.url).hostname or "", client=self._client
+        )
+        defer_tools = known.defer_tools if self._defer_tools is None else self._defer_tools
+        return known._replace(strict=self._strict, defer_tools=defer_tools)
 
     @cached_property
     def _transport(self) -> Transport:
@@ -198,7 +259,6 @@ class OpenAIResponses(_OpenAI):
 
     prefix = "openai"
     _format = FORMATS["responses"]
-    _deferring = ("gpt-",)
 
 
 class OpenAIChat(_OpenAI):
@@ -215,15 +275,6 @@ class AnthropicMessages(HostedModel):
     _format = FORMATS["anthropic"]
     _variables = "ANTHROPIC"
     _home = "https://api.anthropic.com"
-    _deferring = (
-        "claude-fable-5",
-        "claude-mythos-5",
-        "claude-opus-4-8",
-        "claude-opus-5",
-        "claude-sonnet-5-5",
-        "claude-sonnet-5-6",
-        "claude-haiku-5-5",
-    )
 
     def _credentials(self, key: str) -> tuple[str, dict[str, str]]:
         headers = {"anthropic-version": anthropic.VERSION}

@@ -68,7 +68,9 @@ class ReplyReader:
 
     def _feed(self, events: list[bytes]) -> None:
         for data in events:
-            if data != b"[DONE]":
+            if data == b"[DONE]":
+                self._parsed(self._assembly.close)
+            else:
                 self._deliver(self._parsed(self._assembly.feed, data))
 
     def _counted(self, chunk: bytes) -> bytes:

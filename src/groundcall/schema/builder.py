@@ -157,16 +157,32 @@ class Builder:
     def _record(self, form: JsonObject, others: Any) -> Plan:
         required = form.get("required", ())
         members = {name: member(form, name) for name in [*form.get("properties", ()), *required]}
-        if others is None or others is False:
-            return self._outline(dict, members, required), partial(self._fields, members, required)
+        is_open = others is not None and others is not False
         slot = shapes.unused_name("other_properties", members)
+        keys = members | {slot: True} if is_open else members
+        aliases = self._aliases(keys)
 
         def build() -> Shape:
-            return shapes.open_record(
-                self._fields(members, required), slot, self._map(form, others, "Any other properties")
-            )
+            shape = self._fields(members, required)
+            if is_open:
+                shape = shapes.open_record(shape, slot, self._map(form, others, "Any other properties"))
+            return _with_aliases(shape, aliases) if aliases else shape
 
-        return self._outline(dict, members | {slot: True}, [*required, slot]), build
+        outline = self._outline(dict, keys, [*required, slot] if is_open else required)
+        return outline.renamed(aliases), build
+
+    def _aliases(self, names: JsonObject) -> dict[str, str]:
+        """Other names for the properties whose own the provider refuses, such as `$filter`."""
+        aliases, taken = {}, set(names)
+        for name in names:
+            alias = self._dialect.spelling(name)
+            if alias == name:
+                continue
+            while alias in taken:
+                alias = self._dialect.spelling(f"{len(taken)}_{alias}")
+            aliases[name] = alias
+            taken.add(alias)
+        return aliases
 
     def _array(self, form: JsonObject) -> Plan:
         prefix, rest = form.get("prefixItems", []), form.get("items", True)
@@ -224,6 +240,15 @@ class Builder:
             shape.encode,
             shape.decode,
         )
+
+
+def _with_aliases(record: Shape, aliases: dict[str, str]) -> Shape:
+    properties = {
+        aliases.get(name, name): _described(wire, None, _note({"name": name})) if name in aliases else wire
+        for name, wire in record.wire["properties"].items()
+    }
+    required = [aliases.get(name, name) for name in record.wire["required"]]
+    return shapes.renamed(record, record.wire | {"properties": properties, "required": required}, aliases)
 
 
 def _implied_type(form: JsonObject) -> str:

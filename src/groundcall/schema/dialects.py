@@ -22,6 +22,7 @@ _LONG_ENUM = "characters in enums of over 250 values"
 _FORMATS = frozenset({"date-time", "time", "date", "duration", "email", "hostname", "ipv4", "ipv6", "uuid"})
 # Lookarounds, flags, named groups, backreferences, word boundaries and Unicode classes.
 _BEYOND_A_GRAMMAR = re.compile(r"\(\?[^:]|\\[1-9kbBpPAzZ]")
+_NOT_IN_A_LITERAL = re.compile(r'["\x00-\x1f]')
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,10 +33,20 @@ class Dialect:
     keywords: frozenset[str]
     formats: frozenset[str]
     limits: Mapping[str, int]
+    not_in_names: re.Pattern[str]
+    """The characters that a property's name may not have."""
+    longest_name: int | None = None
+    not_in_enums: re.Pattern[str] | None = None
+
+    def spelling(self, name: str) -> str:
+        """The nearest name that a property may have."""
+        return self.not_in_names.sub("_", name)[: self.longest_name] or "_"
 
     def says(self, keyword: str, value: Any) -> bool:
         """Whether this constraint can go on the wire as it is."""
         if keyword == "enum":
+            if self.not_in_enums and any(self.not_in_enums.search(m) for m in value if isinstance(m, str)):
+                return False
             return not any(isinstance(member, dict | list) for member in value)
         if keyword == "format":
             return value in self.formats
@@ -60,6 +71,8 @@ DIALECTS: dict[Provider, Dialect] = {
         keywords=frozenset({*NUMERIC, "minItems", "maxItems"}),
         formats=_FORMATS,
         limits={_PROPERTIES: 5000, _LEVELS: 10, _ENUM_VALUES: 1000, _CHARACTERS: 120_000, _LONG_ENUM: 15_000},
+        not_in_names=_NOT_IN_A_LITERAL,
+        not_in_enums=_NOT_IN_A_LITERAL,
     ),
     "anthropic": Dialect(
         "Anthropic",
@@ -68,6 +81,8 @@ DIALECTS: dict[Provider, Dialect] = {
         keywords=frozenset(),
         formats=_FORMATS | {"uri"},
         limits={OPTIONAL: 24, UNIONS: 16},
+        not_in_names=re.compile(r"[^a-zA-Z0-9_.-]"),
+        longest_name=64,
     ),
 }
 

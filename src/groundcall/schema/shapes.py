@@ -33,6 +33,15 @@ class Outline:
     def tags_match(self, value: Any) -> bool:
         return all(value.get(name) in allowed for name, allowed in self.tags.items())
 
+    def renamed(self, aliases: Mapping[str, str]) -> "Outline":
+        """With other keys on the wire. Those are no tags, since a tag has one name on both sides."""
+        if not aliases:
+            return self
+        keys = frozenset(aliases.get(key, key) for key in self.keys)
+        required = frozenset(aliases.get(key, key) for key in self.required)
+        tags = {name: allowed for name, allowed in self.tags.items() if name not in aliases}
+        return Outline(self.plain, self.container, keys, required, tags)
+
     def overlaps(self, other: "Outline") -> bool:
         return (
             self.container is other.container
@@ -187,6 +196,26 @@ def record(members: dict[str, Shape], optional: Collection[str], nulled: Collect
         }
 
     return Shape(wire, Outline(), encode, decode)
+
+
+def renamed(inner: Shape, wire: JsonObject, aliases: Mapping[str, str]) -> Shape:
+    """A record, some of whose keys go by their aliases on the wire."""
+    originals = {alias: name for name, alias in aliases.items()}
+
+    def encode(value: Any) -> Any:
+        if not isinstance(value, dict):
+            return value
+        return {aliases.get(name, name): item for name, item in inner.encode(value).items()}
+
+    def decode(value: Any) -> Any:
+        if not isinstance(value, dict):
+            return value
+        named: JsonObject = {}
+        for key, item in value.items():
+            _add(named, originals.get(key, str(key)), item)
+        return inner.decode(named)
+
+    return Shape(wire, inner.outline, encode, decode)
 
 
 def open_record(fixed: Shape, slot: str, others: Shape) -> Shape:

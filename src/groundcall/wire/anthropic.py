@@ -6,28 +6,29 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import lru_cache
 from itertools import groupby
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from weakref import WeakSet
 
 from groundcall.core.jsontext import JsonObject
 from groundcall.core.messages import NOTE_PREFIX, Attachment, Message, ToolRequest
 from groundcall.schema.dialects import DIALECTS, OPTIONAL, UNIONS
 from groundcall.wire import anthropic_replies as replies
-from groundcall.wire import base
+from groundcall.wire import base, outputs, settings
 from groundcall.wire.exchange import Completion, Definition, Request
+from groundcall.wire.profiles import SAMPLING, UNKNOWN, Profile
 
 VERSION = "2026-10-21"
-DEFAULT_MAX_TOKENS = 8192
 
 _TOOLS = "strict tools"
 _ALLOWANCE = {_TOOLS: 20, **DIALECTS["anthropic"].limits}
 """What strict mode takes across all the schemas of one request."""
-_SAMPLING, _SAMPLING_VERSION = {"temperature", "top_p", "top_k"}, "2023-06-01"
+_SAMPLING_VERSION = "2023-06-01"
+_ROOM_AFTER_THINKING = 4096
 _BINDING_BETA = "thinking-binding-controls-2026-08-01"
 _ADDITION_BETA = "mid-conversation-tool-changes-2026-07-01"
 _MEDIA_TYPES = {"image/jpeg", "image/png", "image/gif", "image/webp", "application/pdf"}
 _CHOICES = {"auto": "auto", "none": "none", "required": "any"}
-_CONTINUE = base.encode({"role": "user", "content": NOTE_PREFIX + "Continue."})
+_CONTINUE = base.encode({"role": "user", "content": [{"type": "text", "text": NOTE_PREFIX + "Continue."}]})
 
 _warned_of: WeakSet[Definition] = WeakSet()
 
@@ -51,25 +52,36 @@ class Anthropic(base.Format):
         return entries
 
     def write(
-        self, model: str, request: Request, *, stream: bool, can: base.Abilities = base.PLAIN
+        self, model: str, request: Request, *, stream: bool, profile: Profile = UNKNOWN
     ) -> base.Outgoing:
-        first, added = self.additions(request, can)
-        offer = _offer(request.tools, request.output, first, can.strict)
+        first, added = self.additions(request, profile)
+        offer = _offer_for(request, profile, first)
         _warn_once(offer.crowded_out)
         betas = [_ADDITION_BETA] if added else []
-        fields: JsonObject = {"model": model, "max_tokens": DEFAULT_MAX_TOKENS}
-        fields["messages"] = base.array(self._turns(request, model, added))
-        if system := _system(request, offer):
+        given = settings.given(request)
+        fields: JsonObject = {"model": model, "max_tokens": _max_tokens(given.get("thinking"), profile)}
+        if profile.body_version:
+            fields["anthropic_version"] = profile.body_version
+        turns = list(self._turns(request, profile, added))
+        system = _system(request, offer)
+        if system:
             fields["system"] = system
+        marker = settings.cache_marker(request, profile)
+        if marker and system:  # A marker of its own, so that a new conversation starts from the cache too.
+            fields["system"] = [{"type": "text", "text": system, "cache_control": marker}]
+        if marker and profile.cache == "block":
+            _mark_last_block(turns, marker)
+        fields["messages"] = base.array(turns)
         if request.output and offer.enforces_output:
             schema = request.output.compiled("anthropic").schema
             fields["output_config"] = {"format": {"type": "json_schema", "schema": schema}}
         if stream:
             fields["stream"] = True
         headers = {}
-        if not _SAMPLING.isdisjoint(request.settings):  # The current version has removed these.
+        # The current version has removed these.
+        if any(given.get(name) is not None for name in SAMPLING - profile.left_out):
             headers["anthropic-version"] = _SAMPLING_VERSION
-        if self._thought_under_another_prefix(request):
+        if self._thought_under_another_prefix(request, profile):
             # Thinking is bound to the tools and system text that it saw. Asked, the API drops it.
             betas.append(_BINDING_BETA)
             thinking = request.settings.get("thinking") or {"type": "adaptive"}
@@ -77,17 +89,24 @@ class Anthropic(base.Format):
                 fields["thinking"] = thinking | {"block_binding": {"prefix_mismatch_behavior": "drop_block"}}
         if betas:
             headers["anthropic-beta"] = ",".join(betas)
-        body = base.body_of(fields, _with_own_choice(request), limit="max_tokens", tools=offer.tools)
+        own = {"tool_choice": _choice(given), "parallel_tool_calls": None}
+        own["cache_control"] = marker if profile.cache == "request" else None
+        translated = replace(request, settings=given | own | {"extra_body": {}})
+        body = settings.body_of(fields, translated, profile, limit="max_tokens", tools=offer.tools)
         return base.Outgoing(body, headers)
 
-    def _thought_under_another_prefix(self, request: Request) -> bool:
-        seen = {message.raw.get("prefix") for message in request.messages if self.is_own(message)} - {None}
-        return bool(seen) and seen != {_prefix(request)}
+    def mark(self, turn: Message, request: Request, profile: Profile) -> None:
+        if any(map(replies.is_thinking, turn.raw["content"])):
+            turn.raw["prefix"] = _prefix(request, profile)
 
-    def _turns(self, request: Request, model: str, added: dict[int, slice]) -> Iterator[bytes]:
+    def _thought_under_another_prefix(self, request: Request, profile: Profile) -> bool:
+        seen = {message.raw.get("prefix") for message in request.messages if self.is_own(message)} - {None}
+        return bool(seen) and seen != {_prefix(request, profile)}
+
+    def _turns(self, request: Request, profile: Profile, added: dict[int, slice]) -> Iterator[bytes]:
         """Results and the user's text that follow one another must share a message."""
         by_model = False
-        history = self.history(request, model)
+        history = self.history(request, profile)
         for by_model, group in groupby(history, lambda entry: entry[0].role == "model"):
             if not by_model:
                 yield b'{"role":"user","content":[%b]}' % b",".join([items for _, items in group])
@@ -111,7 +130,7 @@ class Anthropic(base.Format):
             "Send JPEG, PNG, GIF, WebP or PDF, or the bytes of a text file."
         )
 
-    def items(self, message: Message, ids: base.Ids, model: str) -> list[JsonObject]:
+    def items(self, message: Message, ids: base.Ids, profile: Profile) -> list[JsonObject]:
         if message.role == "system":
             return []
         if message.role == "tool":
@@ -131,10 +150,10 @@ class Anthropic(base.Format):
         return [] if all(map(replies.is_thinking, blocks)) else blocks
 
     def read(self, body: bytes, request: Request) -> Completion:
-        return replies.read(body, request, _prefix)
+        return replies.read(body, request)
 
     def assembly(self) -> base.Assembly:
-        return replies.Assembly(_prefix)
+        return replies.Assembly()
 
 
 def _result(message: Message) -> str | list[JsonObject]:
@@ -154,27 +173,43 @@ def _addition(tools: Iterable[Definition]) -> bytes:
     return base.encode({"role": "system", "content": blocks})
 
 
-def _with_own_choice(request: Request) -> Request:
+def _max_tokens(thinking: Any, profile: Profile) -> int:
+    """The API refuses a limit that is not above the budget for thinking."""
+    budget = thinking.get("budget_tokens") if isinstance(thinking, dict) else None
+    return max(profile.max_tokens, budget + _ROOM_AFTER_THINKING if isinstance(budget, int) else 0)
+
+
+def _mark_last_block(turns: list[bytes], marker: JsonObject) -> None:
+    """Add the marker to the user's last block as it is encoded, so that nothing is encoded again."""
+    for place in reversed(range(len(turns))):
+        if turns[place].startswith(b'{"role":"user"'):
+            turns[place] = b'%b,"cache_control":%b}]}' % (
+                turns[place].removesuffix(b"}]}"),
+                base.encode(marker),
+            )
+            return
+
+
+def _choice(given: JsonObject) -> Any:
     """OpenAI's `tool_choice` words and `parallel_tool_calls`, so that one set of settings serves all."""
-    settings = dict(request.settings)
-    choice = settings.get("tool_choice")
+    choice = given.get("tool_choice")
     if isinstance(choice, str):
         choice = {"type": _CHOICES.get(choice, choice)}
-    if settings.pop("parallel_tool_calls", None) is False and choice != {"type": "none"}:
-        choice = (choice or {"type": "auto"}) | {"disable_parallel_tool_use": True}
-    return replace(request, settings=settings | {"tool_choice": choice})
+    if given.get("parallel_tool_calls") is False and choice != {"type": "none"}:
+        return (choice or {"type": "auto"}) | {"disable_parallel_tool_use": True}
+    return choice
 
 
 class _Budget:
     def __init__(self, strict: bool) -> None:
-        self._strict = strict
+        self.strict = strict
         self._left = _ALLOWANCE
         self.crowded_out: list[Definition] = []
         """Those that could have been strict alone."""
 
     def spend(self, definition: Definition, *, tools: int) -> bool:
         compiled = definition.compiled("anthropic")
-        if not (self._strict and compiled.strict):
+        if not (self.strict and compiled.strict):
             return False
         cost = {_TOOLS: tools, OPTIONAL: compiled.optional_count, UNIONS: compiled.union_count}
         left = {what: have - cost[what] for what, have in self._left.items()}
@@ -203,7 +238,8 @@ def _tools(definitions: Iterable[Definition], budget: _Budget) -> list[JsonObjec
             "name": tool.name,
             "description": tool.description,
             "input_schema": tool.compiled("anthropic").schema,
-            "strict": budget.spend(tool, tools=1),
+            # Some models on Bedrock and Vertex refuse the key itself.
+            **({"strict": budget.spend(tool, tools=1)} if budget.strict else {}),
         }
         for tool in definitions
     ]
@@ -218,6 +254,11 @@ def _offer(tools: tuple[Definition, ...], output: Definition | None, loaded: int
     return _Offer(encoded, hashlib.blake2b(encoded).digest(), enforces_output, budget.crowded_out)
 
 
+def _offer_for(request: Request, profile: Profile, loaded: int) -> _Offer:
+    output = None if profile.output == "words" else request.output
+    return _offer(request.tools, output, loaded, profile.strict)
+
+
 def _system(request: Request, offer: _Offer) -> str:
     parts = [
         request.instructions,
@@ -225,12 +266,13 @@ def _system(request: Request, offer: _Offer) -> str:
     ]
     system = "\n\n".join(filter(None, parts))
     if request.output and not offer.enforces_output:
-        return base.asking_for(request.output, "anthropic", system)
+        return outputs.asking_for(request.output, "anthropic", system)
     return system
 
 
-def _prefix(request: Request) -> str:
-    offer = _offer(request.tools, request.output, len(request.tools), True)
+def _prefix(request: Request, profile: Profile) -> str:
+    """Names the tools and system text that a reply's thinking is bound to."""
+    offer = _offer_for(request, profile, len(request.tools))
     return hashlib.blake2b(offer.digest + _system(request, offer).encode(), digest_size=8).hexdigest()
 
 

@@ -1,6 +1,5 @@
 """The replies of Anthropic's Messages API, whole and streamed."""
 
-from collections.abc import Callable
 from typing import Any
 
 import msgspec
@@ -10,9 +9,6 @@ from groundcall.core.messages import Message, ToolRequest, Usage
 from groundcall.wire import base
 from groundcall.wire.endings import ending_of
 from groundcall.wire.exchange import Completion, Request
-
-Prefix = Callable[[Request], str]
-"""Names the tools and system text that a reply's thinking is bound to."""
 
 
 class _Usage(msgspec.Struct):
@@ -56,11 +52,11 @@ def is_thinking(block: JsonObject) -> bool:
     return block["type"] in ("thinking", "redacted_thinking")
 
 
-def read(body: bytes, request: Request, prefix: Prefix) -> Completion:
-    return _completion(msgspec.json.decode(body, type=_Reply), request, prefix)
+def read(body: bytes, request: Request) -> Completion:
+    return _completion(msgspec.json.decode(body, type=_Reply), request)
 
 
-def _completion(reply: _Reply, request: Request, prefix: Prefix) -> Completion:
+def _completion(reply: _Reply, request: Request) -> Completion:
     if reply.error:
         raise base.ReportedError(reply.error)
     if reply.content is None or not reply.stop_reason:
@@ -77,16 +73,13 @@ def _completion(reply: _Reply, request: Request, prefix: Prefix) -> Completion:
         ToolRequest(b.id or "", b.name, base.arguments_text(b.input)) for b in blocks if b.type == "tool_use"
     ]
     raw: JsonObject = {"content": reply.content, "offered": len(request.tools)}
-    if any(map(is_thinking, reply.content)):
-        raw["prefix"] = prefix(request)
     turn = Message("model", text, requests=tuple(requests), format="anthropic", raw=raw)
     detail = (reply.stop_details or _StopDetails()).explanation or reply.stop_reason
     return base.ended(turn, usage, ending_of(reply.stop_reason), detail)
 
 
 class Assembly(base.Assembly):
-    def __init__(self, prefix: Prefix) -> None:
-        self._prefix = prefix
+    def __init__(self) -> None:
         self._message: JsonObject = {}
         self._usage: JsonObject = {}
         self._blocks: dict[int, JsonObject] = {}
@@ -132,4 +125,4 @@ class Assembly(base.Assembly):
                 parsed = base.arguments_object(base.arguments_text(arguments))
                 block["input"] = arguments if parsed is None else parsed
         reply = self._message | {"content": blocks, "usage": self._usage}
-        return _completion(msgspec.convert(reply, _Reply), request, self._prefix)
+        return _completion(msgspec.convert(reply, _Reply), request)

@@ -13,12 +13,13 @@ from typing import Any, ClassVar, NamedTuple
 
 import msgspec
 
-from groundcall.core.errors import ModelError, UsageError
+from groundcall.core.errors import ModelError
 from groundcall.core.jsontext import JsonObject
 from groundcall.core.messages import NOTE_PREFIX, Attachment, Message, ToolRequest, Usage
 from groundcall.schema import Provider
 from groundcall.wire.endings import Ending
 from groundcall.wire.exchange import Completion, Definition, FormatName, Request
+from groundcall.wire.profiles import UNKNOWN, Profile
 
 encode = msgspec.json.Encoder().encode
 
@@ -26,7 +27,6 @@ NO_RESULT = '{"status":"unknown","message":"No result was recorded. The call may
 _NOT_SHOWN = Attachment("text/plain", b"(A file was attached here, and cannot be shown to you.)")
 _PORTABLE_ID = re.compile(r"[A-Za-z0-9_-]{1,40}")
 _NOT_IN_A_NAME = re.compile(r"[^A-Za-z0-9_-]")
-_MANAGED = {"model", "input", "messages", "instructions", "system", "tools", "stream", "previous_response_id"}
 
 Ids = tuple[str, ...]
 
@@ -38,17 +38,6 @@ class ReportedError(Exception):
         super().__init__(error)
         self.partial = partial
         """What the model had written by then, as a stopped reply, where the provider sent that too."""
-
-
-class Abilities(NamedTuple):
-    """What a server takes, beyond the plain format."""
-
-    strict: bool = True
-    defer_tools: bool = False
-    """A tool can be declared at the place in the history where it was added."""
-
-
-PLAIN = Abilities()
 
 
 class Outgoing(NamedTuple):
@@ -78,6 +67,10 @@ class Assembly(ABC):
     def feed(self, data: bytes) -> str:
         """Take one event, and return the text that it adds."""
 
+    def close(self) -> None:
+        """The stream has said `[DONE]`. Only Chat Completions ends a reply that way."""
+        return
+
     @abstractmethod
     def completion(self, request: Request) -> Completion: ...
 
@@ -94,7 +87,9 @@ class Format(ABC):
         """The `tools` of a request."""
 
     @abstractmethod
-    def write(self, model: str, request: Request, *, stream: bool, can: Abilities = PLAIN) -> Outgoing: ...
+    def write(
+        self, model: str, request: Request, *, stream: bool, profile: Profile = UNKNOWN
+    ) -> Outgoing: ...
 
     @abstractmethod
     def read(self, body: bytes, request: Request) -> Completion: ...
@@ -103,8 +98,12 @@ class Format(ABC):
     def assembly(self) -> Assembly: ...
 
     @abstractmethod
-    def items(self, message: Message, ids: Ids, model: str) -> list[JsonObject]:
+    def items(self, message: Message, ids: Ids, profile: Profile) -> list[JsonObject]:
         """A message on the wire. `ids` are those of its requests, or of the request it answers."""
+
+    def mark(self, turn: Message, request: Request, profile: Profile) -> None:
+        """Note in a new turn's `raw` what its replay will depend on."""
+        return
 
     def objection(self, attachment: Attachment) -> str | None:
         """Why no server of this format takes the attachment, if that is known before it is sent."""
@@ -117,7 +116,7 @@ class Format(ABC):
     def is_own(self, message: Message) -> bool:
         return message.format == self.name and message.raw is not None
 
-    def additions(self, request: Request, can: Abilities) -> tuple[int, dict[int, slice]]:
+    def additions(self, request: Request, profile: Profile) -> tuple[int, dict[int, slice]]:
         """How many tools the conversation began with, and those added ahead of a model message.
 
         The keys are the messages' `id()`, and 0 for the end. Each tool is declared exactly once, even
@@ -125,7 +124,7 @@ class Format(ABC):
         """
         total = len(request.tools)
         # Some models cannot be forced to call a tool that was declared late.
-        if not can.defer_tools or isinstance(request.settings.get("tool_choice"), dict):
+        if not profile.defer_tools or isinstance(request.settings.get("tool_choice"), dict):
             return total, {}
         marks = [(id(m), m.raw["offered"]) for m in request.messages if self.is_own(m) and "offered" in m.raw]
         first = known = min((marks and marks[0][1]) or total, total)
@@ -135,19 +134,19 @@ class Format(ABC):
                 added[key], known = slice(known, count), count
         return first, added
 
-    def history(self, request: Request, model: str) -> list[tuple[Message, bytes]]:
+    def history(self, request: Request, profile: Profile) -> list[tuple[Message, bytes]]:
         """Each message that has something to say, with its items as comma-separated JSON."""
         self._check_newest(request.messages)
-        written: _Written | None = request.memo.pop((self, model), None)
+        written: _Written | None = request.memo.pop((self, profile.identity), None)
         # A model that wraps another may have trimmed or edited the history, in a copy with the same memo.
         if written is None or not written.is_start_of(request.messages):
             written = _Written()
         new = request.messages[len(written.messages) :]
         pairs = self._paired(map(self._sendable, new), written.ids)
-        encoded = ((message, encode(self.items(message, ids, model))[1:-1]) for message, ids in pairs)
+        encoded = ((message, encode(self.items(message, ids, profile))[1:-1]) for message, ids in pairs)
         written.entries += [entry for entry in encoded if entry[1]]
         written.messages += new
-        request.memo[self, model] = written
+        request.memo[self, profile.identity] = written
         return written.entries
 
     def _check_newest(self, messages: Sequence[Message]) -> None:
@@ -221,25 +220,6 @@ def encoded_tools(wire: Format, tools: tuple[Definition, ...], strict: bool) -> 
     return encode(wire.tool_schemas(tools, strict=strict))
 
 
-def body_of(fields: JsonObject, request: Request, *, limit: str, tools: bytes) -> bytes:
-    """Lay the settings over `fields`. `limit` is the format's name for `max_tokens`."""
-    if request.tools:
-        fields["tools"] = msgspec.Raw(tools)
-    settings = {limit if key == "max_tokens" else key: value for key, value in request.settings.items()}
-    settings |= settings.pop("extra_body", {})
-    for key, value in settings.items():
-        if key in _MANAGED:
-            raise UsageError(f"groundcall writes the request's '{key}' itself. Take it out of the settings.")
-        if key in ("tool_choice", "parallel_tool_calls") and not request.tools:
-            continue  # Providers refuse these without tools.
-        if value is None:
-            fields.pop(key, None)
-        else:
-            mergeable = isinstance(value, dict) and key in fields
-            fields[key] = value | fields[key] if mergeable else value
-    return encode(fields)
-
-
 def array(parts: Iterable[bytes]) -> msgspec.Raw:
     return msgspec.Raw(b"[%b]" % b",".join(parts))
 
@@ -262,12 +242,6 @@ def openai_schema(definition: Definition, key: str, strict: bool) -> JsonObject:
         key: compiled.schema,
         "strict": strict and compiled.strict,
     }
-
-
-def asking_for(output: Definition, provider: Provider, instructions: str) -> str:
-    """Instructions that ask for typed output in words, where the provider cannot enforce it."""
-    schema = encode(output.compiled(provider).schema).decode()
-    return f"{instructions}\n\nGive your final answer as JSON alone, fitting this schema: {schema}".lstrip()
 
 
 def base64_of(attachment: Attachment) -> str:

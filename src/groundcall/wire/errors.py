@@ -18,6 +18,9 @@ def _any_of(*patterns: str) -> re.Pattern[str]:
     return re.compile("|".join(patterns), re.IGNORECASE)
 
 
+_ABOUT_A_SCHEMA = _any_of(r"invalid schema|input_schema|invalid_function_parameters|tool_use_failed")
+"""These errors quote the names of a tool's parameters, which may be any of the words below."""
+
 _KINDS: dict[ModelErrorKind, re.Pattern[str]] = {
     # First, since an image may be refused for its size or by a filter, and the rest can be sent without it.
     "attachment": _any_of(
@@ -65,7 +68,7 @@ class ProviderError:
 
     def kind(self, status: int | None) -> ModelErrorKind | None:
         """What in the conversation was refused. `status` is None for an error inside a reply."""
-        if status not in _INVALID_REQUEST:
+        if status not in _INVALID_REQUEST or _ABOUT_A_SCHEMA.search(self.words):
             return None
         named = next((kind for kind, pattern in _KINDS.items() if pattern.search(self.words)), None)
         return named or ("too_long" if status == 413 else None)

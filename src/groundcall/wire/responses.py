@@ -7,9 +7,10 @@ import msgspec
 
 from groundcall.core.jsontext import JsonObject, digest
 from groundcall.core.messages import Attachment, Message, ToolRequest, Usage
-from groundcall.wire import base
+from groundcall.wire import base, outputs, settings
 from groundcall.wire.endings import Ending, ending_of
 from groundcall.wire.exchange import Completion, Definition, Request
+from groundcall.wire.profiles import UNKNOWN, Profile
 
 _ADDITION = b'{"type":"additional_tools","role":"developer","tools":%b}'
 
@@ -72,35 +73,41 @@ class Responses(base.Format):
         ]
 
     def write(
-        self, model: str, request: Request, *, stream: bool, can: base.Abilities = base.PLAIN
+        self, model: str, request: Request, *, stream: bool, profile: Profile = UNKNOWN
     ) -> base.Outgoing:
-        first, added = self.additions(request, can)
-        history = base.array(self._input(request, model, added, can.strict))
-        fields: JsonObject = {"model": model, "input": history, "store": False}
-        if not model.startswith("gpt-4"):  # These have no reasoning to return.
-            fields["include"] = ["reasoning.encrypted_content"]
-        if request.instructions:
-            fields["instructions"] = request.instructions
-        if request.output:
-            fields["text"] = {
-                "format": {"type": "json_schema", **base.openai_schema(request.output, "schema", can.strict)}
-            }
+        first, added = self.additions(request, profile)
+        fields: JsonObject = {"model": model, "store": False, "include": ["reasoning.encrypted_content"]}
+        instructions = request.instructions
+        if request.output and profile.output != "words" and outputs.may_constrain(request, profile):
+            schema = base.openai_schema(request.output, "schema", profile.strict)
+            fields["text"] = {"format": {"type": "json_schema", **schema}}
+        elif request.output:
+            instructions = outputs.asking_for(request.output, self.provider, instructions)
+        opening = []
+        if instructions and profile.instructions_as_input:
+            opening.append(base.encode({"role": "system", "content": instructions}))
+        elif instructions:
+            fields["instructions"] = instructions
+        fields["input"] = base.array([*opening, *self._input(request, profile, added)])
         if request.cache_key:  # A conversation's id may name a customer.
             fields["prompt_cache_key"] = digest(request.cache_key)
         if stream:
             fields["stream"] = True
-        tools = base.encoded_tools(self, request.tools[:first], can.strict)
-        return base.Outgoing(base.body_of(fields, request, limit="max_output_tokens", tools=tools))
+        tools = base.encoded_tools(self, request.tools[:first], profile.strict)
+        return base.Outgoing(
+            settings.body_of(fields, request, profile, limit="max_output_tokens", tools=tools)
+        )
 
-    def _input(self, request: Request, model: str, added: dict[int, slice], strict: bool) -> Iterator[bytes]:
-        for message, items in self.history(request, model):
+    def _input(self, request: Request, profile: Profile, added: dict[int, slice]) -> Iterator[bytes]:
+        strict = profile.strict
+        for message, items in self.history(request, profile):
             if id(message) in added:
                 yield _ADDITION % base.encoded_tools(self, request.tools[added.pop(id(message))], strict)
             yield items
         for part in added.values():
             yield _ADDITION % base.encoded_tools(self, request.tools[part], strict)
 
-    def items(self, message: Message, ids: base.Ids, model: str) -> list[JsonObject]:
+    def items(self, message: Message, ids: base.Ids, profile: Profile) -> list[JsonObject]:
         if message.role == "tool":
             return [{"type": "function_call_output", "call_id": ids[0], "output": _content(message)}]
         if message.role != "model":

@@ -19,7 +19,9 @@ def numbered(turn, number):
 
 
 def binding(body):
-    text = json.dumps([body.get("system"), body.get("tools")], sort_keys=True)
+    system = body.get("system") or ""
+    words = system if isinstance(system, str) else "".join(block["text"] for block in system)
+    text = json.dumps([words, body.get("tools")], sort_keys=True)
     return hashlib.sha256(text.encode()).hexdigest()[:12]
 
 

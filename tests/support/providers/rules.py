@@ -5,11 +5,12 @@ import re
 from functools import lru_cache
 
 from tests.support.providers.replies import binding
-from tests.support.strict_rules import anthropic_counts, anthropic_violations, openai_violations
+from tests.support.strict_rules import anthropic_counts, anthropic_violations, objects, openai_violations
 
 COMMON = "model tools tool_choice stream temperature top_p metadata service_tier"
 OPENAI = f"{COMMON} store parallel_tool_calls stream_options user safety_identifier top_logprobs"
 OPENAI += " prompt_cache_key prompt_cache_options prompt_cache_retention"
+NO_SAMPLING = r"claude-(opus-4-[78]|opus-5|sonnet-5|haiku-5-5|fable-5|mythos-5)"
 FIELDS = {
     "responses": f"{OPENAI} input instructions include text reasoning max_output_tokens truncation",
     "chat": f"{OPENAI} messages response_format max_tokens max_completion_tokens reasoning_effort seed stop",
@@ -40,6 +41,20 @@ def violations(check, schema):
     return check(json.loads(schema))
 
 
+def literal_violations(schema):
+    words = [
+        word for _, node in objects(schema) for word in [*node.get("properties", ()), *node.get("enum", ())]
+    ]
+    refused = [word for word in words if isinstance(word, str) and re.search('["\n]', word)]
+    return [f"{word!r} is not allowed in string literals" for word in refused]
+
+
+def key_violations(schema):
+    keys = [key for _, node in objects(schema) for key in node.get("properties", ())]
+    refused = [key for key in keys if not re.fullmatch(r"[a-zA-Z0-9_.-]{1,64}", key)]
+    return [f"Property keys should match pattern, and {key!r} does not" for key in refused]
+
+
 def definitions(tools, key, check, longest=64):
     names = [tool.get("name") for tool in tools]
     if len(set(names)) < len(names):
@@ -50,6 +65,8 @@ def definitions(tools, key, check, longest=64):
         if tool.get("strict"):
             for violation in violations(check, json.dumps(tool[key])):
                 yield f"invalid schema for {tool['name']}: {violation}"
+        if tool.get("strict") and check is openai_violations:
+            yield from violations(literal_violations, json.dumps(tool[key]))
 
 
 def faults(request, reasoning):
@@ -68,6 +85,8 @@ def responses(request, reasoning):
     yield from definitions(request.tools, "parameters", openai_violations, 128)
     if (output := (body.get("text") or {}).get("format") or {}).get("type") == "json_schema":
         yield from definitions([output], "schema", openai_violations)
+    if "include" in body and re.match(r"(ft:)?gpt-4", body["model"]):
+        yield "Encrypted content is not supported with this model."
     asked, answered, thought = [], set(), set()
     for item, following in zip(items, [*items[1:], {}], strict=True):
         match item.get("type"):
@@ -148,6 +167,10 @@ def anthropic(request, reasoning):
         yield "anthropic-version and max_tokens are required"
     if version != "2023-06-01" and body.keys() & {"temperature", "top_p", "top_k"}:
         yield "sampling parameters were removed in this version"
+    if body.keys() & {"temperature", "top_p", "top_k"} and re.search(NO_SAMPLING, body["model"]):
+        yield "`temperature` is deprecated for this model."
+    if body.get("max_tokens", 0) <= (body.get("thinking") or {}).get("budget_tokens", 0):
+        yield "`max_tokens` must be greater than `thinking.budget_tokens`"
     yield from anthropic_schemas(body, request.tools)
     yield from anthropic_additions(request)
     if not isinstance(body.get("tool_choice", {}), dict):
@@ -194,6 +217,7 @@ def blocks_of(message):
 def anthropic_schemas(body, tools):
     yield from definitions(tools, "input_schema", anthropic_violations, 128)
     for tool in tools:
+        yield from violations(key_violations, json.dumps(tool["input_schema"]))
         if tool["input_schema"].get("type") != "object" or {"anyOf", "oneOf", "allOf"} & {
             *tool["input_schema"]
         }:

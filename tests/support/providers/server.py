@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import urlsplit
 
-from tests.support.providers import contents, replies, rules
+from tests.support.providers import contents, hosts, replies, rules
 from tests.support.providers.steps import Verbatim, error, say
 
 KEY = "sk-loopback-0123456789"
@@ -70,16 +70,19 @@ class ProviderServer(ThreadingHTTPServer):
     With `reasoning`, each turn carries the format's signed reasoning, and a request must bring it back.
     `context` is the most tokens that a request may have, at four characters each (see `Received.tokens`).
     A request that has the text `filtered` is refused as Azure's content filter does.
+    `like` names a host in `hosts.py`, whose own ways are added.
     `key=None` lets anybody in. `keep` bounds the requests that are remembered.
     """
 
     request_queue_size = 2048
 
-    def __init__(self, script=(), *, reasoning=False, key=KEY, keep=None, context=None, filtered=None):
+    def __init__(
+        self, script=(), *, reasoning=False, key=KEY, keep=None, context=None, filtered=None, like=None
+    ):
         super().__init__(("127.0.0.1", 0), Handler)
         self.script = script if callable(script) else list(script)
         self.reasoning, self.key = reasoning, key
-        self.context, self.filtered = context, filtered
+        self.context, self.filtered, self.like = context, filtered, like
         self.requests = [] if keep is None else deque(maxlen=keep)
         self.refused = []
         self.connections = 0
@@ -126,7 +129,7 @@ class ProviderServer(ThreadingHTTPServer):
             step = self.script(request)
         else:
             step = self.script.pop(0) if self.script else error(400, "The script has no more steps.")
-        return say(step) if isinstance(step, str) else step
+        return hosts.answered(self.like, request, say(step) if isinstance(step, str) else step)
 
     def refusal_of(self, request):
         names = ("authorization", "x-api-key" if request.format == "anthropic" else "api-key")
@@ -137,6 +140,8 @@ class ProviderServer(ThreadingHTTPServer):
             return error(
                 404, f"The model {request.body.get('model')} does not exist.", code="model_not_found"
             )
+        if refusal := hosts.refusal_of(self.like, request):
+            return refusal
         try:
             fault = next(rules.faults(request, self.reasoning), None)
             if not fault:

@@ -8,6 +8,7 @@ from groundcall.models.hosted import AnthropicMessages, HostedModel, OpenAIChat,
 from groundcall.models.local.server import Server
 from groundcall.models.transport import Transport
 from groundcall.wire.exchange import FormatName
+from groundcall.wire.profiles import Profile
 
 TIMEOUT = 1800
 """Requests take turns, and a CPU needs minutes to read a full context."""
@@ -31,9 +32,13 @@ class _Client(HostedModel):
         transport._proxy = None  # The conversation stays on this machine, whatever HTTP_PROXY says.
         return transport
 
+    @cached_property
+    def _profile(self) -> Profile:
+        return Profile("local", cache="off")  # llama.cpp keeps its cache without being asked.
+
     def _wording(self, failure: Failure, attempts: int) -> str:
         detail = failure.quoted([self._server.key])
-        if "context size" in detail:
+        if failure.kind == "too_long":
             advice = "Start a new conversation, or raise LocalModel(context=...)."
             return f"{self.name} is out of room: {detail}. {advice}"
         if self._server.has_died():

@@ -13,9 +13,9 @@ from groundcall.core.errors import MissingExtraError, ModelError, UsageError
 from groundcall.models.local.client import CLIENTS
 from groundcall.models.local.server import Server, serving
 from groundcall.schema import Provider
-from groundcall.wire.base import asking_for
 from groundcall.wire.exchange import Completion, Definition, FormatName, Request
 from groundcall.wire.formats import FORMATS
+from groundcall.wire.outputs import asking_for
 
 T = TypeVar("T")
 
