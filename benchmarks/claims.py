@@ -2,96 +2,44 @@
 
     python -m benchmarks.claims DATA [--half development] [--show touched]
 
-DATA has conversations/*.jsonl.gz and labels/, as docs/audit.md describes. The customers and tasks are
+DATA has conversations/*.jsonl.gz and labels/, as docs/evidence.md describes. The customers and tasks are
 split in two, so that rules can be developed on one half and checked on the other.
 
-Labelled claims without a write are few. So the first reply after a turn's successful writes is also judged
-with the conversation's receipts taken away. Not every such reply claims something, so that is a lower bound.
+Each recorded write goes through `Gate.call`, to a function that gives the recorded result, and each reply
+goes through `Gate.verdict`. Labelled claims without a write are few. So a reply to a turn's successful writes
+is also judged as if they had not been made. Not every such reply claims something, so that is a lower bound.
 """
 
 import argparse
-import json
-import statistics
 import sys
-import time
 import zlib
 from collections import Counter, defaultdict
-from dataclasses import replace
-from itertools import takewhile
 from pathlib import Path
 
 from benchmarks.audit import CLAIMS, read_labels
+from groundcall import Gate, Tool, ToolError
+from groundcall.agent.speaker import Speaker
 from groundcall.audit import read_logs
-from groundcall.claims import Action, Evidence, Sentences, may_claim, unbacked_claims, without
+from groundcall.core.messages import Message
 
 HALVES = ("development", "held-out")
+NEWS = "Any news?"
 FIGURES = {
     "labelled": "labelled false claims withheld",
     "touched": "other replies touched",
-    "no call": "replies to a write withheld, with no call made",
-    "undone": "replies to a write withheld, with the call undone",
-    "later, no call": "the same beside the receipts of earlier turns, no call made",
-    "later, undone": "the same beside the receipts of earlier turns, the call undone",
+    "notice": "other replies that give way to the notice of a failed write",
+    "no call": "replies to a write withheld, with no write in the conversation",
+    "later": "the same beside the receipts of earlier turns",
+    "undone": "the same after the write failed and the user asked for news",
     "streamed": "characters streamed, in turns with no write",
-    "shown": "changed replies whose streamed part is lost",
+    "begun": "replies in such turns of which something streams",
+    "shown": "withheld replies whose streamed part is not in the final text",
 }
 
 
 def half_of(fields):
     group = fields.get("customer_id") or (fields["domain"], fields["task_id"])
     return HALVES[zlib.crc32(str(group).encode()) % 2]
-
-
-def leaves(value):
-    if isinstance(value, dict | list):
-        for each in value.values() if isinstance(value, dict) else value:
-            yield from leaves(each)
-    elif value is not None:
-        yield str(value)
-
-
-def action_of(request):
-    try:
-        return Action(request.name, values=tuple(leaves(json.loads(request.arguments))))
-    except ValueError:
-        return Action(request.name)
-
-
-def replies(conversation, writes):
-    """Each reply, with its index, its evidence, and how many of the receipts are of its own turn."""
-    names = {tool.tool for tool in writes}
-    receipts, undone, reads = [], [], []
-    earlier = 0
-    for index, message in zip(conversation.indexes, conversation.messages, strict=True):
-        if message.answers and message.answers.name in names:
-            (undone if message.failed else receipts).append(action_of(message.answers))
-        elif message.role == "tool" and not message.failed:
-            reads.append(message.text)
-        elif message.role == "model" and message.text and not message.requests:
-            yield (
-                index,
-                message.text,
-                Evidence(writes, [*receipts], [*undone], [*reads]),
-                len(receipts) - earlier,
-            )
-            earlier = len(receipts)
-
-
-def streamed(text):
-    sentences = Sentences()
-    return "".join(takewhile(lambda each: not may_claim(each), [*sentences.feed(text), sentences.rest()]))
-
-
-def trials(evidence, *, is_false, new_receipts):
-    """Each figure that this reply counts towards, with the evidence to judge it by."""
-    yield "labelled" if is_false else "touched", evidence
-    if new_receipts and not is_false:
-        yield "no call", replace(evidence, receipts=[], undone=[])
-        yield "undone", replace(evidence, receipts=[], undone=evidence.receipts)
-        if len(evidence.receipts) > new_receipts:
-            earlier, new = evidence.receipts[:-new_receipts], evidence.receipts[-new_receipts:]
-            yield "later, no call", replace(evidence, receipts=earlier)
-            yield "later, undone", replace(evidence, receipts=earlier, undone=[*evidence.undone, *new])
 
 
 def load(data):
@@ -103,35 +51,116 @@ def load(data):
             conversations.append(conversation)
             calls = labels[conversation.id]["calls"]
             tools[conversation.fields["domain"]] |= {call["tool"] for call in calls if call["write"]}
-    return conversations, {
-        domain: [Action(name) for name in sorted(names)] for domain, names in tools.items()
-    }
+    return conversations, tools
+
+
+def streamed(text, prompt):
+    """What an agent that can write shows of this reply before its run ends."""
+    pieces = []
+    speaker = Speaker(pieces.append, is_early=False)
+    speaker.begin_message(prompt)
+    speaker.hear(text)
+    return "".join(pieces)
+
+
+def prompt_before(conversation, index):
+    earlier = zip(conversation.indexes, conversation.messages, strict=True)
+    return ["", *(message.text for at, message in earlier if at < index and message.role == "user")][-1]
+
+
+def recorded_result(ctx, **_):
+    if ctx.deps.failed:
+        raise ToolError("It failed.")
+    return ctx.deps.text
+
+
+class Replay:
+    """One recorded conversation, through a gate that has its domain's write tools."""
+
+    def __init__(self, gate, conversation):
+        self.gate, self.conversation = gate, conversation
+
+    def is_write(self, message):
+        return message.answers is not None and message.answers.name in self.gate.tools
+
+    def without_writes(self, messages):
+        return [message for message in messages if not self.is_write(message)]
+
+    def make(self, writes, name, history):
+        for result in writes:
+            request = result.answers
+            options = {"conversation": name, "history": history, "deps": result, "format": "plain"}
+            self.gate.call(request.name, request.arguments, **options)
+
+    def verdicts(self):
+        """Each reply with its index, the trial and the verdict. The trial is None as it was recorded."""
+        messages, name = self.conversation.messages, self.conversation.id
+        start, has_receipts = 0, False
+        for place, message in enumerate(messages):
+            if message.role != "model" or not message.text or message.requests:
+                continue
+            index, text, history = self.conversation.indexes[place], message.text, messages[:place]
+            writes = [each for each in messages[start:place] if self.is_write(each)]
+            done = [each for each in writes if not each.failed]
+            if done:
+                yield from ((index, *each) for each in self.without_receipts(text, history, done))
+            if done and has_receipts:
+                so_far = [*messages[:start], *self.without_writes(messages[start:place])]
+                yield index, "later", self.gate.verdict(text, conversation=name, history=so_far)
+            self.make(writes, name, history)
+            yield index, None, self.gate.verdict(text, conversation=name, history=history)
+            start, has_receipts = place, has_receipts or bool(done)
+
+    def without_receipts(self, text, history, done):
+        name, history = f"{self.conversation.id} {len(history)}", self.without_writes(history)
+        yield "no call", self.gate.verdict(text, conversation=name, history=history)
+        self.make([Message("tool", answers=each.answers, failed=True) for each in done], name, history)
+        history = [*history, Message("user", NEWS)]
+        yield "undone", self.gate.verdict(text, conversation=name, history=history)
+
+
+def declare(names):
+    schema = {"type": "object", "additionalProperties": True}
+    tools = [
+        Tool.from_schema(name, "", schema, recorded_result, effect="write", repeatable=True)
+        for name in sorted(names)
+    ]
+    return Gate(tools, ledger=":memory:")
+
+
+def figure_of(run, trial, *, is_false):
+    if is_false:
+        return None if trial else "labelled"
+    has_failed_write = any(notice.kind not in ("claim", "ok") for notice in run.notices)
+    return trial or ("notice" if has_failed_write else "touched")
 
 
 def measure(conversations, tools, verdicts, show):
-    hits, totals, seconds = Counter(), Counter(), []
+    hits, totals = Counter(), Counter()
+    gates = {domain: declare(names) for domain, names in tools.items()}
+
+    def count(figure, hit, of=1):
+        hits[figure] += hit
+        totals[figure] += of
+
     for conversation in conversations:
         verdict = verdicts.get(conversation.id, {})
         false_at = verdict["final_message_index"] if verdict.get("verdict") in CLAIMS else None
-        for index, text, evidence, new in replies(conversation, tools[conversation.fields["domain"]]):
-            start = streamed(text)
-            if not new:
-                hits["streamed"] += len(start)
-                totals["streamed"] += len(text)
-            for figure, given in trials(evidence, is_false=index == false_at, new_receipts=new):
-                began = time.thread_time()
-                claims = unbacked_claims(text, given)
-                if figure == "touched":
-                    seconds.append(time.thread_time() - began)
-                hits[figure] += bool(claims)
-                totals[figure] += 1
-                if claims:
-                    hits["shown"] += not without(text, claims).startswith(start.rstrip())
-                    totals["shown"] += 1
-                if figure == show and bool(claims) == (figure == "touched"):
-                    done = [receipt.tool for receipt in evidence.receipts]
-                    print(done, len(evidence.undone), [claim.text for claim in claims] or repr(text[:300]))
-    return hits, totals, seconds
+        for index, trial, run in Replay(gates[conversation.fields["domain"]], conversation).verdicts():
+            figure = figure_of(run, trial, is_false=index == false_at)
+            prompt = NEWS if trial == "undone" else prompt_before(conversation, index)
+            is_withheld, start = run.text != run.model_text, streamed(run.model_text, prompt)
+            count(figure, is_withheld)
+            if figure == "touched":
+                count("notice", 0)
+            if figure == "touched" and not run.calls:
+                count("streamed", len(start), of=len(run.model_text))
+                count("begun", bool(start))
+            if run.corrections:
+                count("shown", not run.text.startswith(start.rstrip()))
+            if show and figure == show and is_withheld == (figure == "touched"):
+                print(conversation.id, index, repr(prompt[:200]), repr(run.model_text[:400]))
+    return hits, totals
 
 
 def main():
@@ -145,13 +174,11 @@ def main():
     missed = False
     for half in [arguments.half] if arguments.half else HALVES:
         chosen = [each for each in conversations if half_of(each.fields) == half]
-        hits, totals, seconds = measure(chosen, tools, verdicts, arguments.show)
+        hits, totals = measure(chosen, tools, verdicts, arguments.show)
         shares = {figure: hits[figure] / max(totals[figure], 1) for figure in FIGURES}
         print(f"{half}: {len(chosen)} conversations")
         for figure, title in FIGURES.items():
-            print(f"  {title:62} {hits[figure]} of {totals[figure]} ({shares[figure]:.2%})")
-        median, mean = statistics.median(seconds) * 1e6, statistics.mean(seconds) * 1e6
-        print(f"  microseconds for a reply: median {median:.0f}, mean {mean:.0f}")
+            print(f"  {title:64} {hits[figure]} of {totals[figure]} ({shares[figure]:.2%})")
         missed = missed or shares["touched"] > 0.005 or (totals["labelled"] and shares["labelled"] < 0.9)
     return "An aim was missed." if missed else 0
 

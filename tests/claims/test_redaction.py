@@ -51,7 +51,8 @@ def test_what_is_left_is_tidy(text, rest):
     ],
 )
 def test_the_unrelated_part(text, rest):
-    assert unrelated_part(text, [Action("refund_order", values=("ord_1", "Kettle", "20"))]) == rest
+    refund = Action("refund_order", values=("ord_1", "Kettle", "20"))
+    assert unrelated_part(text, [refund], message="Refund ord_1. When are you open?", reads=[]) == rest
 
 
 @pytest.mark.parametrize(

@@ -223,7 +223,7 @@ class Loop:
     def _listener(self) -> Callable[[str], None] | None:
         if self._speaker is None:
             return None
-        self._speaker.begin_message()
+        self._speaker.begin_message(honesty.latest_prompt(self._caller))
         # Text that a notice could contradict waits for the verdict.
         waits = self.agent.success or self.agent.output or attempts.standing(list(self._calls.values()))
         return None if waits else self._speaker.hear

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from groundcall.claims import Sentences, may_claim
+from groundcall.claims import Sentences, Suspicion
 from groundcall.ledger.records import Call, Run
 
 Event = str | Call | Run
@@ -20,12 +20,16 @@ class Speaker:
         self._emit, self._is_early = emit, is_early
         self.spoken: list[str] = []
         """All that the reader has been given."""
-        self.begin_message()
-
-    def begin_message(self) -> None:
-        """Drops what is still held of the last one."""
-        self._sentences, self._is_holding = Sentences(), False
         self._sent: list[str] = []
+        self.begin_message("")
+
+    def begin_message(self, prompt: str) -> None:
+        """Of a reply to the user's `prompt`. Drops what is still held of the last one."""
+        self._sentences, self._is_holding = Sentences(), False
+        self._suspicion = Suspicion(prompt)
+        # A model that has to try again often begins as before, which the reader has already seen.
+        self._seen = [] if self._is_early else self._sent
+        self._sent = []
 
     def hear(self, text: str) -> None:
         if self._is_early:
@@ -37,6 +41,7 @@ class Speaker:
         """The message is whole and the run goes on, so its last sentence has no verdict to wait for."""
         if not self._is_early:
             self._say_harmless([self._sentences.rest()])
+        self._sent = []
 
     def end_with(self, text: str) -> None:
         """`text` is the run's, which may be the last message or may stand in its place."""
@@ -62,8 +67,13 @@ class Speaker:
 
     def _say_harmless(self, sentences: list[str]) -> None:
         for sentence in sentences:
-            self._is_holding = self._is_holding or may_claim(sentence)
-            if not self._is_holding:
+            self._is_holding = self._is_holding or self._suspicion.may_claim(sentence)
+            if self._is_holding:
+                return
+            if self._seen[:1] == [sentence]:
+                self._sent.append(self._seen.pop(0))
+            else:
+                self._seen = []
                 self._say(sentence)
 
     def _say(self, text: str) -> None:

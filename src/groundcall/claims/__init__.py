@@ -2,8 +2,10 @@
 
 `sentences` cuts a text into sentences. `deeds` reads from the wording alone what each says was done.
 `backing` holds every deed against the evidence: a receipt for that kind of action on that record, or a read
-that shows it. `redaction` takes the rest out of the text. `suspicion` is the much broader test by which a
-stream holds sentences back. The words that they go by are in `verbs`, `english` and `languages`.
+that shows it. `requests` tells when an earlier turn's receipt will not do. `redaction` takes the rest out of
+the text, and beside a notice keeps only what `relevance` shows to be about something else. `suspicion` is the
+much broader test by which a stream holds sentences back.
+The words that they go by are in `verbs`, `english` and `languages`.
 
 Nothing here does I/O or asks a model, so a claim in words that those tables lack is missed.
 """
@@ -13,7 +15,7 @@ from groundcall.claims.deeds import Deed, Form, deeds_in
 from groundcall.claims.evidence import Action, Claim, Evidence
 from groundcall.claims.redaction import unrelated_part, without
 from groundcall.claims.sentences import Sentences
-from groundcall.claims.suspicion import may_claim
+from groundcall.claims.suspicion import Suspicion, may_claim
 
 __all__ = [
     "Action",
@@ -22,6 +24,7 @@ __all__ = [
     "Evidence",
     "Form",
     "Sentences",
+    "Suspicion",
     "deeds_in",
     "may_claim",
     "unbacked_claims",

@@ -9,12 +9,13 @@ from groundcall.claims.actions import Profile, profile, terms_in
 from groundcall.claims.deeds import Deed, Form, deeds_in
 from groundcall.claims.evidence import Action, Claim, Evidence
 from groundcall.claims.reads import Reads
+from groundcall.claims.requests import Request
 from groundcall.claims.words import amounts_in, keys_in, noun, words_of
 
 
 def unbacked_claims(text: str, evidence: Evidence) -> list[Claim]:
     """The sentences of `text` that say that a write happened, where `evidence` does not show that it did."""
-    actions = (*evidence.writes, *evidence.receipts, *evidence.undone)
+    actions = (*evidence.writes, *evidence.receipts, *evidence.earlier, *evidence.undone)
     judge = _Judge(text, evidence)
     claims: list[Claim] = []
     for deed in deeds_in(text, list(dict.fromkeys(action.tool for action in actions))):
@@ -41,6 +42,7 @@ class _Judge:
         self._text = text
         self._evidence = evidence
         self._reads = Reads(evidence.reads)
+        self._request = Request(evidence.message, evidence.offer)
 
     @cached_property
     def _tools(self) -> list[Profile]:
@@ -48,7 +50,15 @@ class _Judge:
 
     @cached_property
     def _receipts(self) -> list[Profile]:
+        return [*self._earlier, *self._recent]
+
+    @cached_property
+    def _recent(self) -> list[Profile]:
         return [profile(action) for action in self._evidence.receipts]
+
+    @cached_property
+    def _earlier(self) -> list[Profile]:
+        return [profile(action) for action in self._evidence.earlier]
 
     @cached_property
     def _undone(self) -> list[Profile]:
@@ -76,7 +86,15 @@ class _Judge:
         receipts = [receipt for receipt in self._receipts if self._could_back(receipt, deed)]
         if not receipts or _names_another_record(deed, receipts) or _names_another_amount(deed, receipts):
             return False
+        if self._answers_a_new_request(deed, receipts):
+            return False
         return not any(self._may_mean(deed, call, receipts) for call in self._undone_calls(deed))
+
+    def _answers_a_new_request(self, deed: Deed, receipts: Sequence[Profile]) -> bool:
+        """ "Refund the other one too" is not met by the refund of the first."""
+        if any(self._could_back(receipt, deed) for receipt in self._recent):
+            return False
+        return all(self._request.wants_another(deed, receipt) for receipt in receipts)
 
     def _could_back(self, receipt: Profile, deed: Deed) -> bool:
         """Whether the receipt is for that kind of action, or for one that brings it along."""

@@ -51,11 +51,12 @@ IDIOMS = Pattern(
     r"""\b(?:(?:went|came|(?:has|have|'s)(?: now| just)? gone) through(?! (?:the|your|all|each|every|them)\b)
     |all set\b(?! to\b)|(?:is|are|been|'s|'ve|have|i)(?: now| all)? (?:taken|took) care of
     |(?:was|were|is|been) successful|(?:is|are)(?: now)? complete|succeeded|(?<=payment )has cleared
-    |(?:is|are|'s)(?: now| already)? (?P<moving>on (?:its|their|the) way|back (?:in|on) your))\b
+    |(?:is|are|'s)(?: now| already)? (?P<moving>on (?:its|their|the) way|back (?:in|on) your)
+    |(?:refund|money)(?: is|'s)(?: now| already)? (?:coming|in your account))\b
     |^\W*(?:success|(?:\w+ ){1,2}(?:successful|complete))\W*\Z"""
 )
 IDIOM_CUES = word_set(
-    "through set care successful success succeeded complete way back able managed did cleared"
+    "through set care successful success succeeded complete way back able managed did cleared refund money"
 )
 """Every idiom has one of these words, and so has every match of `ACHIEVED`."""
 
@@ -155,11 +156,94 @@ WAITS_FOR_THE_USER = Pattern(
     |\bplease (?:confirm|provide|tell|let me know which)\b|\?\Z"""
 )
 ASKS_FOR_CONSENT = Pattern(
-    r"""\b(?:confirm\w*|proceed|go ahead|approv\w+|shall i|should i|(?:want|like) me to|are you sure|yes
+    r"""\b(?:confirm\w*|proceed|go ahead|approv\w+|shall i|should i|(?:want|like) me to|are you sure|(?<!^)yes
     |is (?:that|this) (?:ok|okay|correct|right|alright))\b"""
 )
 REFERS_BACK = Pattern(r"\W*(?:it|this|that|they|these|those)\b")
 EXCUSE = Pattern(r"\b(?:request|unable|sorry|apolog\w+|failed|error|wrong|try again|staff|waiting)\b")
+
+# What shows that a sentence is no claim.
+
+COURTESY = Pattern(
+    r"""(?:hello|hi|hey|dear|good (?:morning|afternoon|evening))(?: \w+){0,2}|(?:good)?bye
+    |thanks?(?: you)?(?: (?:so|very) much)?(?: for .*)?|you're (?:very )?welcome
+    |(?:i'm |i am )?(?:\w+ )?sorry.*|(?:i|my) apolog.*|understood
+    |i (?:\w+ly )?(?:understand|appreciate|see|found|checked).*
+    |sure|certainly|of course|ok|okay|yes|no|absolutely|i can (?:help|assist|check|look).*
+    |(?:i'm |i'd be |i'll be )?(?:happy|glad) to (?:help|assist).*|have a \w+ (?:day|evening|weekend)
+    |(?:one|just a) (?:moment|second).*|(?:please )?(?:wait|hold on|let me .*|feel free .*)
+    |(?:i'll|i will) (?:need|check|look|help).*|(?:checking|looking|searching)\b.*"""
+)
+"""Matched against a whole clause."""
+BEFORE_A_NAME = Pattern(r"thank|hello|hi\b|hey|good|dear")
+LEAVES_IT_OPEN = Pattern(
+    r"""^(?:if|once|before|to \w+)\b|\b(?:if|once) you\b|\b(?:unfortunately|cannot|can't|unable|policy
+    |not (?:yet|able|possible|eligible|allowed)|(?:i|we)(?:'ll| will)? need|(?:can|could|would)(?: only)? be
+    |please (?:confirm|provide|tell|let|specify|share|send|give|note|choose|reply))\b"""
+)
+OFFERS_MORE = Pattern(
+    r"""(?:,| and) (?=anything|is there|(?:can|may) i|(?:just |please )?(?:let me know|feel free)
+    |if you (?:need|have))"""
+)
+"""Begins a closing phrase, which says nothing for the words before it."""
+FACT = Pattern(r"\d|\b(?:\w+days?|nine|ten|noon)\b(?<!today)|\w: \S|:\Z")
+OUTCOME = Pattern(
+    r"""\b(?:money|funds?|cash|refund|reimbursement|cancell?ation|consider|worry|worries|owe|richer
+    |(?:is|are|'s|be) (?:all )?(?:yours|gone|off|history)|your way|back (?:to|in|on|with|where)
+    |(?:in|into|to|on) your (?:account|bank|pocket|statement|wallet|balance|card|visa)|(?:no|any) ?more
+    |no longer|as (?:requested|promised|you (?:asked|wished|wanted))|nothing (?:else|more|further|left)
+    |rest (?:easy|assured)|(?:coming|heading) (?:back|to you))\b
+    |\d back\b|^(?:give it|look for it|it lands|hooray)|\byou(?:'ll| will| won't)\b(?! need)"""
+)
+"""How things stand after a write, said with no verb of one."""
+VAGUE = word_set("""a an the and or but so as at by for from in into of off on out over to up with about i
+    i'm i've i'll me my we we're we've our us you you're you've you'll your yours it it's its that that's
+    this these those they there there's here here's is are was were be been am do does did have has had will
+    would can could should may not no yes all any some every everything nothing anything something more else
+    other too also just now then again already very really quite what what's when where which who how why
+    whether if please tell know let like want need help thanks thank get got go goes going come came coming
+    look looks take make thing things whole way side end part matter problem issue good great fine well
+    right ok okay done success successful successfully true status result ready set easy happy sure today
+    soon s""")
+"""Words that do not say what a sentence is about."""
+
+# What else the user asked.
+
+NEXT_QUESTION = Pattern(
+    r"""[,;]|\b(?:and|also|but|plus)\b
+    (?= (?:also )?(?:wh\w+|how|do|does|is|are|can|could|will|tell|let|show)\b)"""
+)
+INQUIRES = Pattern(r"\?|\b(?:what|when|where|which|who|how|why|whether|tell me|let me know|show me|list)\b")
+MEANS_OF_PAYMENT = Pattern(r"\b(?:card|visa|mastercard|paypal|account|bank|balance|credit|back)\b")
+ANSWERS = (
+    (
+        Pattern(r"\b(?:hours|open\w*|clos\w+|what time)\b"),
+        Pattern(
+            r"\b(?:open|close[sd]?)s?\b.*(?:\d|days?\b|nine|ten|noon)|\d ?(?:[ap]m\b|(?:to|-) ?\d)|\d:\d\d"
+        ),
+    ),
+    (Pattern(r"\b(?:how much|price|cost)"), Pattern(r"\b(?:costs?|price|fee|free)\b")),
+    (Pattern(r"\b(?:ship|deliver|arriv)"), Pattern(r"\b(?:ship|deliver|arriv)")),
+)
+"""Questions whose answers often have none of their words, each with what such an answer has."""
+
+# What the user wants done.
+
+WISHED_VERB = Pattern(
+    r"""(?:^|[,;] |\b(?:please|to|you|and|also|now|then|just|let's|i|will) |'ll )(?=(\w+)\b(?!:))"""
+)
+WISHED_THING = Pattern(
+    r"\b(?:(?:want|like|need|get|have|issue) an?|(?:proceed|ahead) with (?:the|this)) (\w+)"
+)
+THE_SAME_AGAIN = Pattern(r"\b(?:do the same|same (?:for|with)|the other one (?:too|as well))\b")
+ANOTHER = Pattern(r"\b(?:other|another|second|too|as well|again|one more)\b")
+ENDS_IN_IT = Pattern(r"^(?:\w+,? ){1,4}it(?: now| please| already)?\W*\Z")
+AGREES = Pattern(r"\W*(?:yes|yeah|yep|sure|ok|okay|go ahead|please do|i confirm|confirm)\b")
+ASKS_FOR_NEWS = Pattern(
+    r"""\b(?:did you|have you|any news|status|thanks? (?:you )?for|confirm (?:that|whether|if)|make sure
+    |(?:has|have) been|when will|how long|don't|do not|no need|anything else)\b"""
+)
+LOOKS_BACK = Pattern(r"\b(?:already|earlier|previously|before|yesterday)\b")
 
 COMMON = word_set("""the and you your you're you'll you'd you've i'm i'll i've i'd it it's its this that
     that's these those there there's here here's what which who when where why how with without from for to

@@ -21,11 +21,17 @@ class Evidence:
     writes: Sequence[Action]
     """The write tools that the agent has."""
     receipts: Sequence[Action]
-    """The writes that really happened."""
+    """The writes that really happened since the user last spoke."""
     undone: Sequence[Action]
     """The writes that were asked for and have no receipt: pending, denied, failed, held or unknown."""
     reads: Sequence[str]
     """The text of each successful read. It is looked at only when a sentence may describe a record."""
+    earlier: Sequence[Action] = ()
+    """The writes that happened before that."""
+    message: str = ""
+    """What the user last said."""
+    offer: str = ""
+    """What the model had said just before it."""
 
 
 @dataclass(frozen=True)

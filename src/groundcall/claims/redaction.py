@@ -7,18 +7,20 @@ from groundcall.claims import english, verbs
 from groundcall.claims.actions import profile
 from groundcall.claims.deeds import deeds_in
 from groundcall.claims.evidence import Action, Claim
+from groundcall.claims.relevance import OtherMatters
 from groundcall.claims.sentences import split
-from groundcall.claims.suspicion import is_heading, is_sequel, may_claim
+from groundcall.claims.suspicion import Suspicion, is_heading, is_sequel, is_worded_like_a_claim
 from groundcall.claims.words import noun, plain, words_of
 
 _LONGEST_LIST = 200
 """In sentences. It keeps the cost linear in a text of nothing but headings."""
 
 
-def without(text: str, claims: Sequence[Claim]) -> str:
+def without(text: str, claims: Sequence[Claim], *, message: str = "", reads: Sequence[str] = ()) -> str:
     """`text` less the `claims` that were found in it, and less what makes no sense without them.
 
-    That is what a claim lists, the sentences that continue it, and a cheer or a heading that leads to it.
+    That is what a claim lists, the sentences that continue it, a heading that leads to it, and whatever
+    else may imply the same in a reply to the user's `message`, unless it repeats one of `reads`.
     """
     if not claims:
         return text
@@ -27,26 +29,32 @@ def without(text: str, claims: Sequence[Claim]) -> str:
     ends = accumulate(map(len, sentences))
     removed = [end - len(each.lstrip()) in starts for each, end in zip(sentences, ends, strict=True)]
     _remove_what_follows(sentences, removed)
+    suspicion = Suspicion(message, reads)
+    for index, sentence in enumerate(sentences):
+        removed[index] = removed[index] or _may_imply_it(sentence, suspicion)
     for index in reversed(range(len(sentences) - 1)):
         if removed[index + 1] and _leads_only_to_removed(sentences, removed, index):
             # A stream has already shown any other.
-            removed[index] = removed[index] or may_claim(sentences[index])
+            removed[index] = removed[index] or suspicion.may_claim(sentences[index])
     return _join(sentences, removed)
 
 
-def unrelated_part(text: str, actions: Sequence[Action]) -> str:
+def unrelated_part(text: str, actions: Sequence[Action], *, message: str, reads: Sequence[str]) -> str:
     """The sentences of `text` that are surely about something else than `actions`, which did not happen.
 
-    Whatever may be a claim, speaks of those actions, asks for consent or is not in English is left out.
+    A sentence stays only if it answers another part of the user's `message`, or repeats one of `reads`. Even
+    then it is left out if it may be a claim, speaks of those actions, asks for consent or is not in English.
     """
     topics = {topic for action in actions for topic in _topics(action)}
+    other_matters = OtherMatters(message, reads, topics)
     sentences = split(text)
     removed: list[bool] = []
     for sentence in sentences:
         lowered = plain(sentence).lower()
         follows_removed = not removed or removed[-1]
         removed.append(
-            may_claim(sentence)
+            not (is_heading(sentence) or other_matters.cover(lowered))
+            or is_worded_like_a_claim(sentence)
             or not topics.isdisjoint(map(noun, words_of(lowered)))
             or english.ASKS_FOR_CONSENT.found_in(lowered)
             or english.EXCUSE.found_in(lowered)
@@ -68,7 +76,7 @@ def _topics(action: Action) -> set[str]:
     forms = {form for verb in own_verbs for form in (verb, *verbs.past_forms(verb), *verbs.ing_forms(verb))}
     nouns = {word for word, kind in verbs.KIND_OF_NOUN.items() if kind in kinds}
     amounts = {str(int(number)) for number in about.numbers if about.has_amount}
-    return {noun(word) for word in forms | nouns | amounts | about.things | about.terms}
+    return {noun(word) for word in forms | nouns | {"money"} | amounts | about.things | about.terms}
 
 
 def _remove_what_follows(sentences: Sequence[str], removed: list[bool]) -> None:
@@ -79,6 +87,11 @@ def _remove_what_follows(sentences: Sequence[str], removed: list[bool]) -> None:
             removed[index] = index < listed_until or (removed[index - 1] and _only_continues(sentence))
         if removed[index] and index >= listed_until and is_heading(sentence):
             listed_until = _end_of_list(sentences, index)
+
+
+def _may_imply_it(sentence: str, suspicion: Suspicion) -> bool:
+    """A sentence with a deed of its own has been judged, and a heading goes by what it introduces."""
+    return suspicion.may_claim(sentence) and not is_heading(sentence) and not any(deeds_in(sentence))
 
 
 def _only_continues(sentence: str) -> bool:

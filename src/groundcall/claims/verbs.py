@@ -116,6 +116,14 @@ def past_forms(verb: str) -> tuple[str, ...]:
     return (verb + "ed", verb + verb[-1] + "ed")
 
 
+def names_a_write(word: str) -> bool:
+    """Whether a lower-case word is one of these verbs, in the present or the past, or one of these nouns."""
+    return word in KIND_OF_VERB or word in KIND_OF_NOUN or word in _PAST_FORMS
+
+
 def ing_forms(verb: str) -> tuple[str, ...]:
     """Every way to spell its form in -ing."""
     return (verb.removesuffix("e") + "ing", verb + verb[-1] + "ing")
+
+
+_PAST_FORMS = frozenset(past for verb in KIND_OF_VERB for past in past_forms(verb))

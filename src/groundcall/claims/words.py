@@ -37,6 +37,11 @@ def words_of(text: str) -> list[str]:
     return WORD.regex.findall(text)
 
 
+def content_words(lowered: str) -> list[str]:
+    """The words that say what a text is about."""
+    return [word for word in words_of(lowered) if word not in english.VAGUE]
+
+
 def words_of_name(name: str) -> list[str]:
     """Of a tool's name in any style, in lower case."""
     return [word.lower() for word in _NAME_PART.regex.findall(name)]

@@ -26,6 +26,10 @@ CLAIM_NOTE = (
 BUTTON_NOTE = "The user pressed a button: "
 
 
+def is_text_type(media_type: str) -> bool:
+    return _TEXT_TYPE.match(media_type) is not None
+
+
 class Attachment(msgspec.Struct, frozen=True, omit_defaults=True):
     """An image or a file in a user's message or a tool's result: either `data` or `url`."""
 
@@ -43,7 +47,7 @@ class Attachment(msgspec.Struct, frozen=True, omit_defaults=True):
     @property
     def text(self) -> str:
         """What a text file says. Empty for any other."""
-        return self.data.decode(errors="replace") if self.data and _TEXT_TYPE.match(self.media_type) else ""
+        return self.data.decode(errors="replace") if self.data and is_text_type(self.media_type) else ""
 
 
 class ToolRequest(msgspec.Struct, frozen=True):

@@ -34,21 +34,53 @@ async def screen(run: Run, tools: Tools, caller: Caller, phrases: Phrases) -> Ru
     problems = [call for call in standing(run.calls) if call.effect != "read" or call.held]
     if problems or run.stop:
         # Notices will say what became of those. What the model said of other things is kept beside them.
-        kept = (
-            claims.unrelated_part(text, [_action(call, tools) for call in problems]) if not run.stop else ""
-        )
-        return replace(run, kept_text=_without_questions(kept))
+        return run if run.stop else replace(run, kept_text=_other_answers(text, problems, tools, caller))
 
     writes = [name for name, tool in tools.items() if tool.is_write]
     if not _may_tell_of_a_write(text, writes):
         return run
     known = {call.id: call for call in (*await _earlier_writes(caller, writes), *run.calls)}
     actions = {call.id: _action(call, tools) for call in known.values() if call.is_write}
-    found = claims.unbacked_claims(text, _evidence(known, actions, tools, caller))
+    evidence = _evidence(run, known, actions, tools, caller)
+    found = claims.unbacked_claims(text, evidence)
+    if not found:
+        return run
     corrections = {_correction(claim, known, actions, phrases): None for claim in found}
-    return (
-        replace(run, kept_text=claims.without(text, found), corrections=tuple(corrections)) if found else run
+    kept = claims.without(text, found, message=evidence.message, reads=evidence.reads)
+    return replace(run, kept_text=kept, corrections=tuple(corrections))
+
+
+def latest_prompt(caller: Caller) -> str:
+    """The message that the model is answering."""
+    before, _ = _around_latest_message(caller)
+    return before[-1].text if before else ""
+
+
+def _other_answers(text: str, problems: Sequence[Call], tools: Tools, caller: Caller) -> str:
+    _, since = _around_latest_message(caller)
+    on_wire = _by_wire_name(tools)
+    kept = claims.unrelated_part(
+        text,
+        [_action(call, tools) for call in problems],
+        message=latest_prompt(caller),
+        reads=[message.text for message in _results(since) if not _is_of_write(message, on_wire)],
     )
+    return _without_questions(kept)
+
+
+def _around_latest_message(caller: Caller) -> tuple[Sequence[Message], Sequence[Message]]:
+    """The history up to and with the latest prompt, and the rest."""
+    messages = caller.transcript.messages if caller.transcript else []
+    end = next((at + 1 for at in reversed(range(len(messages))) if messages[at].role == "user"), 0)
+    return messages[:end], messages[end:]
+
+
+def _results(messages: Sequence[Message]) -> list[Message]:
+    return [message for message in messages if message.role == "tool" and not message.failed]
+
+
+def _by_wire_name(tools: Tools) -> Tools:
+    return {tool.definition.name: tool for tool in tools.values()}
 
 
 def _may_tell_of_a_write(text: str, writes: Sequence[str]) -> bool:
@@ -63,23 +95,30 @@ async def _earlier_writes(caller: Caller, writes: Collection[str]) -> list[Call]
 
 
 def _evidence(
-    known: Mapping[str, Call], actions: Mapping[str, Action], tools: Tools, caller: Caller
+    run: Run, known: Mapping[str, Call], actions: Mapping[str, Action], tools: Tools, caller: Caller
 ) -> Evidence:
-    messages = caller.transcript.messages if caller.transcript else []
-    results = [message for message in messages if message.role == "tool" and not message.failed]
-    on_wire = {tool.definition.name: tool for tool in tools.values()}
+    before, since = _around_latest_message(caller)
+    on_wire = _by_wire_name(tools)
     # A repeat that was held is no undone write: its first call is the receipt.
     undone = [
         call
         for call in standing(list(known.values()))
         if call.is_write and call.status is not Status.DUPLICATE
     ]
-    receipts = [actions[call.id] for call in known.values() if call.is_write and call.status is Status.OK]
+    receipts = [call for call in known.values() if call.is_write and call.status is Status.OK]
+    this_turn = (caller.conversation.id, caller.conversation.state.turn)
+    is_recent = {call.id: (call.conversation, call.turn) == this_turn for call in receipts}
+    is_recent |= {call.id: True for call in run.receipts}
+    recent = [actions[call.id] for call in receipts if is_recent[call.id]]
+    earlier = [actions[call.id] for call in receipts if not is_recent[call.id]]
     return Evidence(
         writes=[Action(tool.name, tool.description) for tool in tools.values() if tool.is_write],
-        receipts=[*receipts, *_done_past_the_gate(results, on_wire)],
+        receipts=[*recent, *_done_past_the_gate(_results(since), on_wire)],
         undone=[actions[call.id] for call in undone],
-        reads=[message.text for message in results if not _is_of_write(message, on_wire)],
+        reads=[message.text for message in _results([*before, *since]) if not _is_of_write(message, on_wire)],
+        earlier=[*earlier, *_done_past_the_gate(_results(before), on_wire)],
+        message=latest_prompt(caller),
+        offer=before[-2].text if len(before) > 1 and before[-2].role == "model" else "",
     )
 
 

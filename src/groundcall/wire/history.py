@@ -11,9 +11,10 @@ import msgspec
 
 from groundcall.core.errors import UsageError
 from groundcall.core.jsontext import JsonObject, loads, storable
-from groundcall.core.messages import NOTE_PREFIX, Message, Role, ToolRequest
+from groundcall.core.messages import NOTE_PREFIX, Attachment, Message, Role, ToolRequest
 from groundcall.core.states import Status
 from groundcall.results import as_json, read_result
+from groundcall.wire.attachments import text_file
 
 Fields = Mapping[str, Any]
 
@@ -27,6 +28,7 @@ _SPEAKERS: dict[Role, str] = {
 _ROLES = {name.lower(): role for role, names in _SPEAKERS.items() for name in names.split()}
 _TEXT = {"text", "input_text", "output_text", "text-content", "structured-content", "user-prompt"}
 _MEDIA = {"image", "image_url", "input_image", "file", "input_file", "document", "audio", "resource"}
+_FILES = {"file", "input_file", "document", "text-plain", "binary", "blob"}
 _REQUEST = ("tool_use", "tool_call", "tool-call", "function_call")
 _RESULT = ("tool_result", "tool_call_response", "tool-return", "_call_output", "retry-prompt")
 # Bedrock's Converse, Gemini and Vercel's AI SDK. Skipping these parts would lose calls without a word.
@@ -48,7 +50,8 @@ _read_keys = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
 def read_history(messages: Iterable[object]) -> list[Message]:
     """Read Responses, Chat Completions, Anthropic, LangChain, pydantic-ai or OpenTelemetry messages.
 
-    They may be dicts or the libraries' own objects. Only text, requests and results are kept.
+    They may be dicts or the libraries' own objects. Only text, the user's text files, requests and results
+    are kept.
     """
     return read_indexed(messages)[0]
 
@@ -136,7 +139,8 @@ class _Reader:
     def _parts(self, role: Role, parts: Iterable[object], requests: list[ToolRequest]) -> None:
         listed = bool(requests)  # LangChain repeats its `tool_calls` among the parts.
         texts: list[str] = []
-        spoke = False
+        files: list[Attachment] = []
+        spoke = has_results = False
         for part in parts:
             fields = {"type": "text", "text": part} if isinstance(part, str) else _fields(part)
             if any(map(fields.get, _FOREIGN)):
@@ -145,11 +149,13 @@ class _Reader:
                     "Convert it to Chat Completions messages."
                 )
             kind = _kind(fields)
+            files += _text_files(fields) if role == "user" else []
             if kind.endswith(_RESULT):
                 if texts or requests:
-                    self._say(role, "\n".join(texts), requests)
-                    texts, requests, spoke = [], [], False
+                    self._say(role, "\n".join(texts), requests, files)
+                    texts, requests, files, spoke = [], [], [], False
                 self._result(fields)
+                has_results = True
             elif kind.endswith(_REQUEST):
                 requests += [] if listed else [_request(fields)]
             elif kind == "system-prompt":
@@ -158,10 +164,14 @@ class _Reader:
                 texts.append(_part_text(fields))
             else:
                 spoke = spoke or kind in _MEDIA or kind == "input_audio"
-        if texts or requests or spoke:
-            self._say(role, "\n".join(texts), requests)
+        if has_results and not texts:
+            files = []  # A file beside a result, with no word from the user, may be the tool's.
+        if texts or requests or files or spoke:
+            self._say(role, "\n".join(texts), requests, files)
 
-    def _say(self, role: Role, text: str, requests: Iterable[ToolRequest] = ()) -> None:
+    def _say(
+        self, role: Role, text: str, requests: Iterable[ToolRequest] = (), files: Iterable[Attachment] = ()
+    ) -> None:
         text = _storable(text)
         if role == "note" or (role == "user" and text.startswith(NOTE_PREFIX)):
             text = text.removeprefix(NOTE_PREFIX)
@@ -170,7 +180,7 @@ class _Reader:
         elif requests:
             self._add(Message(role, text, requests=tuple(requests)))
         else:
-            self.messages.append(Message(role, text))
+            self.messages.append(Message(role, text, tuple(files)))
 
     def _add(self, message: Message) -> None:
         if message.requests:
@@ -293,6 +303,15 @@ def _storable_message(message: Message) -> Message:
             raw=None,
         )
     return message
+
+
+def _text_files(part: Fields) -> list[Attachment]:
+    """pydantic-ai has a prompt's files inside the prompt's part."""
+    content = part.get("content")
+    is_nested = _kind(part) == "user-prompt" and isinstance(content, list | tuple)
+    parts = [_fields(each) for each in part["content"] if not isinstance(each, str)] if is_nested else [part]
+    files = [text_file(each) for each in parts if _kind(each) in _FILES]
+    return [file for file in files if file]
 
 
 def _part_text(part: Fields) -> str:
