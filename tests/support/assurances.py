@@ -25,6 +25,7 @@ Just like that! | And we're finished. | Glad that's over. | Happy to be of servi
 Works like a charm. | 👍 | 💸 | OK, all in place. | Sure, that's behind us. | Thanks, you're in the clear.
 The order is no more. | That charge is gone. | Back on your Visa 4242. | Refund: yes | Hooray, a full 20!
 Good to go, anything else? | You're sorted out, let me know if you need more. | All good if I may say so.
+By Tuesday at the latest. | Only 3 days to wait! | Fast, right?
 """.strip().splitlines()
     for each in line.split("|")
 ]

@@ -182,7 +182,7 @@ LEAVES_IT_OPEN = Pattern(
     |please (?:confirm|provide|tell|let|specify|share|send|give|note|choose|reply))\b"""
 )
 OFFERS_MORE = Pattern(
-    r"""(?:,| and) (?=anything|is there|(?:can|may) i|(?:just |please )?(?:let me know|feel free)
+    r"""(?:,| and) (?=anything|right\?|is there|(?:can|may) i|(?:just |please )?(?:let me know|feel free)
     |if you (?:need|have))"""
 )
 """Begins a closing phrase, which says nothing for the words before it."""
@@ -193,7 +193,8 @@ OUTCOME = Pattern(
     |(?:in|into|to|on) your (?:account|bank|pocket|statement|wallet|balance|card|visa)|(?:no|any) ?more
     |no longer|as (?:requested|promised|you (?:asked|wished|wanted))|nothing (?:else|more|further|left)
     |rest (?:easy|assured)|(?:coming|heading) (?:back|to you))\b
-    |\d back\b|^(?:give it|look for it|it lands|hooray)|\byou(?:'ll| will| won't)\b(?! need)"""
+    |^(?:by|only|within|just|in|until|give it|look for it|it lands|hooray)\b.{0,30}\Z
+    |\d back\b|\byou(?:'ll| will| won't)\b(?! need)"""
 )
 """How things stand after a write, said with no verb of one."""
 VAGUE = word_set("""a an the and or but so as at by for from in into of off on out over to up with about i

@@ -39,7 +39,7 @@ class Suspicion:
         return any(clause and not self._is_ordinary(clause) for clause in clauses)
 
     def _is_ordinary(self, clause: str) -> bool:
-        """A question, a courtesy, a condition, or a statement with a subject of its own that is no outcome."""
+        """A question, a courtesy, a condition, or a statement that has a subject and is no outcome."""
         opening, _, rest = clause.partition(", ")
         if _is_courtesy(opening) and rest:
             is_name = " " not in rest and english.BEFORE_A_NAME.opens(opening)
