@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from groundcall.grounding.source import Mentioned, Source, Unchecked
     from groundcall.ledger.ledger import Ledger
     from groundcall.ledger.records import Call, Notice, Run
+    from groundcall.results.secrets import Revealed
     from groundcall.tools.context import Context
     from groundcall.tools.limit import Limit
     from groundcall.tools.tool import Tool, tool
@@ -48,6 +49,7 @@ __all__ = [
     "NewMessagesError",
     "Notice",
     "Phrases",
+    "Revealed",
     "Reviewer",
     "Run",
     "ScopeError",
@@ -73,6 +75,7 @@ _HOMES = {
     "grounding.source": "Mentioned Source Unchecked",
     "ledger.ledger": "Ledger",
     "ledger.records": "Call Notice Run",
+    "results.secrets": "Revealed",
     "tools.context": "Context",
     "tools.limit": "Limit",
     "tools.tool": "Tool tool",

@@ -16,6 +16,7 @@ import msgspec
 import numpy as np
 import pydantic
 import pytest
+import sqlalchemy as sa
 from hypothesis import given
 from hypothesis import strategies as st
 from mcp import types
@@ -65,10 +66,10 @@ ORDER = {"order_id": "o_1", "payments": [{"status": "failed"}, {"status": "paid"
 # What it means of a write, and of a read.
 TABLE = {
     ("ok", "ok"): [
-        *(None, 0, 402, True, "", [], {}, (), b"\xff", object(), "sent", "cancelled", "404"),
+        *(None, 0, 450, True, "", [], {}, (), b"\xff", object(), "sent", "cancelled", "404"),
         *("Error handling was enabled", "Errors: 0", "Error budget raised", "Failed: 0, sent: 3"),
         *("Removed 3 failed jobs", "No errors", "Error-free import", "Error code updated"),
-        *({"errors": []}, {"error": None}, {"error": ""}, {"isError": False}, {"error_code": "0"}),
+        *({"errors": []}, {"error": None}, {"error": "", "id": 1}, {"isError": False}, {"error_code": "0"}),
         *({"status": each} for each in ("cancelled", "pending", "no_error", 200, 1, True, None)),
         *({"success": 0, "skipped": 3}, {"sent": 3, "failed": 0}, {"returncode": 0}, {"state": "TX"}),
         *({"id": 7, "code": 404}, {"id": 7, "active": False}, {"active": False}, {"tags": ["bug", "error"]}),
@@ -76,15 +77,44 @@ TABLE = {
         *(ORDER, [ORDER], (Plain("new"), False), ("re_1", 450), ({"id": 1}, 201), [True, True]),
         {"ResponseMetadata": {"HTTPStatusCode": 200}, "Failed": []},
         {"data": {"refund": {"id": 1, "userErrors": []}}},
+        *({"error": "", "count": 0}, {"error": "", "ok": True}, {"id": 1, "type": "sync_error"}),
+        *(
+            {"previous_status": "failed"},
+            {"oldState": "error"},
+            {"status_before": "failed"},
+            {"sum_result": 404},
+        ),
+        *({"id": 1, "last_payment": {"status": "failed"}}, {"id": 1, "lastRunStatus": "failed"}),
+        *({"id": 1, "charges": {"data": [{"status": "failed"}]}}, {"previous_state": {"status": "failed"}}),
+        *({"id": 1, "charges": {"ch_1": {"status": "failed"}}}, {"id": 1, "refund": {"status": "cancelled"}}),
+        *(
+            {"order_status": "cancelled"},
+            {"kyc_status": "unknown", "delivery_status": "partial"},
+            {"billing_state": "OK"},
+        ),
+        *("<html><title>Error handling in Python</title>", "<html><title>Invoice 502</title>"),
         *(Plain(State.DONE), exited(0), mcp_result(), np.arange(3), sqlite3.connect(":memory:").cursor()),
     ],
     ("failed", "failed"): [
         *({"error": "No."}, {"error": {"code": 7}}, {"Error": True}, {"isError": True}, {"status": "ERROR"}),
         *({"status": 402}, {"statusCode": "403"}, {"status_code": 429}, {"status": "not_found"}),
         *({"ok": False, "error": "not_in_channel"}, {"success": False, "message": "No such customer."}),
-        *({"error": ValueError("bad")}, {"ResponseMetadata": {"HTTPStatusCode": 400}}),
+        *({"error": ToolError("bad")}, {"ResponseMetadata": {"HTTPStatusCode": 400}}),
         *("Error: no", " error: no", "ERROR no", "Error sending mail", "KeyError: 'a'", "Failed to pay"),
         "Error: the total is 30, but paid 25",
+        *(
+            "Error: 500 is over the limit",
+            {"error": "Over the limit of 500.", "limit": 500},
+            {"error": "HTTP 402"},
+        ),
+        *(
+            {"error": {"type": "card_error", "code": "expired_card"}},
+            {"error": "No.", "order_status": "paid"},
+        ),
+        *(
+            {"error": "Connection refused"},
+            {"error": {"message": "No.", "intent": {"id": 1, "for": "timeout"}}},
+        ),
         *("Error 402", "stripe.CardError: no", b"Error: no", b'{"error": "no funds"}', "{'error': Oops()}"),
         *(({"detail": "No."}, 402), (403, {}), ("No.", HTTPStatus.FORBIDDEN), HTTPStatus.NOT_FOUND),
         *(ToolError("Closed."), mcp_result(is_error=True), '{"error": "cut \\ud83d", "n": NaN}'),
@@ -104,6 +134,25 @@ TABLE = {
         *(ValueError("x"), exited(3), {"exit_code": 2}, "Could not find it", [{"error": "x"}], Broken()),
         *(Plain("x").__init__, "Failed to mail the receipt, but the card was charged"),
         {"error": "Refund created, but the webhook failed"},
+        *(
+            {"error": ValueError("bad")},
+            {"error": ""},
+            {"error": "", "data": None},
+            {"ok": False, "error": ""},
+        ),
+        *({"error": 503}, {"error": {"code": "500"}}, {"error": {"type": "api_error", "message": "Sorry."}}),
+        *({"error": "No.", "info": ["502 Bad Gateway"]}, {"error": {"status": "UNAVAILABLE"}}, "Error 500"),
+        *({"error": "No.", "upstream_status": 502}, {"status": "error", "cause": OSError()}, "Error: "),
+        *(
+            {"error": "Server disconnected"},
+            {"error": "Error code: 529 - busy"},
+            {"error": "It returned 503."},
+        ),
+        *({"type": "card_error", "message": "No."}, "Server error '500 Oops' for url 'x'", "[Errno 32] x"),
+        *(
+            "<!DOCTYPE html><title>shop.example | 524: Error</title>",
+            "<html><h1>503 Service Unavailable</h1>",
+        ),
     ],
     ("unknown", "ok"): [
         *(False, np.False_, (False, "no"), [False, "no"], (None, "no"), [True, False], "Payment failed."),
@@ -113,6 +162,11 @@ TABLE = {
         *([{"ok": True}, {"ok": False}], {"batch_id": 1, "results": [{"id": 1, "status": "failed"}]}),
         *({"refund": {"id": 1, "status": "failed"}}, {"result": "failed"}, ({"id": 1}, 402)),
         *({"data": {"refund": {"userErrors": [{}]}}}, {"statusCode": 200, "body": '{"error": "x"}'}),
+        *(402, 500, {"id": 1, "refund": {"status": "failed"}}, {"orderId": 1, "a": {"b": {"ok": False}}}),
+        *({"payout_status": "failed"}, {"id": 1, "paymentState": "DECLINED"}, {"charge_result": "error"}),
+        *({"header": {"batch_id": 1, "batch_status": "DENIED"}}, {"id": 1, "result": "failed"}),
+        *({"last_attempt": {"status": "failed"}}, {"ok": False, "error_code": "INTERNAL_ERROR", "id": 1}),
+        *(sa.text("delete from orders"), sa.table("orders").delete(), {"id": 1, "job_state": State.FAILED}),
         *(["sent", "failed"], {"result": False}, "false", (n for n in [1]), map(str, [1])),
     ],
 }
@@ -130,7 +184,11 @@ def test_the_table(result, write, read):
 
 def test_json_text_means_what_its_value_means():
     for result, *meanings in CASES:
-        if isinstance(result, dict) and "Error(" not in repr(result) and "np." not in repr(result):
+        if (
+            isinstance(result, dict)
+            and "Error(" not in repr(result)
+            and not re.search(r"np\.|<", repr(result))
+        ):
             assert statuses(json.dumps(result, indent=1)) == tuple(meanings), result
 
 
@@ -162,6 +220,9 @@ def test_every_kind_of_record(record):
         ({"message": "disk full"}, {"error": "disk full"}, "ok"),
         ({"job": {"success": False}}, {"success": False}, "ok"),
         ({"status_code": 404}, {"status": 404}, "ok"),
+        ({"cents": 500}, 500, "ok"),
+        ({"to": "failed"}, {"id": 1, "job": {"job_status": "failed"}}, "ok"),
+        ({"why": "server error"}, {"error": "Too late.", "why": "server error"}, "failed"),
         ({"cents": 402}, ("re_1", 402), "ok"),
         ({"cents": 402}, {"status": 402}, "failed"),
         ({"notify": False}, {"success": False}, "failed"),
@@ -187,7 +248,7 @@ def test_a_reads_error_that_only_names_its_argument_is_still_an_error():
         ({"error": {"message": "Expired."}}, "Expired."),
         ({"success": False, "message": "Expired."}, "Expired."),
         ({"status": 402}, "The service answered HTTP 402."),
-        ({"error": OSError("postgres://admin:hunter2@db")}, "The tool reported an error."),
+        ({"error": True}, "The tool reported an error."),
         ("Error: " + "x" * 9000, "Error: " + "x" * 3993),
     ],
     ids=range(6),

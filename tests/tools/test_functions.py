@@ -145,7 +145,7 @@ def test_an_empty_list_is_the_same_as_none_given():
     ("result", "status", "shown"),
     [
         ({"id": "a7", "scan": b"\xff"}, "ok", '{"id":"a7","scan":"_w=="}'),
-        ({"error": OSError("postgres://admin:hunter2@db")}, "failed", '{"error":"OSError"}'),
+        ({"error": OSError("postgres://admin:hunter2@db")}, "unknown", None),
         (ToolError("Closed."), "failed", '"Closed."'),
     ],
 )

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 from groundcall.core.errors import DeclarationError, ToolError
 from groundcall.core.hooks import Hook
-from groundcall.gate.hooks import is_true
 from groundcall.ledger.records import Run
+from groundcall.results import is_found, without_credentials
 from groundcall.tools.context import Context
 from groundcall.tools.tool import Tool
 
@@ -56,11 +56,12 @@ class Success:
         """Why a criterion does not hold, if one does not."""
         for hook in self._hooks:
             try:
-                if not await hook({"run": run, "output": run.output, "ctx": ctx}, is_true):
+                if not await hook({"run": run, "output": run.output, "ctx": ctx}, is_found):
                     name = getattr(hook.function, "__name__", "")
                     return Unmet(f"{name if name.isidentifier() else 'a success criterion'} does not hold.")
             except ToolError as error:
-                return Unmet(str(error) or "a success criterion does not hold.", str(error))
+                reason = without_credentials(str(error))
+                return Unmet(reason or "a success criterion does not hold.", reason)
         return None
 
     def missing_receipt(self, run: Run, *, except_from: Iterable[str] = ()) -> Unmet | None:

@@ -19,7 +19,15 @@ from groundcall.gate.stop import MAX_MESSAGE
 from groundcall.ledger.leases import Lease
 from groundcall.ledger.records import Call
 from groundcall.ledger.store import Change, Store
-from groundcall.results import UNEXPLAINED, as_json, finished, is_unfinished, read_result
+from groundcall.results import (
+    UNEXPLAINED,
+    as_json,
+    finished,
+    is_found,
+    is_unfinished,
+    read_result,
+    without_credentials,
+)
 from groundcall.tools.context import Context
 from groundcall.tools.tool import Tool
 
@@ -36,8 +44,8 @@ class Outcome:
         return call
 
 
-def result_fields(result: Any, max_result: int) -> dict[str, Any]:
-    text = as_json(result)
+def result_fields(result: Any, max_result: int, *, is_error: bool = False) -> dict[str, Any]:
+    text = as_json(result, is_error=is_error)
     return {"result_json": text, "reply_limit": max_result if len(text) > max_result else None}
 
 
@@ -97,7 +105,6 @@ class Execution:
     def _read(self, result: Any) -> Outcome:
         tool, arguments = self._tool, self._resolved.arguments or {}
         meaning = read_result(result, is_write=tool.is_write, arguments=arguments, is_error=tool.is_error)
-        fields = result_fields(result, self._max_result)
         if meaning.status is Status.UNKNOWN:
             log.warning(
                 "The outcome of %s in %s is unknown: %s. If you can tell what such a result means, "
@@ -105,6 +112,7 @@ class Execution:
                 *(tool.name, self._ctx.idempotency_key, meaning.doubt),
             )
             return Outcome(Change(Status.UNKNOWN, {"message": MESSAGES[Status.UNKNOWN]}, meaning.doubt))
+        fields = result_fields(result, self._max_result, is_error=meaning.status is Status.FAILED)
         if meaning.message == UNEXPLAINED:
             fields["cause"] = "error"
         return Outcome(Change(meaning.status, {**fields, "message": meaning.message[:MAX_MESSAGE]}), result)
@@ -113,7 +121,7 @@ class Execution:
         tool, error = self._tool, None
         inputs = hooks.inputs(tool, self._resolved, self._ctx) | {"result": outcome.result}
         try:
-            if tool.verify and await tool.verify(inputs, hooks.is_true):
+            if tool.verify and await tool.verify(inputs, is_found):
                 return outcome
         except Exception as failure:
             # Even a ToolError: the function has run, so "nothing was done" would be false.
@@ -123,7 +131,8 @@ class Execution:
 
     def _blame(self, error: BaseException) -> Outcome:
         if isinstance(error, ToolError) or (isinstance(error, ScopeError) and not self._tool.is_write):
-            return Outcome(Change(Status.FAILED, {"message": storable(str(error)[:MAX_MESSAGE])}))
+            message = storable(without_credentials(str(error))[:MAX_MESSAGE])
+            return Outcome(Change(Status.FAILED, {"message": message}))
         log.error("Tool %s raised in %s", self._tool.name, self._ctx.idempotency_key, exc_info=error)
         reason = "it timed out" if isinstance(error, TimeoutError) else "it raised an unexpected error"
         return self._doubt(reason, type(error).__name__)

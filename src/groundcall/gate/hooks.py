@@ -12,7 +12,7 @@ from groundcall.core.log import log
 from groundcall.core.states import Status
 from groundcall.gate.facts import NO, YES, Finding, Resolved
 from groundcall.gate.stop import MAX_MESSAGE, finding_of, refusal
-from groundcall.results import read_result
+from groundcall.results import without_credentials
 from groundcall.tools.context import Context
 from groundcall.tools.rules import Rule
 from groundcall.tools.tool import Tool
@@ -64,16 +64,6 @@ async def approvers(tool: Tool[..., Any], given: Inputs) -> Finding:
     return await _ask(tool, tool.approvers, given, _read_count)
 
 
-def is_true(value: Any) -> bool:
-    """For `verify`, `reconcile` and `success`, which may answer with what they found.
-
-    `(False, why)`, `{"error": ...}` and an HTTP 404 are all true to Python, and none is a yes.
-    """
-    if callable(value):  # `lambda order: order.is_paid`, where that is a method.
-        return False
-    return read_result(value, is_write=True).status is Status.OK and bool(value)
-
-
 async def _ask(
     tool: Tool[..., Any], hook: Hook, given: Inputs, read: Callable[[Any], Finding | None]
 ) -> Finding:
@@ -97,7 +87,7 @@ def _read_check(value: Any) -> Finding | None:
     if value is None or value is True:
         return YES
     if value is False or isinstance(value, str | ToolError):
-        reason = str(value) if value else ""
+        reason = without_credentials(str(value)) if value else ""
         return refusal(Status.REJECTED, reason or _NOT_ALLOWED, None if reason else "not_allowed")
     return None
 

@@ -5,6 +5,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from groundcall.core.answers import Answer
 from groundcall.core.log import log
 from groundcall.core.states import Status
 from groundcall.gate import hooks, identity, lookups
@@ -13,6 +14,7 @@ from groundcall.gate.facts import YES, Caller, Request, Resolved
 from groundcall.ledger.decisions import DID_NOT_HAPPEN
 from groundcall.ledger.records import Call
 from groundcall.ledger.store import Change, Store
+from groundcall.results import read_finding
 from groundcall.tools.tool import Tool
 
 _SECOND_LOOK = 1.0
@@ -55,7 +57,8 @@ async def _ask(tool: Tool[..., Any], call: Call, inputs: dict[str, Any]) -> Any:
     """The result or True if it happened, False if it never will, and None for anything else."""
 
     def read(answer: Any) -> Any:
-        return answer if answer is False or hooks.is_true(answer) else None
+        evidence = read_finding(answer)
+        return False if evidence.answer is Answer.NO else evidence.found
 
     try:
         async with asyncio.timeout(tool.timeout):

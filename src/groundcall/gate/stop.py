@@ -7,6 +7,7 @@ from groundcall.core.log import log
 from groundcall.core.states import Status
 from groundcall.gate.facts import Finding
 from groundcall.ledger.records import Cause
+from groundcall.results import without_credentials
 
 MAX_MESSAGE = 4000
 
@@ -27,7 +28,7 @@ def finding_of(error: Exception, role: str, deliberate: Status = Status.FAILED) 
     if isinstance(error, DeclarationError | LedgerError):
         raise error
     if isinstance(error, ToolError | ScopeError):
-        return Finding(Answer.UNCLEAR, deliberate, storable(str(error)[:MAX_MESSAGE]))
+        return Finding(Answer.UNCLEAR, deliberate, storable(without_credentials(str(error))[:MAX_MESSAGE]))
     # The text of an exception can hold anything, so it goes to the application's log alone.
     log.error("%s raised", role, exc_info=error)
     return Finding(Answer.UNCLEAR, Status.FAILED, "An internal error stopped it.", type(error).__name__)

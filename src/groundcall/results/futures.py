@@ -1,4 +1,4 @@
-"""Results that are still on their way."""
+"""Results whose work is still on its way, or has not begun."""
 
 import asyncio
 import inspect
@@ -12,6 +12,18 @@ from groundcall.results.responses import load_async_body
 def is_unfinished(result: Any) -> bool:
     """Whether this stands for a result to come: an awaitable, or a future of asyncio or of a thread pool."""
     return type(result) not in PLAIN_TYPES and (inspect.isawaitable(result) or isinstance(result, Future))
+
+
+def is_lazy(value: Any) -> bool:
+    """Whether its work is done only as it is consumed. A database's cursor has done its work."""
+    return (
+        inspect.isgenerator(value) or isinstance(value, map | filter) or type(value).__module__ == "itertools"
+    )
+
+
+def is_statement(value: Any) -> bool:
+    """Whether it is a statement or a query of SQLAlchemy, which does nothing until it is executed."""
+    return hasattr(type(value), "supports_execution") and hasattr(type(value), "is_dml")
 
 
 async def finished(result: Any) -> Any:

@@ -5,9 +5,11 @@ import dataclasses
 import datetime
 import decimal
 import fractions
+import functools
 import ipaddress
 import itertools
 import pathlib
+import re
 import subprocess
 import uuid
 from collections import deque
@@ -20,9 +22,23 @@ import pydantic_core
 from groundcall.core.errors import ToolError
 from groundcall.core.jsontext import JsonObject, dumps, loads
 from groundcall.core.messages import Attachment
-from groundcall.results.objects import attributes, declared_fields, has_to_dict, is_orm_instance, unwrapped
+from groundcall.results.objects import (
+    OPENS_AS_DATA,
+    attributes,
+    data_in,
+    declared_fields,
+    has_to_dict,
+    is_orm_instance,
+    unwrapped,
+)
 from groundcall.results.responses import response_in
-from groundcall.results.secrets import is_secret
+from groundcall.results.secrets import (
+    Revealed,
+    is_credential,
+    is_secret,
+    may_name_credential,
+    without_credentials,
+)
 
 MAX_RESULT = 32_000_000
 _MAX_FIELD = 2000
@@ -34,26 +50,33 @@ _MAX_INT = 10**4000
 _WRITTEN_BY_PYDANTIC = (datetime.date, datetime.time, datetime.timedelta, decimal.Decimal, uuid.UUID, complex)
 _WRITTEN_AS_TEXT = (pathlib.PurePath, fractions.Fraction, ipaddress.IPv4Address, ipaddress.IPv6Address)
 _COLLECTIONS = (list, tuple, Set, deque, range, ValuesView, Iterator)
+_ERROR_NAME = re.compile(
+    r"(?i)(?:err(?:or)?|exception|warning)s?(?:_?(?:message|msg|description|details?))?$"
+)
 
 
 class _Inside(Enum):
     """What a value lies in, which decides how much of it is shown."""
 
+    REVEALED = auto()
+    """The same as `OWN_DATA`, with its credentials."""
     OWN_DATA = auto()
-    """Dicts, lists, dataclasses and models. The tool's author chose their fields, so all are shown."""
+    """Dicts, lists, dataclasses and models. The author chose their fields, so only credentials go."""
     RECORD = auto()
     """A row, an SDK's object or a response. Fields named like secrets are left out, at every depth."""
     PLAIN_OBJECT = auto()
     """The same, and an object of unknown type is only named: it may be a client or a connection."""
 
 
-def as_json(result: Any) -> str:
+def as_json(result: Any, *, is_error: bool = False) -> str:
     """A result as JSON text that `loads` can read. An iterator in it is consumed.
 
     It never raises: a write that happened must not be put in doubt by what it returned. A value that
     cannot be written is replaced by a short note in angle brackets, and the rest is kept.
+    `is_error` says that the call failed, so that all of its text is an error's, which may quote credentials.
     """
-    text = dumps(_text(result) if type(result) is str else _Writer().plain(result, _Inside.OWN_DATA))
+    is_prose = type(result) is str and not is_error and not _may_be_data(result)
+    text = dumps(_text(result) if is_prose else _Writer(in_error=is_error).plain(result, _Inside.OWN_DATA))
     return text if len(text) <= MAX_RESULT else dumps(text[:MAX_RESULT])
 
 
@@ -72,7 +95,8 @@ def snapshot(record: Any) -> JsonObject | None:
 class _Writer:
     """Turns one value into dicts, lists, text and numbers."""
 
-    def __init__(self, *, by_alias: bool = True) -> None:
+    def __init__(self, *, by_alias: bool = True, in_error: bool = False) -> None:
+        self._in_error = in_error
         self._by_alias = by_alias
         self._ancestors: set[int] = set()
         self._orm_instances: set[int] = set()
@@ -81,6 +105,8 @@ class _Writer:
     def plain(self, value: Any, inside: _Inside) -> Any:
         kind = type(value)
         if kind is str:
+            if (self._in_error or _may_be_data(value)) and inside is not _Inside.REVEALED:
+                value = self._safe_text(value, inside)
             return value if value.isascii() else _text(value)
         if value is None or kind is bool or kind is float:
             return value
@@ -100,14 +126,29 @@ class _Writer:
 
     def _fields(self, fields: Mapping[Any, Any], inside: _Inside) -> JsonObject:
         self._room -= len(fields)
-        shows_all = inside is _Inside.OWN_DATA
         written = {}
         for key, member in fields.items():
             name = key if type(key) is str and key.isascii() else self._key(key, inside)
-            # boto3 returns a dict, with the response's headers under this name.
-            if name != "HTTPHeaders" and (shows_all or not is_secret(name)):
+            if _is_ordinary(name):
                 written[name] = self.plain(member, inside)
+            elif not _is_left_out(name, member, inside):
+                was_in_error = self._in_error
+                self._in_error = was_in_error or _ERROR_NAME.search(name) is not None
+                written[name] = self.plain(member, inside)
+                self._in_error = was_in_error
         return written
+
+    def _safe_text(self, text: str, inside: _Inside) -> str:
+        """JSON text stays text, and is written anew only if it held a credential."""
+        data = (
+            data_in(text.strip())
+            if may_name_credential(text) and OPENS_AS_DATA.match(text.lstrip())
+            else None
+        )
+        if data is not None:
+            written = self.plain(data, inside)
+            text = text if written == data else dumps(written)
+        return without_credentials(text) if self._in_error and data is None else text
 
     def _key(self, key: Any, inside: _Inside) -> str:
         written = self.plain(key, inside)
@@ -126,13 +167,15 @@ class _Writer:
         return written
 
     def _other(self, value: Any, inside: _Inside) -> Any:
+        if isinstance(value, Revealed):
+            return self.plain(value.value, _Inside.REVEALED)
         inner = unwrapped(value)
         if inner is not value and not hasattr(value, "__pydantic_serializer__"):
             return self.plain(inner, inside)
         scalar = _scalar(value)
         if scalar is not None:
             return self.plain(scalar, inside)
-        within = _Inside.RECORD if inside is _Inside.OWN_DATA else inside
+        within = inside if inside is _Inside.PLAIN_OBJECT else _Inside.RECORD
         summary = _summary(value)
         if summary is not None:
             return self._fields(summary, within)
@@ -194,6 +237,28 @@ class _Writer:
             except Exception:
                 fields[name] = members.get(name, "<could not be read>")
         return self._fields(fields, inside)
+
+
+def _may_be_data(text: str) -> bool:
+    return text.lstrip()[:1] in ("{", "[")
+
+
+@functools.lru_cache(4096)
+def _is_ordinary(name: str) -> bool:
+    """Most names need no closer look, wherever they are."""
+    return not (name == "HTTPHeaders" or is_secret(name) or is_credential(name) or _ERROR_NAME.search(name))
+
+
+def _is_left_out(name: str, value: Any, inside: _Inside) -> bool:
+    if name == "HTTPHeaders":  # boto3 returns a dict, with the response's headers under this name.
+        return True
+    if inside is _Inside.REVEALED or isinstance(value, Revealed):
+        return False
+    if inside is not _Inside.OWN_DATA:
+        return is_secret(name) or is_credential(name)
+    # `has_password: true` gives nothing away, and a card's `authorization` is a record.
+    is_harmless = isinstance(value, bool | None) or (name == "authorization" and isinstance(value, dict))
+    return is_credential(name) and not is_harmless
 
 
 def _scalar(value: Any) -> str | int | float | None:

@@ -13,7 +13,9 @@ from groundcall.core.states import Status
 from groundcall.results.futures import is_unfinished
 from groundcall.results.objects import attributes, declared_fields, unwrapped
 from groundcall.results.responses import response_in
-from groundcall.results.signs import Sign, Signs
+from groundcall.results.search import Search
+from groundcall.results.secrets import without_credentials
+from groundcall.results.signs import Sign
 from groundcall.results.wording import NO_ERROR, Says
 
 log = logging.getLogger("groundcall")
@@ -53,7 +55,7 @@ def read_result(
     try:
         if is_error is not None:
             return _ask(is_error, result, is_write=is_write)
-        signs = Signs(arguments, is_write=is_write).of(result)
+        signs = Search(arguments, is_write=is_write).of(result)
     except Exception as error:
         return _unclear(f"reading its result raised {type(error).__name__}", is_write=is_write)
     if not signs:
@@ -80,7 +82,7 @@ def _weigh(signs: list[Sign]) -> Meaning:
 
 def _failed(signs: list[Sign]) -> Meaning:
     message = next((sign.message for sign in signs if sign.message.strip()), UNEXPLAINED)
-    return Meaning(Status.FAILED, message=storable(message[:_MAX_MESSAGE]))
+    return Meaning(Status.FAILED, message=storable(without_credentials(message)[:_MAX_MESSAGE]))
 
 
 def _unclear(doubt: str, *, is_write: bool) -> Meaning:

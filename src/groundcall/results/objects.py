@@ -1,7 +1,11 @@
 """The fields of a record, whichever library made it."""
 
+import ast
+import contextlib
 import dataclasses
 import inspect
+import json
+import re
 from collections.abc import Mapping
 from enum import Enum
 from types import SimpleNamespace
@@ -9,8 +13,12 @@ from typing import Any
 
 from pydantic import BaseModel, RootModel
 
+from groundcall.results.secrets import Revealed
+
 PLAIN_TYPES = frozenset({str, int, float, bool, type(None), dict, list})
 """Exactly these types need no closer look, which keeps the usual result cheap."""
+OPENS_AS_DATA = re.compile(r"""\{\s*["']|\[\s*(?:[{\["']|true|false)""")
+_LONGEST_PRINTED = 20_000
 
 
 def attribute(value: Any, name: str) -> Any:
@@ -22,8 +30,8 @@ def attribute(value: Any, name: str) -> Any:
 
 
 def unwrapped(value: Any) -> Any:
-    """The Python value inside an enum's member, a root model, or a numpy number or array."""
-    if isinstance(value, Enum):
+    """The Python value inside an enum's member, a root model, a `Revealed`, or a numpy number or array."""
+    if isinstance(value, Enum | Revealed):
         return value.value
     if isinstance(value, RootModel):
         return value.root
@@ -32,6 +40,16 @@ def unwrapped(value: Any) -> Any:
         # `tolist` would turn a precise date into a count of nanoseconds.
         return (value.astype(str) if value.dtype.kind == "M" else value).tolist()
     return value
+
+
+def data_in(text: str) -> Any:
+    """JSON, or a dict as Python prints it. None if it is neither."""
+    with contextlib.suppress(ValueError, RecursionError):
+        return json.loads(text)  # It takes NaN and half a surrogate pair, which `jsontext.loads` refuses.
+    if len(text) <= _LONGEST_PRINTED and text.startswith(("{'", "[{'")):
+        with contextlib.suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+            return ast.literal_eval(text)
+    return None
 
 
 def has_to_dict(value: Any) -> bool:

@@ -13,7 +13,7 @@ from groundcall.core.errors import UsageError
 from groundcall.core.jsontext import JsonObject, loads, storable
 from groundcall.core.messages import NOTE_PREFIX, Attachment, Message, Role, ToolRequest
 from groundcall.core.states import Status
-from groundcall.results import as_json, read_result
+from groundcall.results import Revealed, as_json, read_result
 from groundcall.wire.attachments import text_file
 
 Fields = Mapping[str, Any]
@@ -280,7 +280,7 @@ def _request(call: Fields) -> ToolRequest:
     name = named.get("name") or named.get("tool_name") or (function if named is call else "")
     arguments = first_of(named, "arguments", "args", "input")
     if not isinstance(arguments, str):
-        arguments = "{}" if arguments is None else as_json(arguments)
+        arguments = "{}" if arguments is None else as_json(Revealed(arguments))
     request_id = first_of(call, "call_id", "tool_call_id", "id")
     return ToolRequest(_storable(str(request_id or "")), _storable(str(name or "")), _storable(arguments))
 
@@ -329,7 +329,7 @@ def _text(body: object) -> str:
     blocks = body if isinstance(body, list) else [body]
     if blocks and all(map(_is_block, blocks)):
         return "\n".join(_part_text(part) for part in map(_fields, blocks) if _kind(part) in _TEXT)
-    return as_json(body)
+    return as_json(Revealed(body))  # The model has seen all of it, so all of it can vouch.
 
 
 def _is_block(value: object) -> bool:
