@@ -5,23 +5,12 @@ from datetime import timedelta
 from groundcall.core.states import MOVES, OPEN, Status
 from groundcall.ledger.ledger import Ledger
 from groundcall.ledger.records import Call
+from groundcall.staff.standing import why_left, why_voided
 
 _VOIDED = MOVES[Status.APPROVED] - MOVES[Status.PENDING] - OPEN
 """The ends that only the gate's second look at an approved call leads to."""
 _SEARCHED = 200
 _VOIDED_IS_NEWS = timedelta(days=7)
-
-
-def why_left(call: Call) -> str:
-    """Why an approved call could not run when it was last tried. Empty for any other call."""
-    return call.obstacle
-
-
-def why_voided(call: Call) -> str:
-    """Why a call that was approved will never run. Empty for any other call."""
-    if call.status not in _VOIDED or not call.moves:
-        return ""
-    return call.moves[-1].reason or call.message
 
 
 def latest(ledger: Ledger) -> list[Call]:

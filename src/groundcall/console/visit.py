@@ -12,9 +12,10 @@ from markupsafe import Markup
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
-from groundcall.console import setbacks, text
+from groundcall.console import text
 from groundcall.core.states import Status
 from groundcall.ledger.ledger import Ledger
+from groundcall.staff import standing
 
 _STYLE = files("groundcall.console").joinpath("templates/style.css").read_text("utf-8")
 _STYLE_HASH = base64.b64encode(hashlib.sha256(_STYLE.encode()).digest()).decode()
@@ -39,7 +40,7 @@ _templates = jinja2.Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
-_templates.filters.update(text.FILTERS, why_left=setbacks.why_left, why_voided=setbacks.why_voided)
+_templates.filters.update(text.FILTERS, why_left=standing.why_left, why_voided=standing.why_voided)
 _templates.globals["style"] = Markup(_STYLE)
 
 
