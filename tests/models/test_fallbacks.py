@@ -100,6 +100,16 @@ async def test_a_mistake_or_a_safeguard_is_not_given_up(server, settings, messag
     assert len(server.requests) == 1
 
 
+async def test_thinking_that_saw_other_messages_is_dropped_once_it_is_refused(server):
+    model = server.model("anthropic")
+    server.script = [REFUND, invalid("The block is bound to a different conversation."), "Fine.", "Fine."]
+    turn = answered((await model.complete(HELLO)).message)
+    for _ in range(2):
+        await model.complete(replace(HELLO, messages=[Message("user", "Shortened"), *turn]))
+    asked = ["drop_block" in json.dumps(sent.body.get("thinking")) for sent in server.requests]
+    assert (asked, server.refused) == ([False, False, True, True], [])
+
+
 async def test_thinking_from_before_a_fallback_does_not_end_its_conversation():
     with ProviderServer([REFUND, "Fine.", "Done."], reasoning=True, like="small_grammar") as server:
         model = server.model("anthropic")

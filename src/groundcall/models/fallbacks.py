@@ -63,6 +63,11 @@ _FALLBACKS = (
         {"user_after_result": False},
         ("unexpected role 'user' after role 'tool'",),
     ),
+    Fallback(
+        "thinking that saw another history",
+        {"drops_stale_thinking": True},
+        ("block is bound to a different conversation",),
+    ),
     _without("include", named=r"encrypted.content|(?-i:['\"`]include['\"`]|: include\b)"),
     _without("prompt_cache_key"),
     _without("top_k"),

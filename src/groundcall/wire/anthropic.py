@@ -101,7 +101,7 @@ class Anthropic(base.Format):
 
     def _thought_under_another_prefix(self, request: Request, profile: Profile) -> bool:
         seen = {message.raw.get("prefix") for message in request.messages if self.is_own(message)} - {None}
-        return bool(seen) and seen != {_prefix(request, profile)}
+        return bool(seen) and (profile.drops_stale_thinking or seen != {_prefix(request, profile)})
 
     def _turns(self, request: Request, profile: Profile, added: dict[int, slice]) -> Iterator[bytes]:
         """Results and the user's text that follow one another must share a message."""

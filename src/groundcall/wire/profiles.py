@@ -52,6 +52,8 @@ class Profile(NamedTuple):
     # Anthropic.
     max_tokens: int = 16_384
     """Sent when the settings have none. Thinking counts against it."""
+    drops_stale_thinking: bool = False
+    """It is always asked to drop thinking that no longer fits the history, as after a shortening."""
     body_version: str | None = None
     """The `anthropic_version` of the body, in place of the client's own."""
 
