@@ -239,7 +239,7 @@ def test_killed_after_an_approved_payment(start, shop, server, child, tmp_path):
     run = app.resume()
 
     assert (run.status, run.model_text) == ("needs_review", "Done!")
-    assert run.text.startswith("It is not known whether this happened")
+    assert run.text.startswith("We cannot tell yet whether this went through")
     assert ((tmp_path / "payments").read_text(), shop.refunds) == ("ord_1001 150\n", [])
 
 
