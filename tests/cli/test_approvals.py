@@ -67,9 +67,9 @@ def test_an_approver_sees_the_record_the_scope_and_later_messages(shop, approval
     out = approvals("show", run.pending[0].id).out
 
     for line in (
-        'argument  amount = "150"',
+        "argument  amount = 150",
         'lookup  order "#ORD_1001" is ord_1001 ($200)',
-        'total = "200"',
+        "total = 200",
         'scope  {"customer_id":"c_ann"}',
         "attached  dent.png (image/png)",
         'this call  {"status":"pending"',
@@ -83,7 +83,7 @@ def test_a_repeat_is_marked_wherever_it_is_shown(shop, approvals):
     first, again = shop.ask(), shop.ask(conversation="c2")
 
     for arguments in ([], ["show", again.id], ["approve", again.id]):
-        assert f"repeats  {first.id}" in approvals(*arguments).out
+        assert f"See {first.id}" in approvals(*arguments).out
 
 
 def test_a_long_conversation_is_cut_from_the_start_unless_asked_for(shop, approvals):
@@ -114,8 +114,11 @@ def test_json_has_the_documented_fields_and_no_others(shop, approvals):
     assert shown.pop("messages") == [
         {"role": "user", "text": "Refund ord_1001", "call": None, "requests": [], "attachments": []}
     ]
-    assert shown == approved
+    added = {"approvals_needed": 0, "cautions": [], "changes": [], "said_since": [], "related": []}
+    assert shown == approved | added
+    shown = approved
     times = [shown.pop("created_at"), shown.pop("expires_at"), shown["moves"][0].pop("at")]
+    times.append(shown["votes"][0].pop("at"))
     assert all(moment.endswith("Z") for moment in times)
     assert shown == {
         "id": waiting.id,
@@ -128,6 +131,16 @@ def test_json_has_the_documented_fields_and_no_others(shop, approvals):
         "conversation": "c1",
         "provenance": "checked",
         **dict.fromkeys(["result", "error", "run", "repeat_of", "blocked_by", "started_at", "ended_at"]),
+        **dict.fromkeys(["edit_of", "replaced_by", "dismissed", "review"]),
+        "description": "refund order ord_1001 ($200) with amount 150",
+        "state": {
+            "name": "approved",
+            "headline": "Approved, not done yet",
+            "detail": "It runs when the application or a worker resumes it.",
+            "needs_person": False,
+        },
+        "approvers": 1,
+        "votes": [{"by": "maria", "reason": "ok", "note": ""}],
         "lookups": [
             {
                 "argument": "order",
@@ -138,9 +151,10 @@ def test_json_has_the_documented_fields_and_no_others(shop, approvals):
                 "label": "$200",
                 "record": {"id": "ord_1001", "customer": "c_ann", "total": "200"},
                 "candidates": [],
+                "origin": {"kind": "user", "tool": "", "excerpt": ""},
             }
         ],
-        "moves": [{"status": "approved", "by": "maria", "reason": "ok"}],
+        "moves": [{"status": "approved", "by": "maria", "reason": "ok", "note": ""}],
         "totals": [],
     }
 
@@ -236,7 +250,7 @@ def test_what_others_wrote_stays_text(shop, approvals):
     text, as_json = (approvals("show", waiting.id, *more).out for more in ([], ["--json"]))
 
     assert set("\x1b\u202e\r").isdisjoint(text + as_json)
-    assert "\\u001b[2J[red]" in text
+    assert "<U+001B>[2J[red]" in text
     assert not any(line.startswith("   approved") for line in text.splitlines())
     assert json.loads(as_json)["messages"][-1]["text"] == hostile
 

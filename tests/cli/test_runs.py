@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from groundcall import ModelError
 from groundcall.testing import call
 from tests.support.dialogue import groundcall
 from tests.support.shop import ANN
@@ -26,6 +27,8 @@ def test_runs_are_listed_newest_first_and_narrowed(shop, paused, runs):
 
     assert ids() == [later[1], later[0], paused.id]
     assert ids("--status", "needs_approval") == ids("--conversation", paused.conversation) == [paused.id]
+    assert ids("--record", "ORD_1001") == ids("--tool", "list_orders") == [paused.id]
+    assert (len(ids("--scope", "customer_id=c_ann")), ids("--scope", "customer_id=c_bob")) == (3, [])
     assert ids("--after", json.loads(runs("--json", "--limit", 2).out)["next"]) == [paused.id]
     assert "It is waiting for approval." in runs("list").out
     assert runs("--status", "failed").out == "No runs match.\n"
@@ -36,8 +39,9 @@ def test_a_run_is_shown_with_its_calls_and_what_the_model_claimed(paused, runs):
 
     for line in (
         "status  needs_approval",
-        "ok  list orders",
-        "pending  refund order ord_1001 ($200) with amount 150",
+        "action  list orders\n      state  Done.",
+        "action  refund order ord_1001 ($200) with amount 150",
+        "delivered  Not done yet: refund order",
         "user  Refund my first order",
         "model  Refunded!",
     ):
@@ -64,6 +68,7 @@ def test_json_has_the_documented_fields_and_no_others(shop, runs):
         [],
     )
     assert [shown] == json.loads(runs("--json").out)["runs"]
+    assert [(each["text"], each["is_whole"]) for each in shown.pop("delivered")] == [(run.text, True)]
     assert shown.pop("created_at") <= shown.pop("ended_at")
     assert shown == {
         "id": run.id,
@@ -93,3 +98,13 @@ def test_a_missing_run_gets_one_message(paused, runs):
     code, _, err = runs("show", "run_9")
 
     assert (code, "has no run 'run_9'" in err) == (2, True)
+
+
+def test_a_text_that_was_never_returned_is_not_shown_as_delivered(shop, runs):
+    agent = shop.agent(call("refund_order", order="ord_1001", amount=150), ModelError("It is down."))
+    with pytest.raises(ModelError):
+        agent.run("Refund ord_1001", scope=ANN)
+    [run] = shop.ledger.runs()
+
+    assert "no record that the user was given any text" in runs("show", run.id).out
+    assert json.loads(runs("--json").out)["runs"][0]["delivered"] == []

@@ -23,7 +23,7 @@ def test_with_no_id_it_lists_the_unknown_calls(shop, settle):
 
     assert [call["id"] for call in json.loads(settle("--json").out)["calls"]] == unknown
     assert json.loads(settle("--json", "--limit", 1).out)["next"] == unknown[0]
-    assert "unknown  refund order ord_1002 ($300) with amount 10" in settle().out
+    assert "refund order ord_1002 ($300) with amount 10\n      state  Outcome unknown." in settle().out
 
 
 def test_with_no_answer_it_only_shows_the_call(shop, settle):
@@ -55,7 +55,7 @@ def test_a_call_that_did_not_happen_frees_its_record(shop, settle):
 
     out = settle(call.id, "--not-happened", "--by", "maria", "--reason", "Not in the dashboard").out
 
-    assert "by maria: Not in the dashboard" in out
+    assert "maria found that it did not happen: Not in the dashboard" in out
     assert (shop.ledger.call(call.id).status, shop.ask(amount=30).blocked_by) == ("failed", None)
 
 
@@ -89,3 +89,15 @@ def test_an_unclear_answer_settles_nothing(shop, settle, arguments, cause):
 
 def test_only_an_unknown_call_can_be_settled(shop, settle):
     assert "is pending" in settle(shop.ask(amount=150).id, "--happened").err
+
+
+def test_a_settlement_is_reversed_only_on_request(shop, settle):
+    call = shop.ask()
+    settle(call.id, "--not-happened", "--by", "maria")
+
+    code, _, err = settle(call.id, "--happened", "--by", "joe")
+    assert (code, "maria found" in err, "--correct" in err) == (2, True, True)
+    assert shop.ledger.call(call.id).status == "failed"
+
+    assert "joe corrected this: it happened" in settle(call.id, "--happened", "--correct", "--by", "joe").out
+    assert shop.ask().status == "duplicate"

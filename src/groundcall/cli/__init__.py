@@ -16,6 +16,7 @@ COMMANDS = {
     "approvals": ("approvals:approvals", "List, show, approve and deny waiting calls."),
     "settle": ("settle:settle", "Say whether a call with an unknown outcome happened."),
     "runs": ("runs:runs", "List and show runs."),
+    "erase": ("erase:erase", "Delete one customer's data from the ledger."),
     "worker": ("worker:worker", "Execute approved calls."),
     "audit": ("audit:audit", "Find unverified identifiers and false claims in logs."),
     "stats": ("stats:stats", "Show the resolution failure rate and the unverified share."),
@@ -26,6 +27,7 @@ COMMANDS = {
     "replay": ("replay:replay", "List the recorded calls that today's rules would stop."),
     "mcp": ("mcp:mcp", "Serve gated tools over MCP, or guard another server."),
 }
+_FLAGS = ("--json", "--full", "--needs-person", "--newest-first", "--help", "-h")
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
@@ -56,7 +58,7 @@ def _subcommand_first(words: list[str]) -> list[str]:
     at = 1
     while at < len(words) and words[at].startswith("-"):
         # An option's value is passed over, as in `--reason approve deny ID`.
-        at += 1 if words[at] in ("--json", "--full", "--help", "-h") or "=" in words[at] else 2
+        at += 1 if words[at] in _FLAGS or "=" in words[at] else 2
     return [words[0], *words[at : at + 1], *words[1:at], *words[at + 1 :]]
 
 

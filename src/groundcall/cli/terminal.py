@@ -2,6 +2,7 @@
 
 import logging
 import re
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -59,6 +60,14 @@ def brief_failures() -> Iterator[None]:
         yield
     finally:
         log.removeFilter(show)
+
+
+def agrees(question: str) -> bool:
+    """Whether a person at a terminal answers yes. A pipe or a script never does."""
+    if not sys.stdin.isatty():
+        return False
+    err.print(f"{plain(question)} [y/N] ", end="", soft_wrap=True)
+    return sys.stdin.readline().strip().lower() in ("y", "yes")
 
 
 def print_json(value: Any) -> None:

@@ -1,4 +1,4 @@
-"""Calls and conversations, as the commands show them to people and to scripts."""
+"""Calls and conversations, as the commands show them to people."""
 
 from collections.abc import Callable, Sequence
 from datetime import datetime
@@ -8,14 +8,19 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from groundcall.cli.json_views import call_json, message_json, view_json
 from groundcall.cli.terminal import err, out, plain, print_json
 from groundcall.core.errors import UsageError
-from groundcall.core.jsontext import JsonObject, dumps
+from groundcall.core.jsontext import dumps
 from groundcall.core.messages import Message
-from groundcall.core.states import Status
+from groundcall.core.states import WAITING
 from groundcall.gate.notices import describe
 from groundcall.ledger.ledger import Ledger
-from groundcall.ledger.records import Call, Lookup, Move, Run, Total
+from groundcall.ledger.records import Call, Lookup, Run
+from groundcall.ledger.sharing import Said
+from groundcall.staff.standing import Event, State, Tone, state_of
+from groundcall.staff.text import Field, spelled
+from groundcall.staff.view import CallView, Caution, Identifier, cautions_of, view_of
 
 T = TypeVar("T", Call, Run)
 
@@ -25,6 +30,7 @@ _SHOWN = 400
 _LATEST_MESSAGES = 40
 _LARGEST_PAGE = 10_000
 
+_STYLES: dict[Tone, str] = {"good": "green", "plain": "", "warn": "yellow", "bad": "red"}
 _LOOKUPS = {
     "unresolved": "was not found",
     "ambiguous": "matches more than one",
@@ -45,6 +51,11 @@ def row(name: str, text: str, style: str = "", console: Console = out) -> None:
     grid.add_column(overflow="fold")
     grid.add_row(label(name), Text(plain(text), style))
     console.print(grid)
+
+
+def prose_row(name: str, text: str, style: str = "") -> None:
+    """For what people and models write, in which a heart or a no-break space hides nothing."""
+    row(name, spelled(text, is_prose=True), style)
 
 
 def label(name: str) -> Text:
@@ -81,64 +92,131 @@ def page(fetch: Callable[[int], list[T]], limit: int) -> tuple[list[T], str | No
     return entries[:limit], entries[limit - 1].id if len(entries) > limit else None
 
 
-def list_calls(calls: Sequence[Call], following: str | None, *, as_json: bool, if_none: str) -> None:
+def list_calls(
+    ledger: Ledger, calls: Sequence[Call], following: str | None, *, as_json: bool, if_none: str
+) -> None:
+    now = ledger.now()
     if as_json:
-        print_json({"calls": [call_json(call) for call in calls], "next": following})
+        print_json({"calls": [call_json(call, now) for call in calls], "next": following})
         return
     for call in calls:
         out.print(f"{call.id}  {when(call.created_at)}", style="bold", soft_wrap=True)
-        row(call.status, short(describe(call)))
-        _warn(call)
+        show_in_brief(call, now)
+        for lookup in call.lookups:
+            if lookup.outcome in ("unresolved", "ambiguous"):
+                row("lookup", spelled(found(lookup)), "yellow")
+        _show_cautions(cautions_of(ledger, call))
         _show_totals(call)
-        if call.status is Status.APPROVED:
-            row("message", call.message)
         if call.scope:
-            row("scope", short(dumps(call.scope)))
+            row("scope", spelled(short(dumps(call.scope))))
     if not calls:
         out.print(if_none)
     if following:
         hint(f"There are more. Add --after {following}")
 
 
+def show_in_brief(call: Call, now: datetime) -> None:
+    row("action", spelled(short(describe(call))))
+    _show_state(state_of(call, now))
+
+
 def show_call(ledger: Ledger, call: Call, *, as_json: bool, full: bool) -> None:
     """All that a person needs to decide on a call. Its arguments are never cut short."""
-    messages = ledger.messages(call.conversation)
+    view, messages, now = view_of(ledger, call), ledger.messages(call.conversation), ledger.now()
     if as_json:
-        print_json({**call_json(call), "messages": [message_json(message) for message in messages]})
+        print_json({**call_json(call, now), **view_json(view), "messages": list(map(message_json, messages))})
         return
     row("call", call.id, "bold")
-    row("tool", f"{call.tool} ({call.effect})" if call.effect else call.tool)
-    row("status", call.status)
-    for name, value in call.arguments.items():
-        row("argument", f"{name} = {dumps(value)}", "bold")
-    for lookup in call.lookups:
-        row("lookup", found(lookup), "" if lookup.outcome == "resolved" else "yellow")
-        if lookup.record:
-            row("record", "\n".join(f"{name} = {dumps(value)}" for name, value in lookup.record.items()))
-    _warn(call)
+    row("action", spelled(short(view.description)))
+    _show_state(view.state)
+    _show_cautions(view.cautions)
+    row("tool", spelled(f"{call.tool} ({call.effect})" if call.effect else call.tool))
+    for field in view.arguments:
+        row("argument", _assignment(field), "bold")
+    _show_edit(view)
+    for identifier in view.identifiers:
+        _show_identifier(identifier)
     _show_totals(call)
-    row("scope", dumps(call.scope))
-    _show_course(call, full)
-    if call.run:
-        row("run", call.run)
+    for name, others in (("also waits", view.waiting), ("same record", view.recent)):
+        for other in others:
+            row(name, f"{other.id}  {spelled(short(describe(other)))}: {state_of(other, now).headline}")
+    if view.has_more_related:
+        row("", "There are more. `groundcall approvals --status any --record KEY` lists them.", "dim")
+    row("scope", spelled(dumps(call.scope)))
+    _show_course(view, full=full)
     show_messages(call.conversation, messages, full=full, call=call.id)
+    # Last, so that it is on the screen when the approver types the next command.
+    if view.said_since:
+        out.print()
+        show_said_since(call, view.said_since, out)
 
 
-def show_decision(call: Call, *, as_json: bool) -> None:
+def show_said_since(call: Call, said: Sequence[Said], console: Console) -> None:
+    """Every message, whole, and numbered as `--seen` counts them."""
+    console.print("Since asking for this, the customer has written:", style="bold yellow")
+    for number, message in enumerate(said, 1):
+        if message.conversation != call.conversation:
+            row("", f"In conversation {spelled(dumps(message.conversation))}:", "dim", console)
+        row(f"message {number}", spelled(message.text, is_prose=True), "yellow", console)
+
+
+def show_decision(ledger: Ledger, call: Call, *, as_json: bool) -> None:
     if as_json:
-        print_json(call_json(call))
+        print_json(call_json(call, ledger.now()))
         return
+    view = view_of(ledger, call)
     row("call", call.id, "bold")
-    row("", describe(call))
-    _warn(call)
-    _show_move(call.moves[-1])
+    show_in_brief(call, ledger.now())
+    _show_edit(view)
+    _show_cautions(view.cautions)
+    for event in view.history[-1:]:
+        _show_event(event)
 
 
-def _warn(call: Call) -> None:
-    if call.repeat_of:
-        row("repeats", f"{call.repeat_of}, an earlier call with the same arguments", "red")
-    if call.provenance == "unchecked":
-        row("warning", "The gate could not see the conversation that this came from.", "yellow")
+def _show_state(state: State) -> None:
+    prose_row("state", f"{state.headline}. {state.detail}".strip(), _STYLES[state.tone])
+
+
+def _show_cautions(cautions: Sequence[Caution]) -> None:
+    for caution in cautions:
+        see = f" See {caution.call}" if caution.call else ""
+        prose_row("warning", caution.text + see, _STYLES[caution.tone])
+
+
+def _assignment(field: Field) -> str:
+    return f"{_exactly(field.path)} = {f'({field.text})' if field.is_blank else _exactly(field.text)}"
+
+
+def _exactly(text: str | None) -> str:
+    """In quotes where a blank at its edge or a line break could not be seen otherwise."""
+    if text is None:
+        return "(none)"
+    shown = spelled(text)
+    return shown if shown == " ".join(shown.split()) else dumps(shown)
+
+
+def _show_edit(view: CallView) -> None:
+    for change in view.changes:
+        row(
+            "changed",
+            f"{_exactly(change.path)} from {_exactly(change.before)} to {_exactly(change.after)}",
+            "bold",
+        )
+    if view.call.edit_of:
+        row("replaces", view.call.edit_of)
+    if view.call.replaced_by:
+        row("replaced by", view.call.replaced_by)
+
+
+def _show_identifier(identifier: Identifier) -> None:
+    lookup = identifier.lookup
+    row("lookup", spelled(found(lookup)), "" if lookup.outcome == "resolved" else "yellow")
+    if identifier.origin:
+        row("origin", spelled(identifier.origin), "yellow" if lookup.is_hearsay else "")
+    if identifier.excerpt:
+        prose_row("excerpt", identifier.excerpt)
+    if identifier.record:
+        row("record", "\n".join(map(_assignment, identifier.record)))
 
 
 def _show_totals(call: Call) -> None:
@@ -146,26 +224,29 @@ def _show_totals(call: Call) -> None:
         row("over limit" if total.is_over else "total", str(total), "yellow" if total.is_over else "")
 
 
-def _show_course(call: Call, full: bool) -> None:
+def _show_course(view: CallView, *, full: bool) -> None:
+    call = view.call
     row("asked", when(call.created_at))
-    for move in call.moves:
-        _show_move(move)
-    if call.status in (Status.PENDING, Status.APPROVED):
+    for event in view.history:
+        _show_event(event)
+    if call.status in WAITING:
         row("expires", when(call.expires_at) if call.expires_at else "never")
-    # An approved call's message says why it could not run, if it has been tried.
-    if call.message and call.status is not Status.PENDING:
-        row("message", call.message)
+    elif call.message and call.message != view.state.detail:
+        prose_row("for model", call.message, "dim")
     if call.error:
         row("error", f"{call.error}. The log of the process that ran it has the rest.")
     if call.blocked_by:
         row("blocked by", call.blocked_by)
     if call.result_json:
-        row("result", call.result_json if full else short(call.result_json))
+        prose_row("result", call.result_json if full else short(call.result_json))
+    if call.run:
+        row("run", call.run)
 
 
-def _show_move(move: Move) -> None:
-    by, reason = f" by {move.by}" if move.by else "", f": {move.reason}" if move.reason else ""
-    row(move.status, when(move.at) + by + reason)
+def _show_event(event: Event) -> None:
+    prose_row("then", f"{when(event.at)}  {event.text}" + (f": {event.reason}" if event.reason else ""))
+    if event.note:
+        prose_row("staff note", event.note)
 
 
 def show_messages(conversation: str, messages: Sequence[Message], *, full: bool, call: str = "") -> None:
@@ -181,47 +262,12 @@ def show_messages(conversation: str, messages: Sequence[Message], *, full: bool,
     for message in shown:
         if message.role in ("user", "model"):
             if message.text:
-                row(message.role, message.text)
+                prose_row(message.role, message.text)
         else:
-            row("this call" if call and message.call == call else message.role, cut(message.text), "dim")
+            prose_row(
+                "this call" if call and message.call == call else message.role, cut(message.text), "dim"
+            )
         for attachment in message.attachments:
             row("attached", cut(f"{attachment.name or attachment.url or ''} ({attachment.media_type})"))
         for request in message.requests:
-            row("model asks", cut(f"{request.name} {request.arguments}"), "dim")
-
-
-def pick(record: object, fields: str) -> JsonObject:
-    """Named one by one, so that a new field in the ledger does not become a promise."""
-    return {name: getattr(record, name) for name in fields.split()}
-
-
-def call_json(call: Call) -> JsonObject:
-    return {
-        **pick(call, "id tool effect status arguments message result error scope conversation run"),
-        **pick(call, "repeat_of blocked_by provenance created_at started_at ended_at expires_at"),
-        "lookups": [
-            {
-                **pick(lookup, "argument value outcome source key label record"),
-                "candidates": [pick(candidate, "key label") for candidate in lookup.candidates],
-            }
-            for lookup in call.lookups
-        ],
-        "moves": [pick(move, "status at by reason") for move in call.moves],
-        "totals": [_total_json(total) for total in call.totals],
-    }
-
-
-def _total_json(total: Total) -> JsonObject:
-    return {
-        **pick(total, "name total limit per is_over"),
-        "within_seconds": total.within.total_seconds() if total.within else None,
-        "text": str(total),
-    }
-
-
-def message_json(message: Message) -> JsonObject:
-    return {
-        **pick(message, "role text call"),
-        "requests": [pick(request, "name arguments") for request in message.requests],
-        "attachments": [pick(attachment, "media_type name url") for attachment in message.attachments],
-    }
+            row("model asks", spelled(cut(f"{request.name} {request.arguments}")), "dim")

@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from groundcall.cli import views
+from groundcall.cli.json_views import call_json
 from groundcall.cli.options import Flag, Json
 from groundcall.cli.targets import load_gate, load_target
 from groundcall.cli.terminal import plain, print_json
@@ -135,5 +136,5 @@ def _print_line(call: Call) -> None:
 
 
 def _print_json(call: Call) -> None:
-    print_json(views.call_json(call))
+    print_json(call_json(call, now=call.moves[-1].at))
     sys.stdout.flush()
