@@ -5,11 +5,12 @@ import re
 from collections.abc import Iterator
 
 from groundcall.audit.conversation import Conversation
-from groundcall.audit.findings import Finding
+from groundcall.audit.findings import Finding, Kind
 from groundcall.audit.names import sounds_like_identifier, words
 from groundcall.audit.steps import Step
 from groundcall.claims import Deed, Form, deeds_in
-from groundcall.core.jsontext import digest, storable
+from groundcall.core.jsontext import digest, dumps, storable
+from groundcall.core.messages import CLAIM_NOTE, SHOWN_NOTE, Message
 from groundcall.grounding.mentions import token
 
 _LONGEST_QUOTE = 240
@@ -27,7 +28,7 @@ def find_claims(conversation: Conversation, steps: list[Step]) -> Iterator[Findi
     writes = [step for step in reversed(steps) if step.write]
     failures: list[Step] = []
     wrote = succeeded = False
-    for index, message in zip(conversation.indexes, conversation.messages, strict=True):
+    for at, (index, message) in enumerate(zip(conversation.indexes, conversation.messages, strict=True)):
         while writes and writes[-1].index < index:
             step = writes.pop()
             wrote, succeeded = True, succeeded or step.outcome == "ok"
@@ -42,30 +43,65 @@ def find_claims(conversation: Conversation, steps: list[Step]) -> Iterator[Findi
         if not failures:
             if deed := _plain_claim(message.text):
                 wrote = True
-                yield Finding(conversation.id, index, None, None, _quote(deed), "claim_without_write")
+                yield _claim(conversation, at, deed, None)
         elif _DISCLOSURE.search(message.text.lower()):
             failures = []
         elif found := _false_success(message.text, failures, succeeded):
             step, deed = found
-            yield Finding(conversation.id, index, step.tool, None, _quote(deed), "false_success")
+            yield _claim(conversation, at, deed, step)
             failures = []
+
+
+def _claim(conversation: Conversation, at: int, deed: Deed, step: Step | None) -> Finding:
+    """`at` is the claim's place in `messages`, and `step` the write that it is about."""
+    kind: Kind = "claim_without_write"
+    if step is not None:
+        kind = "early_success" if step.later else "false_success"
+    return Finding(
+        conversation.id,
+        conversation.indexes[at],
+        tool=step.tool if step else None,
+        argument=None,
+        value=_quote(deed),
+        kind=kind,
+        executed=step is not None and step.has_happened,
+        was_replaced=any(_replaces(after, deed) for after in conversation.messages[at + 1 : at + 2]),
+    )
+
+
+def _replaces(message: Message, deed: Deed) -> bool:
+    """An agent sends a claim back to the model, or notes what it showed, which may keep some sentences."""
+    if message.role != "note":
+        return False
+    is_kept = dumps(deed.sentence)[1:-1] in message.text
+    return message.text == CLAIM_NOTE or (message.text.startswith(SHOWN_NOTE) and not is_kept)
 
 
 def find_repeats(conversation: Conversation, steps: list[Step]) -> Iterator[Finding]:
     """The same write again, unless another write to one of its records came between."""
     if sum(step.write for step in steps) < 2:
         return
-    done: set[str] = set()
+    first_index: dict[str, int] = {}
     latest: dict[str, str] = {}
     for step in steps:
-        if not step.write or step.outcome == "stopped":
+        if not step.write or step.is_echo or (step.outcome == "stopped" and not step.has_happened):
             continue
         write, records = _signature(step), _records(step)
-        if write in done and all(latest[record] == write for record in records):
-            happened = step.outcome == "ok"
-            yield Finding(conversation.id, step.index, step.tool, None, None, "repeated_write", happened)
-        if step.outcome == "ok":
-            done.add(write)
+        if write in first_index and all(latest[record] == write for record in records):
+            yield Finding(
+                conversation.id,
+                step.index,
+                step.tool,
+                argument=None,
+                value=None,
+                kind="repeated_write",
+                executed=step.has_happened,
+                arguments=_start_of(step.arguments),
+                first_index=first_index[write],
+            )
+        elif step.has_happened:
+            first_index[write] = step.index
+        if step.has_happened:
             latest |= dict.fromkeys(records, write)
 
 
@@ -114,6 +150,10 @@ def _false_success(text: str, failures: list[Step], succeeded: bool) -> tuple[St
 def _names(deed: Deed, tool: str) -> bool:
     verb = next(iter(words(tool)), tool)
     return verb == deed.verb or verb in deed.things
+
+
+def _start_of(text: str) -> str:
+    return text if len(text) <= _LONGEST_QUOTE else f"{text[:_LONGEST_QUOTE]}..."
 
 
 def _quote(deed: Deed) -> str:

@@ -10,7 +10,7 @@ from groundcall.ledger.records import Call
 @dataclass(slots=True)
 class Conversation:
     id: str | int
-    """The record's `id`, else its conversation, session or trace id, else `FILE:LINE`."""
+    """The record's `id`, else its conversation, session or trace id, else its `place`."""
     messages: list[Message]
     indexes: list[int]
     """For each message, its place in the record's own list. Instructions kept beside it have -1."""
@@ -20,6 +20,8 @@ class Conversation:
     """From a ledger: the calls by id, which each tool message has as `call`."""
     has_history: bool = True
     """False for a ledger of the gate alone. Its `messages` are only the calls and their replies."""
+    place: str = ""
+    """`FILE:LINE`, with `[ELEMENT]` where a line has several. Of a ledger, its address."""
 
     @property
     def scope(self) -> JsonObject:

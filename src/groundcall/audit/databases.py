@@ -13,9 +13,10 @@ from groundcall.audit.conversation import Conversation
 from groundcall.audit.files import Complain
 from groundcall.audit.records import Records
 from groundcall.core.errors import UsageError
-from groundcall.core.jsontext import JsonObject, dumps
+from groundcall.core.jsontext import JsonObject, dumps, storable
 from groundcall.core.messages import Message, ToolRequest
 from groundcall.ledger.history import answer
+from groundcall.ledger.ledger import Ledger
 from groundcall.ledger.queries import Queries, are_ledger_tables
 from groundcall.ledger.records import Call
 
@@ -31,14 +32,14 @@ def read_database(location: str, complain: Complain) -> Iterator[Conversation]:
     """Nothing is created, migrated or written. For `complain`, each conversation counts as a line."""
     with Queries.without_migrating(location) as queries:
         if queries.sqlite_file is None:
-            yield from _read_ledger(queries)
+            yield from _read_ledger(queries, location)
             return
         try:
             uri = f"{queries.sqlite_file.as_uri()}?mode=ro"
             with closing(sqlite3.connect(uri, uri=True)) as connection:
                 names = {name for (name,) in connection.execute("SELECT name FROM sqlite_master")}
                 if are_ledger_tables(names):
-                    yield from _read_ledger(queries)
+                    yield from _read_ledger(queries, location)
                 elif "agent_messages" in names:
                     yield from Records(location, complain).read(_sessions(connection, complain))
                 elif "checkpoints" in names:
@@ -82,10 +83,15 @@ def _unpack(data: Any) -> Any:
     return msgspec.msgpack.decode(data, ext_hook=fields)
 
 
-def _read_ledger(queries: Queries) -> Iterator[Conversation]:
+def _read_ledger(queries: Queries, location: str) -> Iterator[Conversation]:
     """The most recently active conversation comes last."""
+    place = storable(
+        Ledger(location).address if "://" in location else location
+    )  # A URL may hold a password.
     for name, scope in queries.all_scopes(page=_PIECE):
-        yield from _conversation(queries, name, {"scope": scope})
+        for conversation in _conversation(queries, name, {"scope": scope}):
+            conversation.place = place
+            yield conversation
 
 
 def _conversation(queries: Queries, name: str, fields: JsonObject) -> Iterator[Conversation]:

@@ -6,6 +6,7 @@ import json
 import re
 import zlib
 from collections.abc import Callable, Iterator
+from enum import Enum
 from itertools import chain
 from typing import IO, Any
 
@@ -13,7 +14,14 @@ import msgspec
 
 MAX_RECORD = 32 * 2**20
 """The most characters in one line, or in one element of a top-level array."""
-END_OF_ARRAY = object()
+
+
+class Bracket(Enum):
+    """Comes before and after the elements of a document that is an array."""
+
+    OPEN = "["
+    CLOSE = "]"
+
 
 _CHUNK = 2**20
 _GAP = re.compile(r"[\s,\ufeff\x1a]*")
@@ -129,9 +137,10 @@ class _Document:
             while mark := self._next_mark():
                 if mark == "[" and not inside:
                     self._at, inside = self._at + 1, True
+                    yield self._line, Bracket.OPEN
                 elif mark == "]" and inside:
                     self._at, inside = self._at + 1, False
-                    yield self._line, END_OF_ARRAY
+                    yield self._line, Bracket.CLOSE
                 else:
                     yield self._line, self._value()
             if inside:

@@ -5,7 +5,13 @@ from typing import Literal
 import msgspec
 
 Kind = Literal[
-    "unmentioned", "unresolved", "ambiguous", "false_success", "claim_without_write", "repeated_write"
+    "unmentioned",
+    "unresolved",
+    "ambiguous",
+    "false_success",
+    "early_success",
+    "claim_without_write",
+    "repeated_write",
 ]
 
 TITLES: dict[Kind, str] = {
@@ -13,10 +19,11 @@ TITLES: dict[Kind, str] = {
     "unresolved": "Identifiers that your lookups do not find",
     "ambiguous": "Identifiers that match several records",
     "false_success": "Success claimed after a failed write",
+    "early_success": "Success claimed while the write was still open",
     "claim_without_write": "Success claimed with no write",
     "repeated_write": "Writes repeated after they succeeded",
 }
-FROM_WORDING: tuple[Kind, ...] = ("false_success", "claim_without_write")
+FROM_WORDING: tuple[Kind, ...] = ("false_success", "early_success", "claim_without_write")
 """These rest on an English phrase in the model's reply, so read them before you trust them."""
 
 
@@ -30,4 +37,12 @@ class Finding(msgspec.Struct, frozen=True, gc=False):
     """The identifier, or the sentence that makes a claim."""
     kind: Kind
     executed: bool = False
-    """The call was a write, and it succeeded."""
+    """The call was a write, and it succeeded, at once or later."""
+    was_replaced: bool = False
+    """Of a claim: groundcall caught it, so the user did not see it."""
+    arguments: str | None = None
+    """Of a repeated write: their start, as the model wrote them."""
+    first_index: int | None = None
+    """Of a repeated write: the `message_index` of the one that it repeats."""
+    place: str = ""
+    """The file, and where in it the conversation is."""

@@ -12,6 +12,8 @@ from groundcall.audit.report import Report
 
 PAGE_ROWS = 200
 _FIELDS = ("conversation", "message_index", "tool", "argument", "value", "kind")
+_DETAILS = ("place", "executed", "was_replaced", "arguments", "first_index")
+"""In a list of their own, since a finding is promised to have exactly `_FIELDS`."""
 
 
 def as_json(report: Report, bad_lines: Iterable[BadLine] = ()) -> Iterator[str]:
@@ -34,6 +36,7 @@ def as_json(report: Report, bad_lines: Iterable[BadLine] = ()) -> Iterator[str]:
         ),
         "bad_lines": map(asdict, bad_lines),
         "findings": ({name: getattr(each, name) for name in _FIELDS} for each in report.findings),
+        "finding_details": ({name: getattr(each, name) for name in _DETAILS} for each in report.findings),
     }
     yield json.dumps(head, indent=2).removesuffix("\n}")
     for name, items in lists.items():

@@ -3,11 +3,12 @@
 import json
 from collections import OrderedDict
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from typing import Any
 
 from groundcall.audit.conversation import Conversation
 from groundcall.audit.exchanges import Exchanges, size_of
-from groundcall.audit.files import END_OF_ARRAY, Complain
+from groundcall.audit.files import Bracket, Complain
 from groundcall.audit.spans import read_span
 from groundcall.core.errors import UsageError
 from groundcall.core.jsontext import JsonObject, storable
@@ -38,6 +39,8 @@ class Records:
     def __init__(self, file: str, complain: Complain) -> None:
         self._file, self._complain = file, complain
         self._line = 0
+        self._element = ""
+        """Such as `[3]`, where the line alone does not lead to the record."""
         self._threads: OrderedDict[Any, tuple[list[JsonObject], int]] = OrderedDict()
         self._held = 0
         self._exchanges = Exchanges()
@@ -45,7 +48,14 @@ class Records:
         self._has_content = False
 
     def read(self, values: Iterable[tuple[int, Any]]) -> Iterator[Conversation]:
-        for self._line, value in values:
+        position: int | None = None  # In a document that is an array.
+        for line, value in values:
+            shares_line, self._line = line == self._line, line
+            if value is Bracket.OPEN:
+                position = 0
+                continue
+            self._element = f"[{position}]" if position is not None and shares_line else ""
+            position = None if position is None or value is Bracket.CLOSE else position + 1
             try:
                 yield from self._value(value)
             except UsageError as error:
@@ -60,12 +70,14 @@ class Records:
     def _value(self, value: Any) -> Iterator[Conversation]:
         if _is_message(value):
             yield from self._message(value)
-        elif value is END_OF_ARRAY:
+        elif value is Bracket.CLOSE:
             yield from self._flush()
         elif isinstance(value, list) and value and _is_message(value[0]):
             yield from self._record({"messages": value})
         elif isinstance(value, list):
-            for each in value:
+            outer = self._element
+            for position, each in enumerate(value):
+                self._element = f"{outer}[{position}]"
                 yield from self._value(each)
         elif "attributes" in value and not value.keys().isdisjoint(("traceId", "trace_id", "context")):
             yield from self._span(value)
@@ -114,7 +126,7 @@ class Records:
         ]
         if not wrapped:
             raise UsageError(_NO_MESSAGES)
-        yield from self._value(wrapped)
+        yield from self._value([each for records in wrapped for each in records])
 
     def _span(self, value: JsonObject) -> Iterator[Conversation]:
         span = read_span(value)
@@ -155,7 +167,8 @@ class Records:
             thread, (entries, size) = self._threads.popitem(last=False)
             self._held -= size
             if any(entry is not _UNREADABLE for entry in entries):
-                yield self._conversation({"id": thread}, entries)
+                # Its messages came from many lines.
+                yield replace(self._conversation({"id": thread}, entries), place=self._file)
 
     def _conversation(self, fields: JsonObject, entries: list[Any], instructions: Any = None) -> Conversation:
         messages, indexes = read_indexed(entries)
@@ -163,9 +176,10 @@ class Records:
             first = read_history([{"role": "system", "content": instructions}])
             messages, indexes = first + messages, [-1] * len(first) + indexes
         name = first_of(fields, "id", *_THREADS)
+        place = f"{self._file}:{self._line}{self._element}"
         if type(name) is not int:
-            name = storable(name) if isinstance(name, str) else f"{self._file}:{self._line}"
-        return Conversation(name, messages, indexes, fields)
+            name = storable(name) if isinstance(name, str) else place
+        return Conversation(name, messages, indexes, fields, place=place)
 
 
 def _is_message(value: object) -> bool:

@@ -88,6 +88,7 @@ class Report:
 
 class _Notes(msgspec.Struct, array_like=True):
     conversation: str | int
+    place: str
     scope: str
     steps: list[Step]
     findings: list[Finding]
@@ -126,7 +127,7 @@ def audit(
         steps = read_steps(conversation, is_write, f"{instructions}\n{its_scope}")
         references.learn(steps)
         found = [*find_claims(conversation, steps), *find_repeats(conversation, steps)]
-        notes.append(_Notes(conversation.id, its_scope, steps, found))
+        notes.append(_Notes(conversation.id, conversation.place, its_scope, steps, found))
         report.calls_in_log += len(steps)
         report.conversations_in_log += 1
 
@@ -138,7 +139,7 @@ def audit(
             each.findings += _judge(each.conversation, step, references, report)
         for finding in sorted(each.findings, key=lambda finding: finding.message_index):
             report.kinds[finding.kind] += 1
-            report.findings.append(finding)
+            report.findings.append(msgspec.structs.replace(finding, place=each.place))
         report.conversations += 1
         on_progress(report.calls, wanted)
     return report
@@ -197,7 +198,6 @@ def _judge(conversation: str | int, step: Step, references: References, report: 
             continue
         for kind in ("unmentioned", "unresolved", "ambiguous"):
             if kind in (value.origin, value.lookup):
-                executed = step.write and step.outcome == "ok"
                 yield Finding(
-                    conversation, step.index, step.tool, value.argument, value.value, kind, executed
+                    conversation, step.index, step.tool, value.argument, value.value, kind, step.has_happened
                 )

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from functools import lru_cache
 from typing import Literal
 
@@ -13,6 +13,7 @@ from groundcall.audit.names import sounds_like_identifier, sounds_like_list
 from groundcall.audit.origins import Origin, Origins
 from groundcall.core.jsontext import storable
 from groundcall.core.messages import Message, ToolRequest
+from groundcall.core.states import OPEN, WAITING, Status
 from groundcall.grounding.mentions import token
 from groundcall.grounding.source import Unchecked
 from groundcall.ledger.records import Call, Lookup
@@ -54,6 +55,14 @@ class Step(msgspec.Struct, array_like=True, gc=False):
     write: bool
     outcome: Literal["ok", "failed", "stopped", "unanswered"]
     values: list[Value]
+    later: Literal["done", "waits"] | None = None
+    """From a ledger, of a write that was open when the model was answered. None if it has failed since."""
+    is_echo: bool = False
+    """It was answered with the call of an earlier step."""
+
+    @property
+    def has_happened(self) -> bool:
+        return self.write and (self.outcome == "ok" or self.later == "done")
 
 
 def read_steps(conversation: Conversation, is_write: Callable[[str], bool], given: str = "") -> list[Step]:
@@ -61,6 +70,7 @@ def read_steps(conversation: Conversation, is_write: Callable[[str], bool], give
     origins = Origins()
     origins.add_said(given)
     steps: list[Step] = []
+    answered: set[str] = set()
     asked: dict[ToolRequest | None, list[Step]] = {}
     for index, message in zip(conversation.indexes, conversation.messages, strict=True):
         for request in message.requests:
@@ -75,7 +85,12 @@ def read_steps(conversation: Conversation, is_write: Callable[[str], bool], give
             step = waiting.pop()
             _answer(step, message, origins)
             if call := conversation.calls.get(message.call or ""):
-                _take_record(step, call, conversation.has_history)
+                _take_record(step, call, origins if conversation.has_history else None)
+                # A model that asks again for an open call gets the same one, which is no second write.
+                step.is_echo = call.id in answered
+                answered.add(call.id)
+                if message.status in OPEN:
+                    step.later = _later(call, conversation.calls)
         elif message.role != "model" and not message.failed:
             origins.add_result(message.text)
     return steps
@@ -131,15 +146,26 @@ def _answer(step: Step, message: Message, origins: Origins) -> None:
     origins.add_result(message.text)
 
 
-def _take_record(step: Step, call: Call, has_history: bool) -> None:
-    """A ledger knows what a log leaves to inference."""
+def _take_record(step: Step, call: Call, origins: Origins | None) -> None:
+    """A ledger knows what a log leaves to inference. `origins` is None if it has no history."""
     step.write = call.is_write
-    if not has_history:
+    if origins is None:
         step.values = []
     for value, lookup in attach(step, call.lookups):
+        # Only the lookup shows that a short number, say, is an identifier. So it has not been traced yet.
+        if value.origin == "untraced" and origins is not None:
+            value.origin = origins.of(token(lookup.value))
         # A record that exists may still have been a guess, which is why the gate holds it.
         if not (call.held and lookup.outcome == "resolved" and value.origin == "unmentioned"):
             value.origin = _RECORDED.get(lookup.outcome, value.origin)
+
+
+def _later(call: Call, calls: Mapping[str, Call]) -> Literal["done", "waits"] | None:
+    while call.replaced_by and call.replaced_by in calls:
+        call = calls[call.replaced_by]
+    if call.status is Status.OK:
+        return "done"
+    return "waits" if call.status in WAITING else None
 
 
 def _parse(text: str) -> object:

@@ -87,6 +87,25 @@ def sections(report: Report, examples: int) -> list[Section]:
     ]
 
 
+def remarks(finding: Finding) -> list[tuple[str, bool]]:
+    """What else is known of it, each with whether that is bad news."""
+    found = []
+    if finding.executed:
+        found.append(
+            ("it was done later", False) if finding.kind == "early_success" else ("the write ran", True)
+        )
+    if finding.was_replaced:
+        found.append(("replaced: the user did not see it", False))
+    return found
+
+
+def where(finding: Finding) -> str:
+    """Such as `c1 (calls.jsonl:12), message 7; the first was message 3`."""
+    place = f" ({finding.place})" if finding.place not in ("", finding.conversation) else ""
+    first = "" if finding.first_index is None else f"; the first was message {finding.first_index}"
+    return f"{finding.conversation}{place}, message {finding.message_index}{first}"
+
+
 def next_steps(report: Report) -> list[str]:
     if not report.calls:
         return ["The log has no tool calls. Log the whole list of messages, with calls and their results."]
@@ -113,7 +132,7 @@ def next_steps(report: Report) -> list[str]:
             f"{counted(outages, 'lookup')} raised and could not be judged. "
             "If they read ctx.scope, pass --scope or --scope-from."
         )
-    if kinds["false_success"] or kinds["claim_without_write"]:
+    if any(each.kind in FROM_WORDING and not each.was_replaced for each in report.findings):
         steps.append("Tell users what happened from receipts (run.text does), not from the model's words.")
     if kinds["repeated_write"]:
         steps.append("Send writes through a Gate, which answers a repeat with the first receipt.")

@@ -152,9 +152,9 @@ def _show(report: Report) -> None:
         caveat = " (based on wording)" * section.from_wording
         out.print(f"\n{section.title}: {section.total:,}{caveat}", style="bold")
         for finding in section.examples:
-            out.print(f"  {one_line(_describe(finding))}", soft_wrap=True)
-            place = f"{finding.conversation}, message {finding.message_index}"
-            out.print(f"    in {one_line(place)}", style="dim", soft_wrap=True)
+            remarks = "".join(f"  ({remark})" for remark, _ in summary.remarks(finding))
+            out.print(f"  {one_line(_describe(finding))}{remarks}", soft_wrap=True)
+            out.print(f"    in {one_line(summary.where(finding))}", style="dim", soft_wrap=True)
         if more := section.total - len(section.examples):
             out.print(f"  and {more:,} more: see --html or --json", style="dim")
     if not report.kinds:
@@ -167,9 +167,7 @@ def _show(report: Report) -> None:
 def _describe(finding: Finding) -> str:
     name = ".".join(filter(None, (finding.tool, finding.argument)))
     value = "" if finding.value is None else json.dumps(finding.value, ensure_ascii=False)
-    return (" = " if finding.argument else ": ").join(filter(None, (name, value))) + (
-        "  (the write ran)" * finding.executed
-    )
+    return (" = " if finding.argument else ": ").join(filter(None, (name, finding.arguments or value)))
 
 
 def _exit_status(report: Report, max_unmentioned: float | None, max_findings: int | None) -> int:
