@@ -13,6 +13,7 @@ from urllib.parse import urlsplit
 
 import httpx2
 from mcp import Client, ConnectionClosedError, MCPError, StdioServerParameters, stdio_client, types
+from mcp.client.oauth import OAuthError
 from mcp.client.streamable_http import streamable_http_client
 from mcp.shared.exceptions import SessionNotFoundError
 
@@ -20,13 +21,14 @@ from groundcall.core.blocking import after_fork
 from groundcall.core.errors import DeclarationError, ToolError, UsageError
 from groundcall.core.jsontext import JsonObject
 from groundcall.core.log import log
+from groundcall.integrations.mcp import refusals
+from groundcall.integrations.mcp.listing import Listing
 
 T = TypeVar("T")
 
 MAX_TOOLS = 10_000
 MAX_REPLY = 32_000_000
 _NOT_STARTED = (types.INVALID_PARAMS, types.METHOD_NOT_FOUND, types.MISSING_REQUIRED_CLIENT_CAPABILITY)
-_UNREACHABLE = "Not done: the tool's server cannot be reached. Try again later."
 
 
 @dataclass(slots=True)
@@ -40,11 +42,17 @@ class Connection:
     """It lives on a loop of its own, because its callers come from any thread and any loop."""
 
     def __init__(
-        self, server: StdioServerParameters | str, headers: Mapping[str, str], timeout: float
+        self,
+        server: StdioServerParameters | str,
+        *,
+        headers: Mapping[str, str],
+        auth: httpx2.Auth | None,
+        timeout: float,
     ) -> None:
-        self._server, self._headers, self.timeout = server, dict(headers), timeout
+        self._server, self._headers, self._auth, self.timeout = server, dict(headers), auth, timeout
         # The rest of a command line or a URL may hold a secret.
         self.name = _host(server) if isinstance(server, str) else server.command
+        self.listing = Listing(self.name)
         self._reset()
         after_fork(self._reset)
 
@@ -92,7 +100,7 @@ class Connection:
                     tools += page.tools
                     if (cursor := page.next_cursor) is None:  # An empty cursor is a cursor.
                         return tools
-        except (MCPError, TimeoutError, ValueError) as error:
+        except (MCPError, OAuthError, TimeoutError, ValueError) as error:
             raise self._failure(error) from error
         raise UsageError(
             f"The MCP server {self.name} lists more than {MAX_TOOLS:,} tools. Offer fewer there."
@@ -107,24 +115,28 @@ class Connection:
                 client = await asyncio.shield(link.ready)
             except UsageError as error:
                 log.error("%s", error)
-                break
+                raise ToolError(_reply_to(error.__cause__)) from None
             try:
                 async with asyncio.timeout(timeout or self.timeout):
                     return await client.call_tool(name, arguments)
             except SessionNotFoundError:
                 link.ending.set()
+            except OAuthError as error:
+                log.error("%s", self._failure(error))
+                raise ToolError(_reply_to(error)) from None
             except ConnectionClosedError as error:
                 # Over HTTP only this request is lost, and others may be in flight.
                 if not isinstance(self._server, str):
                     link.ending.set()
-                if not isinstance(error.__cause__, httpx2.ConnectError | httpx2.ConnectTimeout):
+                if not isinstance(error.__cause__, refusals.TurnedAway):
                     raise
-                break
+                log.error("%s", self._failure(error))
+                raise ToolError(_reply_to(error)) from None
             except MCPError as error:
                 if error.code in _NOT_STARTED:
                     raise ToolError(error.message) from None
                 raise
-        raise ToolError(_UNREACHABLE)
+        raise ToolError(refusals.UNREACHABLE)
 
     def _current(self) -> _Link:
         link = self._link
@@ -145,7 +157,12 @@ class Connection:
             async with (
                 asyncio.timeout(self.timeout) as starting,
                 # A write that happened must not be put in doubt by the shape of its result.
-                Client(self._transport(link), cache=None, validate_tool_results=False) as client,
+                Client(
+                    self._transport(link),
+                    cache=None,
+                    validate_tool_results=False,
+                    middleware=[self.listing, refusals.doubt_later_rounds],
+                ) as client,
             ):
                 starting.reschedule(None)
                 link.ready.set_result(client)
@@ -161,7 +178,9 @@ class Connection:
     async def _transport(self, link: _Link) -> AsyncIterator[Any]:
         if isinstance(self._server, str):
             async with (
-                httpx2.AsyncClient(headers=self._headers, timeout=httpx2.Timeout(None, connect=10)) as http,
+                refusals.HttpClient(
+                    headers=self._headers, auth=self._auth, timeout=httpx2.Timeout(None, connect=10)
+                ) as http,
                 streamable_http_client(
                     self._server,
                     http_client=http,
@@ -182,13 +201,27 @@ class Connection:
             error = error.exceptions[0]
         if isinstance(error, TimeoutError):
             cause = f"it did not answer in {self.timeout:g} seconds"
+        elif isinstance(error, OAuthError):  # Its cause may hold a secret.
+            cause = str(error).rstrip(".")
         else:
             cause = str(getattr(error, "strerror", None) or error.__cause__ or error).rstrip(".")
         is_url = isinstance(self._server, str)
         advice = (
-            "the URL, its path (often /mcp) and the headers" if is_url else "the command and its arguments"
+            "the URL, its path (often /mcp) and the headers or auth"
+            if is_url
+            else "the command and its arguments"
         )
-        return UsageError(f"The MCP server {self.name} cannot be used: {cause}. Check {advice}.")
+        failure = UsageError(f"The MCP server {self.name} cannot be used: {cause}. Check {advice}.")
+        failure.__cause__ = error
+        return failure
+
+
+def _reply_to(error: BaseException | None) -> str:
+    """What the model is told of a call that was never started."""
+    if isinstance(error, OAuthError):
+        return refusals.UNAUTHORIZED
+    cause = error and error.__cause__
+    return cause.reply if isinstance(cause, refusals.TurnedAway) else refusals.UNREACHABLE
 
 
 def _host(url: str) -> str:

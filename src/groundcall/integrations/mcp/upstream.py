@@ -5,6 +5,7 @@ import os
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any, Self, Unpack
 
+import httpx2
 from mcp import StdioServerParameters, types
 
 from groundcall.core.blocking import threaded
@@ -28,6 +29,7 @@ class Upstream:
     """Another MCP server: a URL, or a command line as a list. It is started or reached on first use.
 
     A command gets `env` and the few variables that any program needs, such as PATH.
+    A URL gets `headers`, and `auth` for credentials that change, such as those of `mcp.client.oauth`.
     `timeout` is the seconds that starting, or one call, may take.
     `prefix` goes before each tool's name, to tell two servers' tools apart.
     """
@@ -39,6 +41,7 @@ class Upstream:
         env: Mapping[str, str] | None = None,
         cwd: str | os.PathLike[str] | None = None,
         headers: Mapping[str, str] | None = None,
+        auth: httpx2.Auth | None = None,
         timeout: float = 60.0,
         prefix: str = "",
     ) -> None:
@@ -46,6 +49,8 @@ class Upstream:
             raise DeclarationError(
                 "An MCP server is an http(s) URL, or a command as a list, such as ['uvx', 'mcp-server-git']."
             )
+        if auth is not None and not isinstance(server, str):
+            raise DeclarationError("auth= is for an MCP server at a URL. Give a command its key in env=.")
         target: StdioServerParameters | str
         if isinstance(server, str):
             target = server
@@ -53,7 +58,7 @@ class Upstream:
             command, *args = map(str, server)
             folder = os.path.abspath(cwd or ".")
             target = StdioServerParameters(command=command, args=args, env=dict(env or {}), cwd=folder)
-        self._connection = Connection(target, headers or {}, timeout)
+        self._connection = Connection(target, headers=headers or {}, auth=auth, timeout=timeout)
         self._prefix = prefix
         self._listing: dict[str, types.Tool] | None = None
 
@@ -81,7 +86,7 @@ class Upstream:
                 f"Tool '{name}': a fixed argument is a value or $scope.KEY, not ${template.inputs[0]}. "
                 "Write $$ for a dollar sign."
             )
-        if template.scope_keys and "ctx" in listed.input_schema["properties"].keys() - template.keys:
+        if template.scope_keys and "ctx" in listed.input_schema.get("properties", {}).keys() - template.keys:
             raise DeclarationError(
                 f"Tool '{name}': $scope cannot be used beside an argument 'ctx'. Fix that too."
             )
@@ -115,10 +120,11 @@ class Upstream:
         """
         declared, tools = declared or {}, []
         for name, settings in declared.items():
-            self._find(name)
             if settings is not None:
                 options: Any = {"effect": settings} if isinstance(settings, str) else settings
                 tools.append(self.tool(name, **options))
+            elif not self._fault(name):
+                self._find(name)
         for name in [name for name in self._listed() if name not in declared]:
             try:
                 tools.append(self.tool(name, ground={"*": Mentioned}))
@@ -194,7 +200,13 @@ class Upstream:
             self._listing = {tool.name: tool for tool in tools}
         return self._listing
 
+    def _fault(self, name: str) -> str | None:
+        """Why a tool that the server lists cannot be used."""
+        return None if name in self._listed() else self._connection.listing.left_out.get(name)
+
     def _find(self, name: str) -> types.Tool:
+        if fault := self._fault(name):
+            raise DeclarationError(f"The MCP server's tool '{name}' cannot be used. {fault} Leave it out.")
         if name not in self._listed():
             raise DeclarationError(f"The MCP server has no tool '{name}'. {choices(name, self._listed())}")
         return self._listed()[name]
