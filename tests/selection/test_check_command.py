@@ -38,6 +38,15 @@ def check(tmp_path, monkeypatch, capsys):
         {"track": {"description": NAMED["description"], "parameters": SCHEMA}},
         {"model": "m", "tools": [{"type": "web_search"}, {"type": "function", "function": TOOL}]},
         {"functions": [TOOL]},
+        {"tools": [], "functions": [TOOL]},
+        {
+            "tools": [
+                {"googleSearch": {}},
+                {"functionDeclarations": [NAMED | {"parametersJsonSchema": SCHEMA}]},
+            ]
+        },
+        [NAMED | {"arguments": [{"name": "data", "type": "string", "desc": "", "optional": True}]}],
+        [NAMED | {"parameters": [{"name": "data", "type": "string", "required": False}]}],
         [{"type": "namespace", "name": "post", "tools": [{"type": "function", **TOOL}]}],
         [NAMED | {"input_schema": SCHEMA}, {"type": "web_search_20250305", "name": "web_search"}],
         {"jsonrpc": "2.0", "id": 1, "result": {"tools": [MCP]}},
@@ -53,6 +62,41 @@ def test_every_shape_of_file_gives_the_same_report(check, content):
     assert [(f["rule"], f["tools"], f["arguments"]) for f in report["findings"]] == [
         ("vague-parameter", ["track"], ["data"])
     ]
+
+
+def test_a_listed_argument_keeps_its_description(check):
+    argument = {"name": "data", "type": "string", "desc": "The number on the parcel's label."}
+    assert check([NAMED | {"arguments": [argument]}], "--fail-on", "note")[0] == 0
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"inputs": SCHEMA},
+        {"args": ["data"]},
+        {"schema": json.dumps(SCHEMA)},
+        {"parameters": {}, "params": SCHEMA},
+    ],
+)
+def test_parameters_in_an_unknown_place_never_pass(check, fields):
+    status, output = check([NAMED | fields], "--fail-on", "error")
+    assert status == 1
+    assert f"under {list(fields)[-1]} was not understood" in output
+
+
+def test_a_tool_with_no_parameters_passes_with_its_other_fields(check):
+    fields = {
+        "annotations": {"readOnlyHint": True},
+        "outputSchema": SCHEMA,
+        "_meta": {"a": 1},
+        "title": "Track",
+    }
+    assert check([NAMED | fields])[0] == 0
+
+
+def test_an_entry_of_an_unknown_type_is_not_passed_over(check):
+    status, output = check([NAMED, {"type": "openapi", "operation": {"id": "refund"}}])
+    assert (status, "Tool 2 has no name" in output) == (2, True)
 
 
 def test_standard_input(check, monkeypatch):

@@ -11,7 +11,13 @@ from groundcall.selection.catalog import SCHEMA_FIELDS, WRAPPERS
 MAX_BYTES = 64 * 2**20
 
 # Where a request body, an MCP reply or a namespace keeps its tools.
-_HOLDERS = ("tools", "functions", "result", "toolConfig")
+_HOLDERS = ("tools", "functions", "result", "toolConfig", "functionDeclarations", "function_declarations")
+# Only these are passed over. An entry of any other type is read as a tool, or refused.
+_BUILT_IN = re.compile(
+    r"(web_search|web_fetch|x_search|file_search|tool_search|computer|code_interpreter|code_execution)\w*"
+    r"|image_generation|(local_)?shell|apply_patch|mcp(_toolset)?|\w+_\d{8}"
+)
+_GEMINI_BUILT_IN = re.compile(r"google_?(search\w*|maps)|code_?execution|url_?context", re.IGNORECASE)
 _DEFINING = {"function", "description", *SCHEMA_FIELDS}
 _GAP = re.compile(r"[\s\ufeff\x1a]*")
 
@@ -49,12 +55,19 @@ def _definitions(value: Any) -> Iterator[Any]:
             yield from _definitions(member)
     elif not isinstance(value, dict) or ("name" in value and not value.keys().isdisjoint(SCHEMA_FIELDS)):
         yield value
-    elif holder := next((key for key in _HOLDERS if isinstance(value.get(key), list | dict)), None):
-        yield from _definitions(value[holder])
+    elif held := [value[key] for key in _HOLDERS if isinstance(value.get(key), list | dict)]:
+        yield from _definitions(held)
     elif value.keys() - WRAPPERS and all(map(_is_definition, value.values())):
         yield from ({"name": name} | member for name, member in value.items())
-    elif value.get("type", "function") == "function" or ("name" in value and value.keys() & _DEFINING):
+    elif not _is_built_in(value):
         yield value
+
+
+def _is_built_in(value: dict[str, Any]) -> bool:
+    if "type" not in value:
+        return bool(value) and all(map(_GEMINI_BUILT_IN.fullmatch, value))
+    is_defined = "name" in value and not _DEFINING.isdisjoint(value)
+    return not is_defined and _BUILT_IN.fullmatch(str(value["type"])) is not None
 
 
 def _is_definition(value: Any) -> bool:

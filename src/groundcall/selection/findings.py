@@ -12,6 +12,7 @@ RULES = (
     "invalid-name",
     "duplicate-name",
     "invalid-schema",
+    "unread-parameters",
     "missing-description",
     "vague-description",
     "vague-parameter",

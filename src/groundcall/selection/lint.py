@@ -57,7 +57,7 @@ def check_tools(
     names = Counter(entry.name for entry in entries)
     findings = list(_names(names))
     for entry in entries:
-        findings += _description(entry)
+        findings += [*_description(entry), *_unread_parameters(entry)]
         try:
             _refuse_bare_properties(entry.parameters)
             findings += _strictness(entry, [provider] if provider else get_args(Provider))
@@ -93,6 +93,13 @@ def _description(entry: Entry) -> Iterator[Finding]:
         # A whole sentence that repeats a telling name could be better, but misleads nobody.
         level: Level = "note" if said and len(text.split()) >= _SENTENCE else "warning"
         yield Finding("vague-description", level, (entry.name,), problem, fix)
+
+
+def _unread_parameters(entry: Entry) -> Iterator[Finding]:
+    if entry.unread:
+        problem = f"No parameters were found, and what is under {listing(entry.unread)} was not understood."
+        fix = 'Give its parameters as JSON Schema under "parameters", then check again.'
+        yield Finding("unread-parameters", "error", (entry.name,), problem, fix)
 
 
 @cache
