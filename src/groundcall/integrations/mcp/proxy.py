@@ -137,7 +137,7 @@ class _Builder:
             return self._upstream.tool(name, ground=ground, **options)
 
     def _require_tool(self, key: tuple[str, ...], name: str) -> None:
-        if name not in (names := self._upstream.names()):
+        if name not in (names := self._upstream.names()) and not self._upstream.fault(name):
             raise self._config.fault(key, f"The server has no tool '{name}'. {choices(name, names)}")
 
     @functools.cached_property

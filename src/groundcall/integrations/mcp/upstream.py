@@ -123,7 +123,7 @@ class Upstream:
             if settings is not None:
                 options: Any = {"effect": settings} if isinstance(settings, str) else settings
                 tools.append(self.tool(name, **options))
-            elif not self._fault(name):
+            elif not self.fault(name):
                 self._find(name)
         for name in [name for name in self._listed() if name not in declared]:
             try:
@@ -200,12 +200,12 @@ class Upstream:
             self._listing = {tool.name: tool for tool in tools}
         return self._listing
 
-    def _fault(self, name: str) -> str | None:
-        """Why a tool that the server lists cannot be used."""
+    def fault(self, name: str) -> str | None:
+        """Why a tool that the server lists cannot be used. None for any other name."""
         return None if name in self._listed() else self._connection.listing.left_out.get(name)
 
     def _find(self, name: str) -> types.Tool:
-        if fault := self._fault(name):
+        if fault := self.fault(name):
             raise DeclarationError(f"The MCP server's tool '{name}' cannot be used. {fault} Leave it out.")
         if name not in self._listed():
             raise DeclarationError(f"The MCP server has no tool '{name}'. {choices(name, self._listed())}")
