@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from groundcall.agent.agent import Agent
+    from groundcall.agent.budget import Budget
     from groundcall.agent.success import wrote
     from groundcall.core.errors import (
         BusyError,
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
         UsageError,
     )
     from groundcall.core.messages import Attachment
+    from groundcall.core.prices import Price
     from groundcall.core.states import Status
     from groundcall.gate.gate import Gate
     from groundcall.gate.phrases import Phrases
@@ -34,6 +36,7 @@ if TYPE_CHECKING:
 __all__ = [
     "Agent",
     "Attachment",
+    "Budget",
     "BusyError",
     "Call",
     "Context",
@@ -49,6 +52,7 @@ __all__ = [
     "NewMessagesError",
     "Notice",
     "Phrases",
+    "Price",
     "Revealed",
     "Reviewer",
     "Run",
@@ -78,6 +82,8 @@ _HOMES = {
     "results.secrets": "Revealed",
     "tools.context": "Context",
     "tools.limit": "Limit",
+    "agent.budget": "Budget",
+    "core.prices": "Price",
     "tools.tool": "Tool tool",
 }
 

@@ -73,7 +73,7 @@ class Colour(enum.Enum):
         ({"ResponseMetadata": {"HTTPHeaders": {"a": "b"}}}, {"ResponseMetadata": {}}),
         (
             [Attachment("image/png", b"abc", name="a.png")],
-            ["<attachment, not shown: a.png, image/png, 3 bytes>"],
+            ["<attachment: a.png, image/png, 3 bytes>"],
         ),
         (Plain(id=1, client=Plain(url="https://u:hunter2@h")), {"id": 1, "client": "<Plain>"}),
         (Plain(rows=[{"id": 1, "apiKey": "k"}], _key="k"), {"rows": [{"id": 1}]}),

@@ -3,16 +3,20 @@
 from collections.abc import AsyncGenerator, Callable, Generator, Iterable, Mapping, Sequence
 from typing import Any, Literal, TypedDict, Unpack, get_args
 
-from groundcall.agent import entry, events
+from groundcall.agent import delegation, entry, events
+from groundcall.agent.budget import Budget, budgets_in
+from groundcall.agent.instructions import Instructions, hook_for, version_of
 from groundcall.agent.output import Output, Routes, adapter_for
+from groundcall.agent.parts import TeamParts
 from groundcall.agent.speaker import Emit, Event
 from groundcall.agent.success import Criterion, Success
+from groundcall.agent.team import Team
 from groundcall.agent.tool_list import ToolList
 from groundcall.core.blocking import blocking
 from groundcall.core.errors import DeclarationError, UsageError
 from groundcall.core.ids import new_id
-from groundcall.core.jsontext import digest
 from groundcall.core.messages import Attachment, Author
+from groundcall.core.prices import Price
 from groundcall.gate.gate import MAX_RESULT, Gate
 from groundcall.gate.nesting import outer_caller
 from groundcall.gate.phrases import ENGLISH, Phrases
@@ -45,6 +49,10 @@ class RunOptions(TypedDict, total=False):
 class Agent:
     """The loop around a gate. One agent serves any number of conversations at once.
 
+    `instructions` is text, or a function of `ctx` that writes it for each run.
+    `handoffs` are agents that the model may pass the conversation to. It knows them by their `name` and
+    `description`. `budget` is a `Budget` or a list. `price` is for a model whose price is not listed.
+    `max_context` is the most tokens that are sent. A provider's "too long" shortens the conversation anyway.
     `input` and `output` are types. `routes` maps a type in the output to the tool that acts on it.
     `success` is `wrote(tool)`, a function of `run`, `output` or `ctx`, or a list of those.
     `max_turns`, `max_tokens` and `timeout` (seconds) limit each run, and each resume.
@@ -62,12 +70,18 @@ class Agent:
         model: str | Model,
         *,
         tools: Iterable[Tool[..., Any]] = (),
-        instructions: str = "",
+        instructions: Instructions = "",
+        name: str = "",
+        description: str = "",
+        handoffs: Iterable["Agent"] = (),
         input: Any = None,
         output: Any = None,
         routes: Routes | None = None,
         success: Criterion | Sequence[Criterion] | None = None,
         ledger: Ledger | Address | None = None,
+        budget: Budget | Sequence[Budget] | None = None,
+        price: Price | None = None,
+        max_context: int | None = None,
         max_turns: int = 25,
         max_tokens: int | None = None,
         max_result: int = MAX_RESULT,
@@ -81,18 +95,24 @@ class Agent:
         on_pending: Callable[[Call], object] | None = None,
         prompt_version: str | None = None,
     ) -> None:
-        if not isinstance(instructions, str):
-            raise DeclarationError(f"instructions is text, not a {type(instructions).__name__}.")
-        limits = [max_turns, max_result, *(limit for limit in (max_tokens, timeout) if limit is not None)]
+        optional = (max_tokens, max_context, timeout)
+        limits = [max_turns, max_result, *(limit for limit in optional if limit is not None)]
         if not all(isinstance(limit, int | float) and limit > 0 for limit in limits):
             raise DeclarationError(
-                "max_turns, max_tokens, max_result and timeout must be numbers above zero."
+                "max_turns, max_tokens, max_context, max_result and timeout must be numbers above zero."
             )
         if not isinstance(routes or {}, Mapping):
             raise DeclarationError("routes maps types to tools, as in routes={Recommendation: purchase}.")
+        if not isinstance(price, Price | None):
+            raise DeclarationError("price takes a Price, as in price=Price(input=1.25, output=10).")
+        if not isinstance(handoffs, Iterable):
+            raise DeclarationError("handoffs is a list of agents, as in handoffs=[billing].")
         self.model = resolve_model(model)
-        self.instructions = instructions
-        self.prompt_version = prompt_version or digest(instructions)[:8]
+        self.name, self.description, self.handoffs = name, description, list(handoffs)
+        self.instructions, self.instructions_hook = instructions, hook_for(instructions)
+        self.prompt_version = prompt_version or version_of(instructions)
+        self.budgets: Sequence[Budget] = budgets_in(budget)
+        self.price, self.max_context = price, max_context
         self.gate = Gate(
             tools,
             ledger=ledger,
@@ -108,13 +128,27 @@ class Agent:
         self.ledger = self.gate.ledger
         self.input = None if input in (None, str) else adapter_for("input", input)
         self.output = Output(output, routes or {}) if routes or output not in (None, str) else None
-        self.success = Success(success, self.gate.driver.tools.values())
-        # Any text may be followed by a write that fails, and so turn out to be a false claim.
-        self.stream_early = stream_early or not any(tool.is_write for tool in self.gate.tools.values())
+        self.stream_early = stream_early
         self.tool_list = ToolList(self.gate)
         self.max_turns, self.max_tokens, self.timeout = max_turns, max_tokens, timeout
         self.settings = dict(settings or {})
         self.wording = wording
+        self.success = Success(success)
+        self.team: TeamParts = Team(self)
+        self.success.require_tools(self.gate.driver.tools.values())
+
+    def as_tool(self, name: str, description: str) -> Tool[..., Any]:
+        """This agent as a tool of another, which gives it a task and gets its answer.
+
+        It runs under the outer run's scope and budgets, and only the real user can agree to anything.
+        Its receipts, questions, approvals and usage are part of the outer run, whose resume resumes it.
+        """
+        return delegation.as_tool(self, name, description, entry.delegate)
+
+    def _with_team(self) -> "Agent":
+        if not self.team.is_current:
+            self.team = self.team.renewed()
+        return self
 
     async def arun(self, prompt: Any, **options: Unpack[RunOptions]) -> Run:
         """Answer one message.
@@ -132,7 +166,7 @@ class Agent:
         if scope is not None:
             name = (await self.ledger.arun(run_id)).conversation
             await self.ledger.store.conversation(name, as_scope(scope)).verify_scope()
-        return await entry.resume(self, run_id, deps, None)
+        return await entry.resume(self._with_team(), run_id, deps, None)
 
     async def aconfirm(
         self, call_id: str, *, scope: Mapping[str, Any] | None = None, deps: Any = None
@@ -142,19 +176,19 @@ class Agent:
         A second click gets the same run. Give `scope` when the id comes from a customer: another's call
         raises `ScopeError`. A question that is over, as the user has written since, raises `DecisionError`.
         """
-        return await entry.press(self, Button("confirm", call_id), scope, deps)
+        return await entry.press(self._with_team(), Button("confirm", call_id), scope, deps)
 
     async def adecline(
         self, call_id: str, *, scope: Mapping[str, Any] | None = None, deps: Any = None
     ) -> Run:
         """The user pressed No, or None of these. The question is over, and a held call is `cancelled`."""
-        return await entry.press(self, Button("decline", call_id), scope, deps)
+        return await entry.press(self._with_team(), Button("decline", call_id), scope, deps)
 
     async def achoose(
         self, call_id: str, key: str, *, scope: Mapping[str, Any] | None = None, deps: Any = None
     ) -> Run:
         """The user pressed the candidate with this `key`. The model is told, and goes on with that record."""
-        return await entry.press(self, Button("choose", call_id, str(key)), scope, deps)
+        return await entry.press(self._with_team(), Button("choose", call_id, str(key)), scope, deps)
 
     run = blocking(arun)
     confirm = blocking(aconfirm)
@@ -188,7 +222,7 @@ class Agent:
             names_conversation=name is not None,
             author=author,
         )
-        return await entry.start(self, prompt, conversation, options.get("deps"), emit)
+        return await entry.start(self._with_team(), prompt, conversation, options.get("deps"), emit)
 
 
 def _default_reader(model: Model) -> Model | None:

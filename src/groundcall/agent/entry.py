@@ -10,6 +10,7 @@ from groundcall.agent import failures, state
 from groundcall.agent.loop import Loop
 from groundcall.agent.output import read_input
 from groundcall.agent.parts import AgentParts
+from groundcall.agent.progress import Progress
 from groundcall.agent.speaker import Emit
 from groundcall.agent.state import Trigger
 from groundcall.core.blocking import attempts
@@ -17,6 +18,7 @@ from groundcall.core.errors import BusyError, DecisionError, UsageError
 from groundcall.core.ids import new_id
 from groundcall.core.jsontext import dumps, storable
 from groundcall.core.messages import BUTTON_NOTE, Attachment, Author, Message
+from groundcall.core.states import Status
 from groundcall.gate import buttons, verdict
 from groundcall.gate.facts import Caller
 from groundcall.ledger import questions, tags
@@ -67,14 +69,14 @@ async def start(
         if is_private:
             runs.begin_with_first_commit(lease, conversation, run)
             conversation.messages.append(message)
-            return await Loop(agent, conversation, run, lease, deps, emit).go()
+            return await _go(Progress(agent, conversation, run, lease, deps, emit))
         first = await _when_free(
             conversation, lambda: runs.begin(lease, conversation, run, request, message_for)
         )
         if first.id == run.id:
             if is_refused:
                 run = state.move(run, Trigger.INVALID_INPUT, f"the input is not valid ({problem}).")
-            return await Loop(agent, conversation, run, lease, deps, emit).go()
+            return await _go(Progress(agent, conversation, run, lease, deps, emit))
     if first.input_digest != content or (prompt.names_conversation and first.conversation != conversation.id):
         raise reused_request()
     if not prompt.names_conversation:
@@ -102,7 +104,7 @@ async def press(agent: AgentParts, button: Button, scope: Mapping[str, Any] | No
                 conversation, lambda: runs.begin(lease, conversation, run, request, lambda _: note)
             )
             if first.id == run.id:
-                return await Loop(agent, conversation, run, lease, deps, None).go()
+                return await _go(Progress(agent, conversation, run, lease, deps, None))
     if first.input_digest != content:
         raise DecisionError(f"The question of call {call.id} has been answered otherwise.")
     return await resume(agent, first.id, deps, None, executes=False)
@@ -129,7 +131,7 @@ def _new_run(agent: AgentParts, conversation: Conversation) -> Run:
 
 
 async def resume(
-    agent: AgentParts, run_id: str, deps: Any, emit: Emit | None, *, executes: bool = True
+    agent: AgentParts, run_id: str, deps: Any, emit: Emit | None = None, *, executes: bool = True
 ) -> Run:
     """Without `executes`, its approved and unknown calls are left as they are."""
     runs = agent.ledger.run_store
@@ -153,7 +155,7 @@ async def resume(
             reopened = state.reopen(found)
             judged = await _judged_again(agent, reopened or found.run, deps)
             if reopened:
-                return await Loop(agent, conversation, _typed(agent, judged), lease, deps, emit).go()
+                return await _go(Progress(agent, conversation, _typed(agent, judged), lease, deps, emit))
         return _as_it_stands(agent, judged, emit)
     except Exception as error:
         if getattr(error, "run", None) is None:
@@ -161,6 +163,21 @@ async def resume(
                 error, verdict.conclude(replace(run, calls=calls, model_text=""), phrases=agent.gate.phrases)
             )
         raise
+
+
+async def delegate(
+    agent: AgentParts, task: str, conversation: Conversation, deps: Any, request_id: str | None
+) -> Run:
+    """The run of an agent that is another's tool."""
+    prompt = Prompt(task, (), request_id, names_conversation=True, author="model")
+    run = await start(agent, prompt, conversation, deps, None)
+    # Staff may have approved a call while the process that first asked was down.
+    is_ready = any(call.status is Status.APPROVED for call in run.calls)
+    return await resume(agent, run.id, deps) if is_ready else run
+
+
+async def _go(progress: Progress) -> Run:
+    return await Loop(progress, resume).go()
 
 
 async def _when_free(conversation: Conversation, take: Callable[[], Awaitable[T | None]]) -> T:
@@ -178,11 +195,13 @@ async def _judged_again(agent: AgentParts, run: Run, deps: Any) -> Run:
     if not state.is_out_of_date(run):
         return run
     # A run that missed a criterion took no route, and must not pass for one that did.
-    if run.stop == "unmet" and (not agent.gate.routed or any(map(state.is_routed, run.calls))):
+    last = agent.team.member(run.agent)
+    if run.stop == "unmet" and (not last.gate.routed or any(map(state.is_routed, run.calls))):
         scope = run.calls[-1].scope if run.calls else {}
         caller = Caller(agent.ledger.store.conversation(run.conversation, scope), deps)
         ctx = agent.gate.driver.context(caller, run.id)
-        unmet = await agent.success.unmet(_typed(agent, run), ctx) or agent.success.missing_receipt(run)
+        success = agent.success.along_with(last.success)
+        unmet = await success.unmet(_typed(agent, run), ctx) or success.missing_receipt(run)
         run = state.judged(run, unmet)
     return replace(run, model_text="")
 
@@ -196,12 +215,9 @@ def _as_it_stands(agent: AgentParts, run: Run, emit: Emit | None) -> Run:
 
 
 def _typed(agent: AgentParts, run: Run) -> Run:
+    output = agent.team.member(run.agent).output
     try:
-        return (
-            replace(run, output=agent.output.load(run.output_json))
-            if agent.output and run.output_json
-            else run
-        )
+        return replace(run, output=output.load(run.output_json)) if output and run.output_json else run
     except ValueError as error:
         raise UsageError(
             f"The output of run {run.id} does not fit this agent's output type ({error}). "

@@ -6,6 +6,7 @@ import re
 from groundcall.core.errors import GroundcallError, ModelError
 from groundcall.core.states import Status
 from groundcall.ledger.records import Run
+from groundcall.wire.exchange import Completion
 
 _ADVICE_TO_RETRY = re.compile(r"(?i)(?:[,;] (?:then |and |or )?|\b)(?:try again|retry)\b[^.]*")
 
@@ -15,6 +16,11 @@ def reason(error: BaseException) -> str:
     if isinstance(error, ModelError):
         return "the model gave no answer."
     return "an internal error ended it." if isinstance(error, Exception) else "it was cancelled."
+
+
+def no_whole_reply(completion: Completion) -> str:
+    cause = "the model refused" if completion.stop == "refusal" else "the model's reply was cut off"
+    return f"{cause} ({completion.detail})." if completion.detail else f"{cause}."
 
 
 def attach(error: BaseException, run: Run) -> None:

@@ -1,5 +1,6 @@
 """What must hold for a run to count as completed."""
 
+import copy
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -35,14 +36,14 @@ class Unmet(NamedTuple):
 
 
 class Success:
-    def __init__(
-        self, given: Criterion | Sequence[Criterion] | None, tools: Iterable[Tool[..., Any]]
-    ) -> None:
+    def __init__(self, given: Criterion | Sequence[Criterion] | None) -> None:
         criteria = list(given) if isinstance(given, Iterable) else [] if given is None else [given]
         self.receipts = [criterion for criterion in criteria if isinstance(criterion, wrote)]
         self._hooks = [Hook("success", c, first="run") for c in criteria if not isinstance(c, wrote)]
         for hook in self._hooks:
             hook.require(["run", "output", "ctx"], "Agent")
+
+    def require_tools(self, tools: Iterable[Tool[..., Any]]) -> None:
         writes = {tool.name for tool in tools if tool.is_write}
         for name in {wanted.name for wanted in self.receipts} - writes:
             raise DeclarationError(
@@ -51,6 +52,14 @@ class Success:
 
     def __bool__(self) -> bool:
         return bool(self.receipts or self._hooks)
+
+    def along_with(self, other: "Success") -> "Success":
+        """After a handoff, the criteria of both agents have to hold."""
+        if other is self or not other:
+            return self
+        both = copy.copy(self)
+        both.receipts, both._hooks = self.receipts + other.receipts, self._hooks + other._hooks
+        return both
 
     async def unmet(self, run: Run, ctx: Context) -> Unmet | None:
         """Why a criterion does not hold, if one does not."""

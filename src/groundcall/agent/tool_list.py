@@ -19,12 +19,14 @@ _MOST = 128
 
 
 class ToolList:
-    def __init__(self, gate: Gate) -> None:
+    def __init__(self, gate: Gate, transfers: tuple[Definition, ...] = ()) -> None:
+        """`transfers` are the handoffs, which are always offered."""
         self._gate = gate
         self._index: ToolIndex | None = None
         self._indexing = threading.Lock()
         self.searches = len(gate.tools) > AT_FIRST
-        self._always = () if self.searches else tuple(tool.definition for tool in gate.tools.values())
+        own = () if self.searches else tuple(tool.definition for tool in gate.tools.values())
+        self._always = (*own, *transfers)
 
     def definitions(self, added: list[str]) -> tuple[Definition, ...]:
         if not added:
@@ -34,7 +36,8 @@ class ToolList:
             (tools.get(name) or helper(name)).definition for name in added if name in tools or name in HELPERS
         ]
         # Providers refuse more tools than this. The first is the search, which finds the others again.
-        known = known if len(known) <= _MOST else [known[0], *known[1 - _MOST :]]
+        room = _MOST - len(self._always)
+        known = known if len(known) <= room else [known[0], *known[1 - room :]]
         return tuple(dict.fromkeys([*self._always, *known]))
 
     async def search(self, query: str, count: int) -> list[str]:

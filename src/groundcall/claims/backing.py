@@ -148,6 +148,8 @@ class _Judge:
             return False
         if named & only_undone or english.EVERY.found_in(deed.clause.lower()):
             return True
+        if self._recent and call.action in self._evidence.passed_over:
+            return False
         # The clause could mean either. That is unclear, unless the text around it names what was done.
         return self._terms_of_text.isdisjoint(only_done)
 

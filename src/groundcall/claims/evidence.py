@@ -28,6 +28,8 @@ class Evidence:
     """The text of each successful read. It is looked at only when a sentence may describe a record."""
     earlier: Sequence[Action] = ()
     """The writes that happened before that."""
+    passed_over: Sequence[Action] = ()
+    """Those of `undone` that were put to the user, who has been asked about something else since."""
     message: str = ""
     """What the user last said."""
     offer: str = ""

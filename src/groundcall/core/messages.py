@@ -1,6 +1,7 @@
 """A conversation, in the one form that the gate, the ledger and every wire format share."""
 
 import re
+from decimal import Decimal
 from typing import Any, Literal
 
 import msgspec
@@ -88,6 +89,8 @@ class Message(msgspec.Struct, omit_defaults=True, dict=True):
 
     author: Author = "user"
     """User messages: who wrote it. The application may send one on its own, and a model may write a task."""
+    handed_to: str = ""
+    """Notes: the name of the agent that has the conversation from here on."""
 
     @property
     def is_from_user(self) -> bool:
@@ -122,16 +125,21 @@ class Usage(msgspec.Struct, frozen=True, omit_defaults=True):
     cached_tokens: int = 0
     cache_write_tokens: int = 0
     """Put into the provider's prompt cache, which some charge more for."""
+    cost: Decimal | None = None
+    """In US dollars. None if there was no request, or if the price of any of them is not known."""
 
     @property
     def total_tokens(self) -> int:
         return self.input_tokens + self.output_tokens
 
     def __add__(self, other: "Usage") -> "Usage":
+        costs = [each.cost for each in (self, other) if each.requests]
+        known = [cost for cost in costs if cost is not None]
         return Usage(
             self.requests + other.requests,
             self.input_tokens + other.input_tokens,
             self.output_tokens + other.output_tokens,
             self.cached_tokens + other.cached_tokens,
             self.cache_write_tokens + other.cache_write_tokens,
+            sum(known, Decimal(0)) if known and len(known) == len(costs) else None,
         )

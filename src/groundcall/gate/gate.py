@@ -1,5 +1,6 @@
 """The gate, for those who keep their own loop or framework."""
 
+import copy
 import functools
 from collections.abc import AsyncIterator, Callable, Iterable, Mapping
 from typing import TYPE_CHECKING, Any, Literal
@@ -81,7 +82,27 @@ class Gate:
         self.model, self.prompt_version = model, prompt_version
         self.driver = Driver({**self.tools, **self.routed}, self.ledger, max_result, on_pending, review)
         self._callable = {**{tool.definition.name: tool for tool in self.tools.values()}, **self.tools}
+        self._in_history = self._callable
         self._provider: Provider = "openai"
+        self._require_lasting_ledger()
+
+    def under(self, lead: "Gate", others: Iterable[Tool[..., Any]]) -> "Gate":
+        """A copy for an agent in a team. It has the lead's ledger, and its reviewer and notifier by default.
+
+        Its model cannot call the `others`, but their results are understood and their calls can be resumed.
+        """
+        twin, driver = copy.copy(self), self.driver
+        tools = {**{tool.name: tool for tool in others}, **driver.tools}
+        on_pending = driver.on_pending or lead.driver.on_pending
+        twin.ledger, twin.phrases = lead.ledger, lead.phrases
+        twin.driver = Driver(
+            tools, lead.ledger, driver.max_result, on_pending, driver.reviewer or lead.driver.reviewer
+        )
+        twin._in_history = {tool.definition.name: tool for tool in tools.values()} | self._callable
+        twin._require_lasting_ledger()
+        return twin
+
+    def _require_lasting_ledger(self) -> None:
         for tool in self.driver.tools.values():
             if tool.outlives_process and not self.ledger.is_named:
                 raise DeclarationError(
@@ -273,7 +294,7 @@ class Gate:
         return Transcript(messages, self._request_facts, instructions)
 
     def _request_facts(self, request: ToolRequest) -> RequestFacts:
-        tool = self.find(request.name)
+        tool = self._in_history.get(request.name)
         try:
             sites = tool.plan.sites(parsing.read(request.arguments)) if tool else []
         except Stop:

@@ -111,12 +111,14 @@ def _evidence(
     is_recent |= {call.id: True for call in run.receipts}
     recent = [actions[call.id] for call in receipts if is_recent[call.id]]
     earlier = [actions[call.id] for call in receipts if not is_recent[call.id]]
+    last_asked = max((call.turn for call in known.values() if call.held), default=0)
     return Evidence(
         writes=[Action(tool.name, tool.description) for tool in tools.values() if tool.is_write],
         receipts=[*recent, *_done_past_the_gate(_results(since), on_wire)],
         undone=[actions[call.id] for call in undone],
         reads=[message.text for message in _results([*before, *since]) if not _is_of_write(message, on_wire)],
         earlier=[*earlier, *_done_past_the_gate(_results(before), on_wire)],
+        passed_over=[actions[call.id] for call in undone if call.held and call.turn < last_asked],
         message=latest_prompt(caller),
         offer=before[-2].text if len(before) > 1 and before[-2].role == "model" else "",
     )

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from groundcall.core.answers import Answer
 from groundcall.core.messages import Message, Usage
+from groundcall.core.prices import priced
 from groundcall.gate.facts import Caller
 from groundcall.grounding.mentions import mentions
 from groundcall.ledger import questions
@@ -80,7 +81,7 @@ async def _read(
         return Answer.UNCLEAR, typed
     if answer is Answer.UNCLEAR and reader:
         answer, usage = await consent.ask_reader(reader, question.text, reply)
-        spent.append(usage)
+        spent.append(priced(usage, reader.name))
     return answer, ()
 
 
@@ -98,7 +99,7 @@ async def _read_pick(
         return picked if is_by_name else consent.Pick(Answer.UNCLEAR)
     if picked.answer is Answer.UNCLEAR and reader:
         picked, usage = await consent.ask_reader_to_pick(reader, reply, candidates)
-        spent.append(usage)
+        spent.append(priced(usage, reader.name))
     return picked
 
 

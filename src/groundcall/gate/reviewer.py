@@ -10,6 +10,7 @@ from groundcall.core.errors import DeclarationError, ModelError
 from groundcall.core.jsontext import JsonObject, dumps, loads, storable
 from groundcall.core.log import log
 from groundcall.core.messages import Message, Usage
+from groundcall.core.prices import priced
 from groundcall.gate.notices import describe
 from groundcall.grounding.transcript import Transcript
 from groundcall.ledger.records import Call, Review
@@ -113,7 +114,7 @@ class Reviewer:
             why = error if isinstance(error, ModelError) else f"It took over {self.timeout:g} seconds."
             log.warning("The reviewer gave no answer on %s. %s", call.id, why)
             return Review(Answer.UNCLEAR, "The reviewer gave no answer."), Usage()
-        return _read(completion), completion.usage
+        return _read(completion), priced(completion.usage, self.model.name)
 
     def _case(self, call: Call, purpose: str, transcripts: Sequence[Transcript], now: datetime) -> JsonObject:
         messages = [message for transcript in transcripts for message in transcript.messages]

@@ -329,6 +329,8 @@ class Run(_Value, frozen=True, kw_only=True, tag_field="format", tag=1):
     output: Any = None
     calls: list[Call] = []
     usage: Usage = Usage()
+    agent: str = ""
+    """The name of the agent that had the conversation last."""
     model: str = ""
     prompt_version: str = ""
     created_at: datetime
@@ -407,6 +409,22 @@ class Heard(msgspec.Struct, frozen=True, array_like=True):
     """A digest of the last one."""
 
 
+class Window(_Value, frozen=True):
+    """How much of a conversation its model is sent. The numbers are positions of messages."""
+
+    start: int = 0
+    results_from: int = 0
+    """Results before this are sent with only their beginning."""
+    longest_result: int | None = None
+    """In characters, of the results after that."""
+    reasoning_from: int = 0
+    """Model messages before this are sent without the provider's own items."""
+    without_files: frozenset[int] = frozenset()
+    left_out: frozenset[int] = frozenset()
+    limits: dict[str, int] = {}
+    """By model: the tokens that it has been found to take."""
+
+
 class ConversationState(msgspec.Struct, omit_defaults=True, tag_field="format", tag=1):
     scope: JsonObject = {}
     bound: JsonObject = {}
@@ -432,5 +450,6 @@ class ConversationState(msgspec.Struct, omit_defaults=True, tag_field="format", 
     """The last turn on which a gate's verdict was stored, and that verdict's id."""
     offered: list[str] = []
     """Tools that an agent has added to those that it always offers."""
+    window: Window = Window()
     mirrored_until: float = 0.0
     """Until then a call may be waiting, so a history given to the gate is copied for its approver."""

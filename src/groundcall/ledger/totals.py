@@ -103,13 +103,27 @@ def count(transaction: Transaction, call: Call, counters: Sequence[Counter] | No
             entries |= {key: (amount, until) for key, amount in shares(counter, call).items()}
     # Sorted, so that two transactions never wait for each other's rows.
     for key, (amount, until) in sorted(entries.items()):
-        while not (rows := transaction.rows(_READ, total=key)):
-            transaction.execute(_OPEN, key=key, sum="0", unclear=0)
-        total, unclear = rows[0]
-        text = None if amount is None else str(amount)
-        if transaction.execute(_NOTE, call=call.id, total=key, amount=text, until=until):
-            total = _EXACT.add(Decimal(total), amount or 0)
-            transaction.execute(_WRITE, total=key, sum=str(total), unclear=unclear + (amount is None))
+        add(transaction, key, call.id, amount, until)
+
+
+def add(transaction: Transaction, key: str, entry: str, amount: Decimal | None, until: float | None) -> None:
+    """Add an amount that can be taken off again by its `entry`, and that counts `until` then."""
+    total, unclear = _opened(transaction, key)
+    text = None if amount is None else str(amount)
+    if transaction.execute(_NOTE, call=entry, total=key, amount=text, until=until):
+        total = _EXACT.add(total, amount or 0)
+        transaction.execute(_WRITE, total=key, sum=str(total), unclear=unclear + (amount is None))
+
+
+def add_for_good(transaction: Transaction, key: str, amount: Decimal) -> None:
+    total, unclear = _opened(transaction, key)
+    transaction.execute(_WRITE, total=key, sum=str(_EXACT.add(total, amount)), unclear=unclear)
+
+
+def _opened(transaction: Transaction, key: str) -> tuple[Decimal, int]:
+    while not (rows := transaction.rows(_READ, total=key)):
+        transaction.execute(_OPEN, key=key, sum="0", unclear=0)
+    return Decimal(rows[0][0]), rows[0][1]
 
 
 def uncount(transaction: Transaction, call: Call) -> None:

@@ -277,7 +277,7 @@ def _scalar(value: Any) -> str | int | float | None:
         return type(value).__name__  # Its text and its fields can hold anything.
     if isinstance(value, Attachment):
         size = None if value.data is None else f"{len(value.data):,} bytes"
-        return f"<attachment, not shown: {', '.join(filter(None, [value.name, value.media_type, size]))}>"
+        return f"<attachment: {', '.join(filter(None, [value.name, value.media_type, size]))}>"
     return None
 
 

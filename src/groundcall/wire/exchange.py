@@ -1,11 +1,12 @@
 """What the loop asks of a model and what it gets back, whatever the wire format."""
 
+import functools
 import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from groundcall.core.jsontext import JsonObject
+from groundcall.core.jsontext import JsonObject, dumps
 from groundcall.core.messages import Message, Usage
 from groundcall.schema import Compiled, Provider, compile_strict
 from groundcall.wire.endings import Ending
@@ -21,6 +22,11 @@ class Definition:
     description: str
     parameters: JsonObject
     _compiled: dict[Provider, Compiled] = field(default_factory=dict, init=False, repr=False)
+
+    @functools.cached_property
+    def size(self) -> int:
+        """About how many characters it adds to a request."""
+        return len(self.name) + len(self.description) + len(dumps(self.parameters))
 
     def compiled(self, provider: Provider) -> Compiled:
         if provider not in self._compiled:
