@@ -103,9 +103,9 @@ def test_anything_else_is_refused(history):
 @pytest.mark.parametrize(
     "message",
     [
-        {"role": "assistant", "content": [{"toolUse": {"toolUseId": "1", "name": "pay", "input": {}}}]},
-        {"role": "model", "parts": [{"functionCall": {"name": "pay", "args": {}}}]},
-        {"role": "model", "parts": [{"text": None, "function_call": {"name": "pay", "args": {}}}]},
+        {"role": "assistant", "content": [{"toolUse": {"name": "pay", "input": {}}}]},
+        {"role": "user", "content": [{"toolResult": {"content": [{"text": "paid"}]}}]},
+        {"role": "model", "parts": [{"type": "step", "function_call": {"name": "pay", "args": {}}}]},
         {"role": "assistant", "content": [{"type": "tool-call", "toolCallId": "1", "toolName": "pay"}]},
     ],
 )

@@ -5,6 +5,7 @@ The forms differ in names more than in structure, so one reader serves them all,
 
 import re
 from collections.abc import Iterable, Mapping
+from itertools import pairwise
 from typing import Any
 
 import msgspec
@@ -15,8 +16,7 @@ from groundcall.core.messages import NOTE_PREFIX, Attachment, Message, Role, Too
 from groundcall.core.states import Status
 from groundcall.results import Revealed, as_json, read_result
 from groundcall.wire.attachments import text_file
-
-Fields = Mapping[str, Any]
+from groundcall.wire.parts import Fields, fields_of, typed
 
 _SPEAKERS: dict[Role, str] = {
     "system": "system developer SystemMessage system-prompt",
@@ -31,8 +31,8 @@ _MEDIA = {"image", "image_url", "input_image", "file", "input_file", "document",
 _FILES = {"file", "input_file", "document", "text-plain", "binary", "blob"}
 _REQUEST = ("tool_use", "tool_call", "tool-call", "function_call")
 _RESULT = ("tool_result", "tool_call_response", "tool-return", "_call_output", "retry-prompt")
-# Bedrock's Converse, Gemini and Vercel's AI SDK. Skipping these parts would lose calls without a word.
-_FOREIGN = ("toolUse", "functionCall", "function_call", "toolCallId")
+# Calls and results in a part that is not understood. Skipping it would lose them without a word.
+_FOREIGN = ("toolUse", "toolResult", "functionCall", "function_call", "toolCallId")
 # Responses items that a history may hold, and that say nothing about identifiers.
 _SILENT = ("reasoning", "compaction", "item_reference", "_call", "_output", "_tools", "_request", "_response")
 _BAD_OUTCOMES = ("error", "failed", "denied", "interrupted", "retried", "skipped")
@@ -48,10 +48,11 @@ _read_keys = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
 
 
 def read_history(messages: Iterable[object]) -> list[Message]:
-    """Read Responses, Chat Completions, Anthropic, LangChain, pydantic-ai or OpenTelemetry messages.
+    """Read the messages of an API, a framework or a trace.
 
-    They may be dicts or the libraries' own objects. Only text, the user's text files, requests and results
-    are kept.
+    The forms are Responses, Chat Completions, Anthropic, Gemini, Bedrock's Converse, LangChain, pydantic-ai
+    and OpenTelemetry, as dicts or the libraries' own objects. Only text, the user's text files, requests and
+    results are kept.
     """
     return read_indexed(messages)[0]
 
@@ -108,7 +109,7 @@ class _Reader:
     def read(self, entry: object) -> None:
         if isinstance(entry, Message):
             return self._add(_storable_message(entry))
-        fields = entry if type(entry) is dict and "role" in entry else _unwrap(entry)
+        fields = entry if type(entry) is dict and entry.get("role") else _unwrap(entry)
         role = _ROLES.get((fields.get("role") or fields.get("kind") or fields.get("type") or "").lower())
         if role is None:
             return self._item(fields)
@@ -142,17 +143,17 @@ class _Reader:
         files: list[Attachment] = []
         spoke = has_results = False
         for part in parts:
-            fields = {"type": "text", "text": part} if isinstance(part, str) else _fields(part)
+            fields = {"type": "text", "text": part} if isinstance(part, str) else typed(fields_of(part))
             if any(map(fields.get, _FOREIGN)):
                 raise UsageError(
-                    "The history has calls in the form of Bedrock's Converse, Gemini or Vercel's AI SDK. "
-                    "Convert it to Chat Completions messages."
+                    "The history has calls in a form that is not read, such as that of Vercel's AI SDK, or "
+                    "Bedrock's without a toolUseId. Convert it to Chat Completions messages."
                 )
             kind = _kind(fields)
             files += _text_files(fields) if role == "user" else []
             if kind.endswith(_RESULT):
                 if texts or requests:
-                    self._say(role, "\n".join(texts), requests, files)
+                    self._say_all(role, texts, requests, files)
                     texts, requests, files, spoke = [], [], [], False
                 self._result(fields)
                 has_results = True
@@ -165,9 +166,20 @@ class _Reader:
             else:
                 spoke = spoke or kind in _MEDIA or kind == "input_audio"
         if has_results and not texts:
-            files = []  # A file beside a result, with no word from the user, may be the tool's.
+            # A file beside a result, with no word from the user, may be the tool's.
+            files, spoke = [], False
         if texts or requests or files or spoke:
-            self._say(role, "\n".join(texts), requests, files)
+            self._say_all(role, texts, requests, files)
+
+    def _say_all(
+        self, role: Role, texts: list[str], requests: list[ToolRequest], files: list[Attachment]
+    ) -> None:
+        """Converse has no two user messages in a row, so a note may be a later part of the user's."""
+        starts = [
+            at for at, text in enumerate(texts) if at and role == "user" and text.startswith(NOTE_PREFIX)
+        ]
+        for start, end in pairwise([0, *starts, len(texts)]):
+            self._say(role, "\n".join(texts[start:end]), requests, () if starts else files)
 
     def _say(
         self, role: Role, text: str, requests: Iterable[ToolRequest] = (), files: Iterable[Attachment] = ()
@@ -229,26 +241,26 @@ class _Reader:
         return None
 
 
-def _fields(value: Any) -> Fields:
-    if type(value) is dict or isinstance(value, Mapping):
-        return value
-    if not hasattr(value, "__dict__"):
-        return {name: getattr(value, name) for name in value.__dataclass_fields__}
-    extra = getattr(value, "__pydantic_extra__", None)
-    return {**vars(value), **extra} if extra else vars(value)
-
-
 def _unwrap(entry: object) -> Fields:
     if isinstance(entry, tuple) and len(entry) == 2:
         return {"role": entry[0], "content": entry[1]}
-    fields = _fields(entry)
+    fields = fields_of(entry)
+    if fields.get("parts") and not first_of(fields, "role", "kind", "type"):
+        return _with_role(fields)
     if "role" in fields:
         return fields
     # An openai-agents run item, LangChain's two saved forms, and a Chat Completions choice.
     for wrapper in ("raw_item", "kwargs", "data", "message"):
         if wrapper in fields:
-            return _fields(fields[wrapper])
+            return fields_of(fields[wrapper])
     return fields
+
+
+def _with_role(content: Fields) -> Fields:
+    """Gemini takes content with no role as the user's. Only a model makes calls, though."""
+    parts = [typed(fields_of(part)) for part in content["parts"] if not isinstance(part, str)]
+    has_calls = any(_kind(part).endswith(_REQUEST) for part in parts)
+    return {**content, "role": "model" if has_calls else "user"}
 
 
 def first_of(fields: Fields, *names: str) -> Any:
@@ -268,15 +280,15 @@ def _listed_requests(fields: Fields) -> list[ToolRequest]:
     calls = fields.get("tool_calls") or fields.get("requests") or ()
     if invalid := fields.get("invalid_tool_calls"):
         calls = (*calls, *invalid)
-    requests = [_request(_fields(call)) for call in calls] if calls else []
+    requests = [_request(fields_of(call)) for call in calls] if calls else []
     if not requests and (call := fields.get("function_call")):
-        return [_request(_fields(call))]
+        return [_request(fields_of(call))]
     return requests
 
 
 def _request(call: Fields) -> ToolRequest:
     function = call.get("function") or call.get("custom")
-    named = call if function is None or isinstance(function, str) else _fields(function)
+    named = call if function is None or isinstance(function, str) else fields_of(function)
     name = named.get("name") or named.get("tool_name") or (function if named is call else "")
     arguments = first_of(named, "arguments", "args", "input")
     if not isinstance(arguments, str):
@@ -309,7 +321,9 @@ def _text_files(part: Fields) -> list[Attachment]:
     """pydantic-ai has a prompt's files inside the prompt's part."""
     content = part.get("content")
     is_nested = _kind(part) == "user-prompt" and isinstance(content, list | tuple)
-    parts = [_fields(each) for each in part["content"] if not isinstance(each, str)] if is_nested else [part]
+    parts = (
+        [fields_of(each) for each in part["content"] if not isinstance(each, str)] if is_nested else [part]
+    )
     files = [text_file(each) for each in parts if _kind(each) in _FILES]
     return [file for file in files if file]
 
@@ -317,7 +331,7 @@ def _text_files(part: Fields) -> list[Attachment]:
 def _part_text(part: Fields) -> str:
     value = first_of(part, "text", "content")
     if _kind(part) == "user-prompt" and isinstance(value, list | tuple):
-        parts = [{"text": each} if isinstance(each, str) else _fields(each) for each in value]
+        parts = [{"text": each} if isinstance(each, str) else fields_of(each) for each in value]
         return "\n".join(_part_text(each) for each in parts if _kind(each) in _TEXT)
     return _text(value)
 
@@ -328,7 +342,7 @@ def _text(body: object) -> str:
         return body or ""
     blocks = body if isinstance(body, list) else [body]
     if blocks and all(map(_is_block, blocks)):
-        return "\n".join(_part_text(part) for part in map(_fields, blocks) if _kind(part) in _TEXT)
+        return "\n".join(_part_text(part) for part in map(fields_of, blocks) if _kind(part) in _TEXT)
     return as_json(Revealed(body))  # The model has seen all of it, so all of it can vouch.
 
 
