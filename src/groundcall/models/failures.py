@@ -30,7 +30,7 @@ _ADVICE = {
     403: "Check that the API key ({key_variable}) may use this model.",
     404: "Check the model's name and the base URL ({url_variable}).",
 }
-_ADVICE_BY_KIND: dict[ModelErrorKind, str] = {
+ADVICE_BY_KIND: dict[ModelErrorKind, str] = {
     "too_long": "Send less, or start a new conversation.",
     "attachment": "Check the attachment's type, size and content.",
     "filtered": "A content filter refused the prompt. Put it in other words.",
@@ -111,7 +111,7 @@ def _failure(what: str, error: ProviderError, status: int | None) -> Failure:
         advice = "The account's quota is used up: check its billing and limits."
         return Failure(what, error.message, advice, status=status, error=error)
     kind = error.kind(status)
-    advice = _ADVICE_BY_KIND[kind] if kind else ""
+    advice = ADVICE_BY_KIND[kind] if kind else ""
     return Failure(what, error.message, advice, status=status, error=error, kind=kind)
 
 

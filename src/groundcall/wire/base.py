@@ -75,35 +75,10 @@ class Assembly(ABC):
     def completion(self, request: Request) -> Completion: ...
 
 
-class Format(ABC):
-    """One wire format. Its readers raise `ReportedError`, or `ValueError` on any other shape."""
+class Replay:
+    """What makes a history fit to send, in any format: calls paired with results, and files that can go."""
 
-    name: ClassVar[FormatName]
-    provider: ClassVar[Provider]
-    path: ClassVar[str]
-
-    @abstractmethod
-    def tool_schemas(self, definitions: Iterable[Definition], *, strict: bool = True) -> list[JsonObject]:
-        """The `tools` of a request."""
-
-    @abstractmethod
-    def write(
-        self, model: str, request: Request, *, stream: bool, profile: Profile = UNKNOWN
-    ) -> Outgoing: ...
-
-    @abstractmethod
-    def read(self, body: bytes, request: Request) -> Completion: ...
-
-    @abstractmethod
-    def assembly(self) -> Assembly: ...
-
-    @abstractmethod
-    def items(self, message: Message, ids: Ids, profile: Profile) -> list[JsonObject]:
-        """A message on the wire. `ids` are those of its requests, or of the request it answers."""
-
-    def mark(self, turn: Message, request: Request, profile: Profile) -> None:
-        """Note in a new turn's `raw` what its replay will depend on."""
-        return
+    name: ClassVar[str]
 
     def objection(self, attachment: Attachment) -> str | None:
         """Why no server of this format takes the attachment, if that is known before it is sent."""
@@ -115,39 +90,6 @@ class Format(ABC):
 
     def is_own(self, message: Message) -> bool:
         return message.format == self.name and message.raw is not None
-
-    def additions(self, request: Request, profile: Profile) -> tuple[int, dict[int, slice]]:
-        """How many tools the conversation began with, and those added ahead of a model message.
-
-        The keys are the messages' `id()`, and 0 for the end. Each tool is declared exactly once, even
-        if the tools are no longer those that the earlier turns were offered.
-        """
-        total = len(request.tools)
-        # Some models cannot be forced to call a tool that was declared late.
-        if not profile.defer_tools or isinstance(request.settings.get("tool_choice"), dict):
-            return total, {}
-        marks = [(id(m), m.raw["offered"]) for m in request.messages if self.is_own(m) and "offered" in m.raw]
-        first = known = min((marks and marks[0][1]) or total, total)
-        added = {}
-        for key, count in [*marks, (0, total)]:
-            if known < min(count, total):
-                added[key], known = slice(known, count), count
-        return first, added
-
-    def history(self, request: Request, profile: Profile) -> list[tuple[Message, bytes]]:
-        """Each message that has something to say, with its items as comma-separated JSON."""
-        self._check_newest(request.messages)
-        written: _Written | None = request.memo.pop((self, profile.identity), None)
-        # A model that wraps another may have trimmed or edited the history, in a copy with the same memo.
-        if written is None or not written.is_start_of(request.messages):
-            written = _Written()
-        new = request.messages[len(written.messages) :]
-        pairs = self._paired(map(self._sendable, new), written.ids)
-        encoded = ((message, encode(self.items(message, ids, profile))[1:-1]) for message, ids in pairs)
-        written.entries += [entry for entry in encoded if entry[1]]
-        written.messages += new
-        request.memo[self, profile.identity] = written
-        return written.entries
 
     def _check_newest(self, messages: Sequence[Message]) -> None:
         """Refuse only what has just been attached. An older refusal would end the conversation for good."""
@@ -193,6 +135,70 @@ class Format(ABC):
             yield Message("tool", NO_RESULT, failed=True), (call_id,)
         for note in self.after_results(with_files):
             yield note, ()
+
+
+class Format(Replay, ABC):
+    """One wire format. Its readers raise `ReportedError`, or `ValueError` on any other shape."""
+
+    name: ClassVar[FormatName]
+    provider: ClassVar[Provider]
+    path: ClassVar[str]
+
+    @abstractmethod
+    def tool_schemas(self, definitions: Iterable[Definition], *, strict: bool = True) -> list[JsonObject]:
+        """The `tools` of a request."""
+
+    @abstractmethod
+    def write(
+        self, model: str, request: Request, *, stream: bool, profile: Profile = UNKNOWN
+    ) -> Outgoing: ...
+
+    @abstractmethod
+    def read(self, body: bytes, request: Request) -> Completion: ...
+
+    @abstractmethod
+    def assembly(self) -> Assembly: ...
+
+    @abstractmethod
+    def items(self, message: Message, ids: Ids, profile: Profile) -> list[JsonObject]:
+        """A message on the wire. `ids` are those of its requests, or of the request it answers."""
+
+    def mark(self, turn: Message, request: Request, profile: Profile) -> None:
+        """Note in a new turn's `raw` what its replay will depend on."""
+        return
+
+    def additions(self, request: Request, profile: Profile) -> tuple[int, dict[int, slice]]:
+        """How many tools the conversation began with, and those added ahead of a model message.
+
+        The keys are the messages' `id()`, and 0 for the end. Each tool is declared exactly once, even
+        if the tools are no longer those that the earlier turns were offered.
+        """
+        total = len(request.tools)
+        # Some models cannot be forced to call a tool that was declared late.
+        if not profile.defer_tools or isinstance(request.settings.get("tool_choice"), dict):
+            return total, {}
+        marks = [(id(m), m.raw["offered"]) for m in request.messages if self.is_own(m) and "offered" in m.raw]
+        first = known = min((marks and marks[0][1]) or total, total)
+        added = {}
+        for key, count in [*marks, (0, total)]:
+            if known < min(count, total):
+                added[key], known = slice(known, count), count
+        return first, added
+
+    def history(self, request: Request, profile: Profile) -> list[tuple[Message, bytes]]:
+        """Each message that has something to say, with its items as comma-separated JSON."""
+        self._check_newest(request.messages)
+        written: _Written | None = request.memo.pop((self, profile.identity), None)
+        # A model that wraps another may have trimmed or edited the history, in a copy with the same memo.
+        if written is None or not written.is_start_of(request.messages):
+            written = _Written()
+        new = request.messages[len(written.messages) :]
+        pairs = self._paired(map(self._sendable, new), written.ids)
+        encoded = ((message, encode(self.items(message, ids, profile))[1:-1]) for message, ids in pairs)
+        written.entries += [entry for entry in encoded if entry[1]]
+        written.messages += new
+        request.memo[self, profile.identity] = written
+        return written.entries
 
 
 def _unique(call_id: str, own: bool, taken: set[str]) -> str:

@@ -31,7 +31,7 @@ def body_of(fields: JsonObject, request: Request, profile: Profile, *, limit: st
         fields["tools"] = msgspec.Raw(tools)
     settings = {limit if key == "max_tokens" else key: value for key, value in request.settings.items()}
     settings |= settings.pop("extra_body", {})
-    if settings.get("tool_choice") and _has_called(request.messages):
+    if settings.get("tool_choice") and has_called(request.messages):
         settings["tool_choice"] = _unforced(settings["tool_choice"])
     for key, value in settings.items():
         if key in _MANAGED:
@@ -48,7 +48,7 @@ def body_of(fields: JsonObject, request: Request, profile: Profile, *, limit: st
     return encode(fields)
 
 
-def _has_called(messages: Sequence[Message]) -> bool:
+def has_called(messages: Sequence[Message]) -> bool:
     """Whether the model has asked for a tool since the last user message."""
     for message in reversed(messages):
         if message.requests or message.role == "user":
