@@ -139,3 +139,22 @@ def test_a_terminal_gets_a_progress_bar_beside_clean_json(tmp_path):
 
     assert b"Reading" in shown
     assert json.loads(done.stdout)["calls"] == 2
+
+
+def test_a_log_that_was_read_in_part_never_passes(command, tmp_path):
+    save(tmp_path, lines(record(called("list_orders")), {"event": "refund"}))
+
+    status, output, _ = command("log.jsonl")
+    assert (status, "No findings in the part that was read." in output) == (0, True)
+    assert json.loads(command("log.jsonl", "--json")[1])["complete"] is False
+    assert "No findings in the part" in command("log.jsonl", "--html")[1]
+    for threshold in ("--max-findings", "--max-unmentioned", "--max-bad-lines"):
+        assert command("log.jsonl", threshold, "0")[0] == 2
+    assert command("log.jsonl", "--max-findings", "0", "--max-bad-lines", "1")[0] == 0
+
+
+def test_what_the_output_cannot_encode_is_escaped(tmp_path):
+    log = save(tmp_path, lines(record(called("get_order", order_id="é-заказ-📦"))))
+    environment = os.environ | {"PYTHONIOENCODING": "ascii"}
+    done = subprocess.run([*COMMAND, log], capture_output=True, text=True, env=environment, check=True)
+    assert json.dumps("é-заказ-📦") in done.stdout

@@ -22,6 +22,8 @@ class Conversation:
     """False for a ledger of the gate alone. Its `messages` are only the calls and their replies."""
     place: str = ""
     """`FILE:LINE`, with `[ELEMENT]` where a line has several. Of a ledger, its address."""
+    line: int = 0
+    """The line of its file at which it was read."""
 
     @property
     def scope(self) -> JsonObject:

@@ -18,6 +18,7 @@ _DETAILS = ("place", "executed", "was_replaced", "arguments", "first_index")
 
 def as_json(report: Report, bad_lines: Iterable[BadLine] = ()) -> Iterator[str]:
     head = {
+        "complete": not report.bad_lines,
         "calls": report.calls,
         "calls_in_log": report.calls_in_log,
         "conversations": report.conversations,

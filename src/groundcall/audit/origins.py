@@ -13,6 +13,8 @@ Origin = Literal["verified", "copied", "unmentioned", "untraced"]
 _SCANNED = 64
 _RUN = re.compile(r"[a-z0-9]+")
 _LONG_NUMBER = re.compile(r"\d{5,}")
+# A browser tool numbers a page's elements so. In JSON, a line starts after a quote or an escape.
+_LABEL = re.compile(r"""(?:^|\\n|")(?:[ \t*]|\\t)*+\[(\d{1,3})\] ?[A-Za-z<]""", re.MULTILINE)
 _wanted = lru_cache(4096)(Wanted)
 
 
@@ -49,7 +51,9 @@ class Origins:
         value = _wanted(wanted)
         for at in self._candidates(value, searched):
             text, result, echoes = self._texts[at]
-            if (result or origin != "copied") and text.find(value, in_result=result):
+            if (result or origin != "copied") and (
+                text.find(value, in_result=result) or _labels(text, value)
+            ):
                 if not result:
                     origin = "copied"
                 elif wanted not in echoes:
@@ -87,3 +91,8 @@ class Origins:
             spellings.append(min(fours(wanted.iban), key=lambda group: len(self._by_run.get(group, []))))
         regrouped = (at for run in spellings for at in self._by_run.get(run, []))
         return sorted({*rarest, *regrouped}, reverse=True)
+
+
+def _labels(text: Passage, value: Wanted) -> bool:
+    """Whether a line opens with this short number as its label, as in `[151] link "Pricing"`."""
+    return value.is_short and f"[{value.text}]" in text.written and value.text in _LABEL.findall(text.written)

@@ -18,6 +18,8 @@ _SHAPED = re.compile(
     r"[^\s@]+@[\w-]+\.[\w.-]+|[\da-fA-F]{8}(?:-[\da-fA-F]{4}){3}-[\da-fA-F]{12}|[A-Z]{2}\d\d[A-Z\d]{11,30}"
 )
 _CODE = re.compile(r"[^\s\d]*+\d\S*")
+# The codes of airports, countries, states and currencies, which a model knows without being told.
+_PUBLIC_CODE = re.compile(r"[A-Z]{2,3}")
 
 
 @dataclass(slots=True)
@@ -65,7 +67,13 @@ class References:
             return False
         if value.value == "":  # For an optional argument, this is a way to leave it out.
             return bool(verdict) and seldom_empty
+        if _PUBLIC_CODE.fullmatch(str(value.value)):
+            return self._is_named(tool, value.pattern)
         return verdict or _SHAPED.fullmatch(str(value.value)) is not None
+
+    def _is_named(self, tool: str, pattern: str) -> bool:
+        """Whether its name or the user makes it an identifier, whatever the log suggests."""
+        return sounds_like_identifier(pattern) or _matches(tool, pattern, self._identifiers)
 
     def _vote(self, tool: str, pattern: str, values: list[Value]) -> None:
         copied = record_like = shaped = empty = 0
@@ -92,7 +100,7 @@ class References:
         """True or False for every value, or None to go by its shape; and whether it is seldom empty."""
         if _matches(tool, pattern, self._ignore):
             return False, False
-        if _matches(tool, pattern, self._identifiers) or sounds_like_identifier(pattern):
+        if self._is_named(tool, pattern):
             return True, False
         if sounds_like_prose(pattern):
             return False, False

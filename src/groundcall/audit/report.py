@@ -73,6 +73,8 @@ class Tally:
 class Report:
     conversations_in_log: int = 0
     calls_in_log: int = 0
+    bad_lines: int = 0
+    """How often the log was not read, or only in part. Whoever reads the log sets it."""
     conversations: int = 0
     calls: int = 0
     identifiers: Tally = field(default_factory=Tally)

@@ -106,7 +106,19 @@ def where(finding: Finding) -> str:
     return f"{finding.conversation}{place}, message {finding.message_index}{first}"
 
 
+def no_findings(report: Report) -> str:
+    return "No findings in the part that was read" if report.bad_lines else "No findings"
+
+
 def next_steps(report: Report) -> list[str]:
+    steps = _steps_from_calls(report)
+    if report.bad_lines:
+        unread = counted(report.bad_lines, "line")
+        steps.insert(0, f"Correct the {unread} that could not be read in full. This report may lack calls.")
+    return steps or ["Keep it so: run this in CI with --max-unmentioned 0."]
+
+
+def _steps_from_calls(report: Report) -> list[str]:
     if not report.calls:
         return ["The log has no tool calls. Log the whole list of messages, with calls and their results."]
     kinds, steps = report.kinds, []
@@ -144,4 +156,4 @@ def next_steps(report: Report) -> list[str]:
         steps.append(
             "An identifier can be copied and still be wrong. Add --gate app:gate to look each one up."
         )
-    return steps or ["Keep it so: run this in CI with --max-unmentioned 0."]
+    return steps

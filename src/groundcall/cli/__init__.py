@@ -1,5 +1,8 @@
 """The command line. Each command parses, calls the library and renders."""
 
+import codecs
+import io
+import json
 import os
 import sys
 from collections.abc import Sequence
@@ -35,6 +38,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     app = App(name="groundcall", help="LLM function calling that can be trusted with real side effects.")
     for order, (name, (target, summary)) in enumerate(COMMANDS.items()):
         app.command(f"groundcall.cli.{target}", name=name, help=summary, sort_key=order)
+    _escape_what_cannot_be_printed()
     try:
         _load_env()
         app(_subcommand_first(list(sys.argv[1:] if arguments is None else arguments)))
@@ -49,6 +53,19 @@ def main(arguments: Sequence[str] | None = None) -> None:
         sys.exit(141)
     except KeyboardInterrupt:
         sys.exit(130)
+
+
+def _escape_what_cannot_be_printed() -> None:
+    """A pipe on Windows takes few characters. The others are spelled as in JSON, which keeps --json valid."""
+
+    def escape(error: UnicodeError) -> tuple[str, int]:
+        if not isinstance(error, UnicodeEncodeError):
+            raise error
+        return json.dumps(error.object[error.start : error.end])[1:-1], error.end
+
+    codecs.register_error("groundcall.escape", escape)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="groundcall.escape")
 
 
 def _subcommand_first(words: list[str]) -> list[str]:

@@ -40,6 +40,7 @@ def audit(
     as_json: Json = False,
     max_unmentioned: float | None = None,
     max_findings: int | None = None,
+    max_bad_lines: int | None = None,
 ) -> int:
     """Find unverified identifiers and false claims in logs. It needs no model and no key.
 
@@ -59,6 +60,7 @@ def audit(
         as_json: Print JSON with every finding.
         max_unmentioned: Exit with 1 if more than this percentage of identifiers came from nowhere.
         max_findings: Exit with 1 if there are more findings than this, of all kinds.
+        max_bad_lines: Exit with 2 if more lines than this were not read in full: 0 beside another threshold.
     """
     # Told apart by its ending, so that `--html calls.jsonl` can never overwrite a log.
     pages = [name for name in files if html and name.lower().endswith((".html", ".htm"))]
@@ -70,6 +72,7 @@ def audit(
         (html and as_json and not pages, "To have both --html and --json, name the page: --html report.html"),
         (not 0 <= (max_unmentioned or 0) <= 100, "--max-unmentioned is a percentage from 0 to 100."),
         ((max_findings or 0) < 0, "--max-findings is a count from 0 up."),
+        ((max_bad_lines or 0) < 0, "--max-bad-lines is a count from 0 up."),
     ):
         if wrong:
             raise UsageError(message)
@@ -94,7 +97,19 @@ def audit(
         sys.stdout.writelines(map(_ascii, formats.as_html(report, bad_lines)))
     else:
         _show(report)
-    return _exit_status(report, max_unmentioned, max_findings)
+    status = _exit_status(report, max_unmentioned, max_findings)
+    if status == 0 and (max_unmentioned, max_findings, max_bad_lines) != (None, None, None):
+        require_read(report.bad_lines, allowed=max_bad_lines or 0)
+    return status
+
+
+def require_read(bad_lines: int, *, allowed: int) -> None:
+    """A check must not pass for a log that it has seen only in part."""
+    if bad_lines > allowed:
+        raise UsageError(
+            f"{summary.counted(bad_lines, 'line')} could not be read in full, so the log does not pass. "
+            "Correct the log, or allow that many with --max-bad-lines."
+        )
 
 
 def _run(logs: list[str], **options: Any) -> tuple[Report, Iterable[BadLine]]:
@@ -116,6 +131,7 @@ def _run(logs: list[str], **options: Any) -> tuple[Report, Iterable[BadLine]]:
             ),
             **options,
         )
+    report.bad_lines = bad_lines.length
     if bad_lines.length > _BAD_LINES_SHOWN:
         err.print(f"In all, {bad_lines.length:,} lines could not be read. --json lists them.")
     if not report.conversations_in_log:
@@ -158,7 +174,7 @@ def _show(report: Report) -> None:
         if more := section.total - len(section.examples):
             out.print(f"  and {more:,} more: see --html or --json", style="dim")
     if not report.kinds:
-        out.print("\nNo findings.")
+        out.print(f"\n{summary.no_findings(report)}.")
     out.print("\nWhat to do next", style="bold")
     for number, step in enumerate(summary.next_steps(report), 1):
         out.print(f"  {number}. {one_line(step)}", soft_wrap=True)

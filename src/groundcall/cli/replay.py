@@ -12,6 +12,7 @@ from cyclopts import Parameter
 
 from groundcall.audit import BadLine, read_logs
 from groundcall.audit.summary import counted
+from groundcall.cli.audit import require_read
 from groundcall.cli.options import Flag, Json, Many
 from groundcall.cli.replay_reviews import ReviewReport, load_reviewer
 from groundcall.cli.targets import load_gate, load_target, parse_scope, read_text
@@ -67,6 +68,7 @@ def replay(
     all_calls: Annotated[Flag, Parameter(name="--all")] = False,
     as_json: Json = False,
     max_stopped: int = 0,
+    max_bad_lines: int = 0,
 ) -> int:
     """List the recorded calls that today's sources and checks would stop. No tool is run.
 
@@ -89,6 +91,7 @@ def replay(
         all_calls: List every call that was found, and not only the first 20 of each kind.
         as_json: Print JSON with every call that was found.
         max_stopped: Exit with 1 if more calls than this would now be stopped.
+        max_bad_lines: Exit with 2 if more lines than this were not read in full.
     """
     logs = list(files) or ["-"] * (not sys.stdin.isatty())
     if not logs:
@@ -127,7 +130,10 @@ def replay(
         )
     if reviews and reviews.no_answer and len(reviews.no_answer) == reviews.reviewed:
         raise UsageError("No review gave a usable answer. Check the model after --review, and its key.")
-    return int(len(report.sections["newly_stopped"]) > max_stopped)
+    if len(report.sections["newly_stopped"]) > max_stopped:
+        return 1
+    require_read(len(report.bad_lines), allowed=max_bad_lines)
+    return 0
 
 
 def _run(replaying: Replay, report: _Report, logs: list[str], deps: object, scope_from: list[str]) -> None:
