@@ -62,6 +62,11 @@ def test_hooks_get_the_named_deps(command):
     assert (status, "rejected" in out) == (1, True)
 
 
+def test_a_log_that_was_read_in_part_does_not_pass(command):
+    assert command([FINE, "{broken"])[0] == 2
+    assert command([FINE, "{broken"], "--max-bad-lines", "1")[0] == 0
+
+
 def test_json_has_the_documented_fields(command):
     loosened = talk("ord_1001", refund(7, result='{"status":"rejected","message":"No."}'))
     waited = talk("ord_1003", refund(150, "ord_1003", '{"status":"pending","message":"Wait.","call":"c"}'))

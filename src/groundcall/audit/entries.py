@@ -75,6 +75,8 @@ def _gaps(entry: JsonObject) -> Iterator[str]:
         elif str(entry.get("type")).endswith(("function_call", "tool_call")):
             yield from _call_gaps(entry)
             return
+    if entry.get("tool_calls") and entry.get("role") in ("user", "system"):
+        yield f"calls under the role {entry['role']!r}"
     for call in entry.get("tool_calls") or ():
         yield from _call_gaps(call)
     if not entry.keys() <= _PLAIN_FIELDS:

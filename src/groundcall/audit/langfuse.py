@@ -5,8 +5,10 @@ A generation has the request as `input` and the answer as `output`, in whatever 
 
 import json
 import re
+from collections.abc import Iterable, Iterator
 from typing import Any
 
+from groundcall.audit.entries import readable
 from groundcall.audit.spans import Span
 from groundcall.core.errors import UsageError
 from groundcall.core.jsontext import JsonObject
@@ -84,7 +86,20 @@ def _sent(request: Any) -> list[Any]:
         return [{"role": "user", "content": request}]
     if not isinstance(request, list):
         raise UsageError("a generation's input is missing, cut off, or not a list of messages")
-    return [message for message in request if not _is_definition(message)]
+    return list(_with_tool_roles(readable(each) for each in request if not _is_definition(each)))
+
+
+def _with_tool_roles(messages: Iterable[Any]) -> Iterator[Any]:
+    """The integration for LangChain.js gives a result its tool's name as a role."""
+    called = set()
+    for message in messages:
+        fields = message if isinstance(message, dict) else {}
+        role = fields.get("role")
+        yield fields | {"role": "tool", "name": role} if role in called else message
+        if role == "assistant":
+            for call in fields.get("tool_calls") or ():
+                called.add(call.get("function", call).get("name"))
+            called -= {None, "user", "system", "assistant"}
 
 
 def _is_cut_off(text: str) -> bool:

@@ -68,8 +68,8 @@ def _read_messages(span: Span, attributes: JsonObject) -> None:
         return
     for sent, answered in _FLATTENED:
         if asked := _unflattened(attributes, sent):
-            span.messages = [{"role": "user"} | each for each in asked]
-            span.messages += [{"role": "assistant"} | each for each in _unflattened(attributes, answered)]
+            answers = [{"role": "assistant"} | each for each in _unflattened(attributes, answered)]
+            span.messages = [*asked, *answers]
             return
     # Google's ADK records Gemini's request and response whole.
     request = json.loads(attributes.get("gcp.vertex.agent.llm_request") or "{}")
