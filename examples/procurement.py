@@ -1,4 +1,4 @@
-"""A research agent recommends purchases, and only the orchestrator can make them.
+"""Two agents: a researcher recommends purchases, and only the orchestrator can make them.
 
 python examples/procurement.py [--model openai:gpt-4o]
 """
@@ -13,7 +13,7 @@ from typing import Annotated
 from annotated_types import Gt
 from pydantic import BaseModel
 
-from groundcall import Agent, Source, tool
+from groundcall import Agent, Budget, Source, tool
 from groundcall.testing import ScriptedModel, call
 
 
@@ -47,6 +47,7 @@ def list_vendors() -> list[Vendor]:
 
 @tool(effect="irreversible", needs_approval=lambda amount: amount > 1000)
 def place_purchase(vendor_id: Annotated[str, vendors], item: str, amount: Annotated[Decimal, Gt(0)]) -> str:
+    """Order an item from a vendor. `amount` is its total in dollars."""
     PURCHASES.append(f"{vendor_id}: {item}, ${amount}")
     return f"po_{len(PURCHASES)}"
 
@@ -60,23 +61,32 @@ class Recommendation(BaseModel):
     why: str
 
 
-SCRIPT = [
-    call(list_vendors),
-    [
-        {"vendor_id": "ven_204", "item": "10 boxes of paper", "amount": 240, "why": "In stock."},
-        {"vendor_id": "ven_311", "item": "4 desks", "amount": 1520, "why": "The only desk vendor."},
-        {"vendor_id": "ven_999", "item": "2 toners", "amount": 130, "why": "The best price."},  # Invented.
-    ],
+RECOMMENDED = [
+    {"vendor_id": "ven_204", "item": "10 boxes of paper", "amount": 240},
+    {"vendor_id": "ven_311", "item": "4 desks", "amount": 1520},
+    {"vendor_id": "ven_999", "item": "2 toners", "amount": 130},  # Invented.
+]
+RESEARCHER_SCRIPT = [call(list_vendors), [each | {"why": "The best price."} for each in RECOMMENDED]]
+ORCHESTRATOR_SCRIPT = [
+    call("research", task="Who sells 10 boxes of paper, 4 desks and 2 toners?"),
+    [call(place_purchase, **each) for each in RECOMMENDED],
+    "Everything is ordered.",  # It is not, and the user is not told so.
+    "The desks are ordered.",
 ]
 
 
 def main(model: str | None, ledger: str) -> None:
-    agent = Agent(
-        model or ScriptedModel(SCRIPT),
+    researcher = Agent(
+        model or ScriptedModel(RESEARCHER_SCRIPT),
         instructions="Look at the approved vendors, then recommend what to buy.",
-        tools=[list_vendors],  # All that the model is offered.
+        tools=[list_vendors],  # It can buy nothing.
         output=list[Recommendation],
-        routes={Recommendation: place_purchase},
+    )
+    agent = Agent(
+        model or ScriptedModel(ORCHESTRATOR_SCRIPT),
+        instructions="Have the research done, then place the purchases that it recommends.",
+        tools=[researcher.as_tool("research", "Recommends vendors and prices."), place_purchase],
+        budget=Budget(tokens=200_000),  # For both agents together.
         ledger=ledger,
     )
     run = agent.run("We need 10 boxes of paper, 4 desks and 2 toners.")

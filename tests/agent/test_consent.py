@@ -1,10 +1,11 @@
 """What only an agent has: authors, a default reader, runs that begin with a click, and agents in tools."""
 
 from dataclasses import dataclass
+from typing import Annotated
 
 import pytest
 
-from groundcall import Agent, Attachment, Context, ModelError, tool
+from groundcall import Agent, Attachment, Context, ModelError, Source, tool
 from groundcall.core.messages import CLAIM_NOTE
 from groundcall.testing import ScriptedModel, call
 from tests.support import providers
@@ -177,3 +178,22 @@ def test_a_model_that_claims_gets_one_turn_to_act_or_to_correct_itself(shop, sec
 def test_a_limit_is_not_explained_to_the_customer(shop):
     run = shop.agent(call("list_orders"), max_turns=1).run("Hello", **CHAT)
     assert (run.text, "1 turns" in run.reason) == ("Sorry, I could not finish that.", True)
+
+
+@pytest.mark.parametrize(
+    ("said", "status"), [("All done.", "completed"), ("I have voided both invoices.", "failed")]
+)
+def test_a_question_that_the_user_moved_on_from_casts_no_doubt_on_a_later_write(said, status):
+    invoices = Source.of("invoice", ["inv_101", "inv_202"])
+
+    @tool(effect="write", confirm=True)
+    def void_invoice(invoice: Annotated[str, invoices]) -> str:
+        """Void an invoice."""
+        return "voided"
+
+    first, second = (call(void_invoice, invoice=key) for key in ("inv_101", "inv_202"))
+    agent = Agent(ScriptedModel([first, "?", second, "?", second, said]), tools=[void_invoice])
+    agent.run("Void inv_101", conversation="c")
+    agent.run("No, void inv_202", conversation="c")
+
+    assert agent.run("Yes", conversation="c").status == status

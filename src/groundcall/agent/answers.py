@@ -72,8 +72,8 @@ class Answers:
             successor = successor or agent.team.transfer(agent, name)
             if isinstance(agent.gate.find(name), AgentTool) and result.call in progress.calls:
                 messages += briefings.findings(progress.calls[result.call].result)
+                progress.tell_of_nested()
         if successor:
-            progress.viewport.hand_over(len(messages))
             messages.append(briefings.handoff(successor))
             await progress.put_in_charge(successor)
             await self.offer_for_user()

@@ -63,6 +63,7 @@ async def resume_waiting(progress: Progress, resume: Resume) -> None:
             report = await _report(agent, run)
             await progress.take_in_nested()
             progress.conversation.messages += briefings.later_report(asked.definition.name, report)
+            progress.tell_of_nested()
 
 
 async def _delegate(asked: AgentTool, task: str, ctx: Context, start: Start) -> JsonObject:

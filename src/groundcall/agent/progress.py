@@ -122,6 +122,12 @@ class Progress:
         if history.told(self.conversation.messages).get(call.id) != call.status:
             self.conversation.messages.append(history.update(call))
 
+    def tell_of_nested(self) -> None:
+        """A run is opened again when a call that its model was told of has moved, so tell it of these."""
+        for call in self.calls.values():
+            if call.conversation != self.conversation.id and call.status in OPEN:
+                self.tell(call)
+
     def made(self, step: int, position: int) -> Call | None:
         """The call that this request became before the run was cut short."""
         earlier = (c for c in self.run.calls if (c.run, c.step, c.position) == (self.run.id, step, position))

@@ -19,7 +19,7 @@ from groundcall.wire.exchange import Definition
 
 # No tokenizer is at hand for most models. These guesses are high, and a provider's refusal corrects them.
 _BYTES_PER_TOKEN = 3
-_TOKENS_PER_MESSAGE = 8
+_TOKENS_PER_MESSAGE = 20
 _TOKENS_PER_FILE = 1_500
 _SHORT_RESULT = 300
 """Characters. A result up to this long is never shortened, so most receipts stay whole."""
@@ -70,10 +70,6 @@ class Viewport:
             if self._view().tokens > room:
                 self.window = self._shortened(room)
         return self._view().messages
-
-    def hand_over(self, position: int) -> None:
-        """Another agent takes over here. Reasoning is valid only for the model and prompt that made it."""
-        self.window = replace(self.window, reasoning_from=position)
 
     def adapt_to(self, error: ModelError) -> bool:
         """Send less after this refusal. Returns whether the request is now worth another try."""
@@ -175,8 +171,6 @@ class Viewport:
 def _as_sent(message: Message, position: int, window: Window) -> Message:
     if position in window.left_out:
         return replace(message, text=_LEFT_OUT, attachments=())
-    if message.raw is not None and position < window.reasoning_from:
-        return replace(message, raw=None, format=None)
     is_old = position < window.results_from
     if message.answers:
         message = _cut(message, _SHORT_RESULT if is_old else window.longest_result)

@@ -143,7 +143,8 @@ class _Judge:
             return True
         done = frozenset().union(*(receipt.terms | receipt.things for receipt in receipts))
         only_done, only_undone = done - call.terms - call.things, (call.terms | call.things) - done
-        named = terms_in(deed.clause) | deed.things
+        # A result such as "refunded" repeats the verb, which tells no call from another.
+        named = {term for term in terms_in(deed.clause) if not term.startswith(deed.verb)} | deed.things
         if named & only_done:
             return False
         if named & only_undone or english.EVERY.found_in(deed.clause.lower()):

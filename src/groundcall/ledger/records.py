@@ -417,8 +417,6 @@ class Window(_Value, frozen=True):
     """Results before this are sent with only their beginning."""
     longest_result: int | None = None
     """In characters, of the results after that."""
-    reasoning_from: int = 0
-    """Model messages before this are sent without the provider's own items."""
     without_files: frozenset[int] = frozenset()
     left_out: frozenset[int] = frozenset()
     limits: dict[str, int] = {}
