@@ -12,7 +12,7 @@ from groundcall.agent.parts import AgentTool
 from groundcall.agent.progress import Progress
 from groundcall.agent.tool_list import AT_A_TIME, AT_FIRST
 from groundcall.core.errors import DecisionError, ToolError
-from groundcall.core.jsontext import dumps
+from groundcall.core.jsontext import JsonObject, dumps
 from groundcall.core.messages import Attachment, Message, ToolRequest
 from groundcall.core.states import WAITING, Status
 from groundcall.gate import arguments, facts
@@ -59,7 +59,7 @@ class Answers:
         if tool_list.searches:
             latest = next((message.text for message in reversed(messages) if message.role == "user"), "")
             has_some = any(name in progress.agent.gate.tools for name in progress.offered)
-            progress.offer(SEARCH, *await tool_list.search(latest, AT_A_TIME if has_some else AT_FIRST))
+            self._offer(SEARCH, *await tool_list.search(latest, AT_A_TIME if has_some else AT_FIRST))
         if not WAITING.isdisjoint(history.told(messages).values()):
             progress.offer(WITHDRAW)
 
@@ -127,8 +127,15 @@ class Answers:
         if call.reply_limit:
             progress.offer(READ)
         if agent.tool_list.searches and (tool := agent.gate.find(request.name)):
-            progress.offer(tool.name)
+            self._offer(tool.name)
         return call
+
+    def _offer(self, *names: str) -> None:
+        """Also those that were offered once, and have had to give way since."""
+        progress = self._progress
+        for name in progress.agent.tool_list.to_move(progress.offered, names):
+            progress.offered.remove(name)
+        progress.offer(*names)
 
     async def _help(self, request: ToolRequest) -> Message:
         tool, provider = helper(request.name), self._progress.agent.model.provider
@@ -143,11 +150,10 @@ class Answers:
 
     # What the helpers ask of the run
 
-    async def find_tools(self, query: str) -> list[str]:
-        agent = self._progress.agent
-        names = await agent.tool_list.search(query, AT_A_TIME)
-        self._progress.offer(*names)
-        return [agent.gate.tools[name].definition.name for name in names]
+    async def find_tools(self, query: str, page: int) -> JsonObject:
+        names, reply = await self._progress.agent.tool_list.answer(query, page)
+        self._offer(*names)
+        return reply
 
     async def own_call(self, call_id: str) -> Call:
         is_known = any(message.call == call_id for message in self._conversation.messages)

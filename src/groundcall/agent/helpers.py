@@ -7,6 +7,7 @@ from typing import Annotated, Any, Protocol
 from pydantic import Field
 
 from groundcall.core.errors import ToolError
+from groundcall.core.jsontext import JsonObject
 from groundcall.core.states import Status
 from groundcall.ledger.records import Call
 from groundcall.tools.tool import Tool, tool
@@ -19,8 +20,8 @@ class Host(Protocol):
 
     max_result: int
 
-    async def find_tools(self, query: str) -> list[str]:
-        """Offer the tools that fit, and give their names."""
+    async def find_tools(self, query: str, page: int) -> JsonObject:
+        """Offer the tools that fit, and say which they are."""
 
     async def own_call(self, call_id: str) -> Call:
         """Raises `ToolError` unless this conversation has it."""
@@ -35,14 +36,15 @@ def helper(name: str) -> Tool[..., Any]:
     return tool(HELPERS[name], effect="read")
 
 
-async def search_tools(query: str, ctx: Any) -> object:
-    """Find more tools, when none of yours fits. Those that are found can be called at once.
+async def search_tools(query: str, ctx: Any, page: Annotated[int, Field(ge=1)] = 1) -> object:
+    """Load more tools, when none of yours fits. Those returned under `tools` can be called at once.
 
     Args:
-        query: What you need to do, in a few words.
+        query: What you need to do, in a few words and in the language of the tools' names.
+        page: For more of a group that has several pages.
     """
     host: Host = ctx
-    return {"tools": await host.find_tools(query)}
+    return await host.find_tools(query, page)
 
 
 async def read_result(call: str, start: Annotated[int, Field(ge=0)], ctx: Any) -> object:
