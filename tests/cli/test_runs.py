@@ -81,7 +81,7 @@ def test_json_has_the_documented_fields_and_no_others(shop, runs):
         "model": "scripted",
         "prompt_version": "v1",
         "notices": [],
-        "usage": {"requests": 1, "input_tokens": 0, "output_tokens": 0, "cached_tokens": 0},
+        "usage": {"requests": 1, "input_tokens": 0, "output_tokens": 0, "cached_tokens": 0, "cost": None},
     }
 
 

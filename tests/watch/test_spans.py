@@ -10,9 +10,11 @@ from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanE
 from opentelemetry.trace import SpanKind, StatusCode
 
 from groundcall import Agent, ModelError, ToolError
+from groundcall.core.prices import Price
 from groundcall.testing import call
 from tests.support.providers.server import KEY, ProviderServer
 from tests.support.shop import ANN, Shop
+from tests.watch.test_costs import Metered
 
 
 @pytest.fixture
@@ -145,3 +147,11 @@ agent.run("Hi")
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     assert done.stdout.count('"name": "invoke_agent"') == 1
+
+
+def test_a_run_has_its_cost_only_if_that_is_known(spans):
+    for price in (Price(input=3, output=15), None):
+        Agent(Metered(["Hello."]), price=price).run("Hi")
+    priced, unpriced = (span.attributes for span in spans() if span.name == "invoke_agent")
+    assert (priced["groundcall.run.cost_usd"], priced["groundcall.run.input_tokens"]) == (0.0045, 1000)
+    assert "groundcall.run.cost_usd" not in unpriced

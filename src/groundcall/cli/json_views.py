@@ -73,5 +73,5 @@ def run_json(run: Run) -> JsonObject:
         **_pick(run, "created_at ended_at"),
         "notices": [_pick(notice, "kind text call") for notice in run.notices],
         "delivered": [_pick(delivery, "text at is_whole") for delivery in run.delivered],
-        "usage": _pick(run.usage, "requests input_tokens output_tokens cached_tokens"),
+        "usage": _pick(run.usage, "requests input_tokens output_tokens cached_tokens cost"),
     }

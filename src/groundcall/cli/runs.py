@@ -12,6 +12,7 @@ from groundcall.cli.views import prose_row, row, short, when
 from groundcall.core.jsontext import dumps
 from groundcall.gate.verdict import conclude
 from groundcall.ledger.records import Delivery, Run, RunStatus
+from groundcall.staff.money import dollars
 
 runs = App(name="runs", help="List and show runs.")
 
@@ -49,6 +50,8 @@ def list_(
         return
     for run in found:
         out.print(f"{run.id}  {when(run.created_at)}  {run.status}", style="bold", soft_wrap=True)
+        if run.usage.requests:
+            row("cost", _cost(run))
         name, text = _last_words(run)
         if text:
             prose_row(name, short(" ".join(text.split())))
@@ -95,6 +98,8 @@ def _show(run: Run) -> None:
         row("ended", when(run.ended_at))
     if run.verdict_on_turn is None:
         row("model", f"{run.model} (requests: {run.usage.requests:,}, tokens: {run.usage.total_tokens:,})")
+    if run.usage.requests:
+        row("cost", _cost(run))
     for delivery in run.delivered:
         prose_row(_name(delivery), delivery.text)
     if not run.delivered:
@@ -103,6 +108,11 @@ def _show(run: Run) -> None:
             prose_row("text", run.text)
     if run.output is not None and run.output_json != run.text:
         row("output", dumps(run.output))
+
+
+def _cost(run: Run) -> str:
+    usage = run.usage
+    return f"{dollars(usage.cost)} ({usage.input_tokens:,} tokens in, {usage.output_tokens:,} out)"
 
 
 def _last_words(run: Run) -> tuple[str, str]:

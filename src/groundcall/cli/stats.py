@@ -1,7 +1,7 @@
 """`groundcall stats`."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime, timedelta
 from typing import Annotated, Any
 
@@ -12,13 +12,18 @@ from groundcall.cli.options import Json
 from groundcall.cli.targets import open_ledger
 from groundcall.cli.terminal import out, plain, print_json
 from groundcall.core.errors import UsageError
-from groundcall.core.jsontext import storable
+from groundcall.core.jsontext import JsonObject, storable
+from groundcall.ledger.costs import Costs
+from groundcall.ledger.ledger import Ledger
 from groundcall.ledger.rates import DIMENSIONS
+from groundcall.staff.money import dollars, runs_counted
 from groundcall.watch import Alert, Rate, alerts, changes
 
 _UNITS = {"h": "hours", "d": "days", "w": "weeks"}
 _PERIODS = {"hour": (3600, "%Y-%m-%dT%H:%MZ"), "day": (86_400, "%Y-%m-%d")}
 _SHOWN_ALERTS = 3
+_COST_PERIOD = "30d"
+"""Without --since. Cost is summed from the runs themselves, so all time would take longer every day."""
 
 Group = tuple[dict[str, str], Rate]
 
@@ -35,12 +40,12 @@ def stats(
     prompt_version: str | None = None,
     as_json: Json = False,
 ) -> None:
-    """Show the resolution failure rate and the unverified share.
+    """Show the resolution failure rate, the unverified share, and what each model cost.
 
     Args:
         ledger: Its path or URL. GROUNDCALL_LEDGER by default.
         by: Any of tool, argument, source, model, prompt-version, day and hour. The first three by default.
-        since: As in 24h, 7d, 2w or 2027-01-31, to the hour. All time by default.
+        since: As in 24h, 7d, 2w or 2027-01-31, to the hour. By default all time, and 30d for cost.
         tool: Only this tool.
         argument: Only this argument.
         source: Only this source.
@@ -63,6 +68,8 @@ def stats(
     if _PERIODS.keys().isdisjoint(names):
         groups.sort(key=lambda group: (-group[1].failed, -group[1].unverified))
     raised = [a for a in alerts(opened, since=start) if all(getattr(a, n, v) == v for n, v in where.items())]
+    costs_start = start or _start(_COST_PERIOD)
+    costs = _costs(opened, costs_start, where)
     if as_json:
         print_json(
             {
@@ -71,14 +78,46 @@ def stats(
                 "groups": [{**labels, **_figures(rate)} for labels, rate in groups],
                 "alerts": [alert.to_dict() for alert in raised],
                 "changes": [change.to_dict() for change in changes(opened, since=start)],
+                "usage": None if costs is None else _usage_json(costs, costs_start),
             }
         )
-    elif groups:
+        return
+    if groups:
         _render(total, groups, start, raised)
     elif where or start:
         out.print("No identifiers match. Check the filters, or go further back with --since.")
     else:
         out.print("No identifiers yet. They are counted once a model calls a tool that takes one.")
+    if costs:
+        _render_costs(costs, costs_start)
+
+
+def _costs(ledger: Ledger, start: datetime, where: Mapping[str, str]) -> dict[str, Costs] | None:
+    """None under a filter such as --tool, since a run's cost cannot be divided among its calls."""
+    if where.keys() - {"model", "prompt_version"}:
+        return None
+    found = ledger.costs(start, prompt_version=where.get("prompt_version"))
+    return {model: costs for model, costs in found.items() if where.get("model", model) == model}
+
+
+def _usage_json(by_model: Mapping[str, Costs], start: datetime) -> JsonObject:
+    def figures(costs: Costs) -> JsonObject:
+        names = (
+            "cost",
+            "runs",
+            "unpriced_runs",
+            "requests",
+            "input_tokens",
+            "output_tokens",
+            "cached_tokens",
+        )
+        return {name: getattr(costs, name) for name in names}
+
+    return {
+        "since": start,
+        **figures(Costs.of(by_model.values())),
+        "models": [{"model": model, **figures(costs)} for model, costs in by_model.items()],
+    }
 
 
 def _start(text: str) -> datetime:
@@ -137,11 +176,29 @@ def _render(total: Rate, groups: Sequence[Group], start: datetime | None, raised
     for labels, rate in groups:
         shares = _percent(rate.failed, rate.looked_up), _percent(rate.unverified, rate.identifiers)
         table.add_row(*(plain(label or "-") for label in labels.values()), f"{rate.identifiers:,}", *shares)
-    if not out.is_terminal:  # A name that is folded cannot be found with grep.
-        table.width = out.measure(table, options=out.options.update(width=10_000)).maximum
-    out.print()
-    out.print(table, crop=False)
+    _print_table(table)
     if raised:
         out.print("\nLatest alerts", style="bold")
     for alert in raised[:_SHOWN_ALERTS]:
         out.print(plain(alert), soft_wrap=True)
+
+
+def _render_costs(by_model: Mapping[str, Costs], start: datetime) -> None:
+    total = Costs.of(by_model.values())
+    out.print(f"\nCost since {start:%Y-%m-%d %H:%M} UTC", style="bold")
+    out.print(f"{dollars(total.cost)}  ({runs_counted(total)})")
+    table = Table(box=None, pad_edge=False)
+    table.add_column("model", overflow="fold")
+    for title in ("runs", "no price", "tokens in", "cached", "tokens out", "cost"):
+        table.add_column(title, justify="right", no_wrap=True)
+    for model, costs in by_model.items():
+        counts = costs.runs, costs.unpriced_runs, costs.input_tokens, costs.cached_tokens, costs.output_tokens
+        table.add_row(plain(model or "-"), *(f"{count:,}" for count in counts), dollars(costs.cost))
+    _print_table(table)
+
+
+def _print_table(table: Table) -> None:
+    if not out.is_terminal:  # A name that is folded cannot be found with grep.
+        table.width = out.measure(table, options=out.options.update(width=10_000)).maximum
+    out.print()
+    out.print(table, crop=False)

@@ -173,5 +173,10 @@ def _note_run(span: "trace.Span", run: Any) -> None:
             "groundcall.prompt_version": run.prompt_version,
         }
     )
+    # Not under gen_ai.usage, which a backend would add to that of the chat spans.
+    span.set_attribute("groundcall.run.input_tokens", run.usage.input_tokens)
+    span.set_attribute("groundcall.run.output_tokens", run.usage.output_tokens)
+    if run.usage.cost is not None:
+        span.set_attribute("groundcall.run.cost_usd", float(run.usage.cost))
     if run.status in _RUN_ERRORS:
         _fail(span, run.status)

@@ -11,7 +11,7 @@ from groundcall.core.errors import UsageError
 from groundcall.core.jsontext import dumps, storable
 from groundcall.core.messages import Message
 from groundcall.core.states import Status
-from groundcall.ledger import calls, decisions, erasure, leases, rates, retention, runs, tables
+from groundcall.ledger import calls, costs, decisions, erasure, leases, rates, retention, runs, tables
 from groundcall.ledger.alerts import AlertStore
 from groundcall.ledger.conversation import as_scope
 from groundcall.ledger.database import Address, Database, Transaction
@@ -214,6 +214,13 @@ class Ledger:
     ) -> dict[tuple[Any, ...], rates.Rate]:
         """The rate for each combination of the dimensions in `by`, which may also hold `hour`."""
         return self.database.read(lambda transaction: rates.grouped(transaction, by, since, where))
+
+    def costs(self, since: datetime, *, prompt_version: str | None = None) -> dict[str, costs.Costs]:
+        """The tokens and dollars of the runs that began at `since` or later, by the model of each run.
+
+        An agent inside another's tool counts once, as part of the outer run. A time with no zone is in UTC.
+        """
+        return costs.by_model(self.database, since, prompt_version)
 
     def purge(self, older_than: timedelta | None = None, *, conversation: str | None = None) -> int:
         """Delete idle conversations, or one by its id, with their runs and calls. Returns how many.
