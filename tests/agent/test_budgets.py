@@ -122,3 +122,15 @@ def test_an_unknown_price_is_never_zero(talker):
 def test_a_budget_that_is_unclear_is_refused(options):
     with pytest.raises(DeclarationError, match="budget"):
         Budget(**options, per="tenant")
+
+
+def test_an_agent_with_no_price_inside_a_tool_is_counted_at_the_outer_price(looker):
+    @tool(effect="read")
+    def research() -> str:
+        """Research."""
+        return Agent(looker.model(), tools=[look]).run("Look").status
+
+    with ProviderServer([call("research")]) as server:
+        Agent(server.model(), tools=[research], price=PRICE, budget=Budget(usd=COST * 3)).run("Find out")
+
+    assert len(looker.requests) == 2

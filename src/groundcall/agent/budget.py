@@ -1,6 +1,6 @@
 """Budgets in money and tokens, and the meter that holds a run to them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 from decimal import Decimal
@@ -62,7 +62,7 @@ class _Allowance(NamedTuple):
     def amount(self, usage: Usage) -> Decimal:
         if not self.is_money:
             return Decimal(usage.total_tokens)
-        # An agent that was run from a plain tool may have no price. What is unclear takes all the room.
+        # What is unclear takes all the room.
         return self.most if usage.requests and usage.cost is None else usage.cost or Decimal(0)
 
     def __str__(self) -> str:
@@ -75,6 +75,8 @@ class Meter:
 
     def __init__(self, conversation: Conversation, so_far: Usage, outer: "Meter | None") -> None:
         self.budgets: Sequence[Budget] = ()
+        self.priced: Callable[[Usage], Usage] = lambda usage: usage
+        """Prices a request as the agent's own. One with no price of its own must not be free."""
         self._conversation, self._outer = conversation, outer
         self._in_run = so_far
         self._nested: list[Usage] = []
@@ -94,6 +96,7 @@ class Meter:
         """`already` has the accounts that an inner agent with the same budget has charged."""
         if not (self.budgets or self._outer):
             return
+        usage = self.priced(usage) if usage.cost is None else usage
         self._in_run += usage
         charges = {
             allowance.account: spending.Charge(

@@ -13,7 +13,7 @@ from groundcall.agent import briefings
 from groundcall.agent.parts import AgentParts, AgentTool
 from groundcall.agent.progress import Progress, outer_run
 from groundcall.core.errors import ToolError
-from groundcall.core.jsontext import JsonObject, digest, loads, scalars
+from groundcall.core.jsontext import JsonObject, digest, dumps, loads, scalars
 from groundcall.core.states import Status
 from groundcall.gate import nesting
 from groundcall.ledger import history, tags
@@ -41,6 +41,8 @@ def as_tool(agent: AgentParts, name: str, description: str, start: Start) -> Age
         """
         return await _delegate(made, task, ctx, start)
 
+    if agent.input:
+        description += f" Its task is JSON text that fits this schema: {dumps(agent.input.json_schema())}"
     plain = tool(ask, effect="read", name=name, description=description, trusted=False, is_error=_never)
     made = AgentTool(ask, plain.name, plain.description, plain.signature, plain.effect, plain.options)
     made.agent = agent

@@ -2,6 +2,7 @@
 
 import contextvars
 import dataclasses
+import functools
 
 from msgspec.structs import replace
 
@@ -71,6 +72,7 @@ class Progress:
             self.run, agent=agent.name, model=agent.model.name, prompt_version=agent.prompt_version
         )
         self.meter.budgets = (*self.lead.budgets, *agent.budgets)
+        self.meter.priced = functools.partial(priced, model=agent.model.name, price=agent.price)
         self.tools = agent.tool_list.definitions(self._offered)
         if agent.instructions_hook:
             ctx = agent.gate.driver.context(self.caller, self.run.id)
@@ -93,8 +95,7 @@ class Progress:
         if not usage.requests:
             return
         if usage.cost is None:
-            # Also for a reader or a reviewer whose own price is not known, which must not be free.
-            usage = priced(usage, self.agent.model.name, self.agent.price)
+            usage = self.meter.priced(usage)
         self._count(usage)
         await self.meter.charge(usage)
 
