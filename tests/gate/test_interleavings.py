@@ -8,7 +8,7 @@ import pytest
 from pydantic import BaseModel
 
 from groundcall import Agent, DecisionError, Ledger, LedgerError, Limit
-from groundcall.gate import passage, reconcile
+from groundcall.gate import driver, reconcile
 from groundcall.testing import ScriptedModel, call
 from tests.support.children import around_commits, eventually
 from tests.support.library import NORTH, Library, answer
@@ -75,7 +75,7 @@ def behind(library, meanwhile, first, second):
 
 
 def test_a_call_that_cannot_get_its_record_gives_up_and_runs_nothing(ledger_path, monkeypatch):
-    monkeypatch.setattr(passage, "LOCK_WAIT", 0.01)
+    monkeypatch.setattr(driver, "LOCK_WAIT", 0.01)
     library = Library(ledger_path, needs_approval=lambda cents: cents > 100)
     approved, library.provider = library.approved(150), Meanwhile()
     library.provider.do(lambda: (library.ask(2), library.gate.resume(approved.id)))
@@ -151,7 +151,7 @@ def test_a_rule_that_has_read_receipts_keeps_others_from_adding_to_them(ledger_p
 def test_a_rule_whose_receipts_are_taken_waits_its_turn_and_is_not_asked_over_and_over(
     ledger_path, monkeypatch
 ):
-    monkeypatch.setattr(passage, "LOCK_WAIT", 0.01)
+    monkeypatch.setattr(driver, "LOCK_WAIT", 0.01)
     meanwhile, asked = Meanwhile(), []
 
     def counts(cents, ctx):
@@ -167,7 +167,7 @@ def test_a_rule_whose_receipts_are_taken_waits_its_turn_and_is_not_asked_over_an
 
 
 def test_a_rule_that_had_to_wait_for_receipts_then_has_them_to_itself(ledger_path, monkeypatch):
-    monkeypatch.setattr(passage, "LOCK_WAIT", 0.01)
+    monkeypatch.setattr(driver, "LOCK_WAIT", 0.01)
     verdicts = []
 
     def counts(cents, ctx):
@@ -228,7 +228,7 @@ def test_a_delivery_that_is_overtaken_gets_the_answer_of_the_other(ledger_path, 
 
 
 def test_a_delivery_that_gave_up_waiting_does_not_hide_the_one_that_ran(ledger_path, monkeypatch):
-    monkeypatch.setattr(passage, "LOCK_WAIT", 0.01)
+    monkeypatch.setattr(driver, "LOCK_WAIT", 0.01)
     library = Library(ledger_path, check=(check := Meanwhile()))
     check.do(lambda: library.ask(request_id="m1"))
 

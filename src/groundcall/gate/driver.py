@@ -1,33 +1,88 @@
-"""What every call of one gate shares. Each door comes through `Driver.take` or `Driver.resume`.
+"""Takes one call from its request to its outcome. Every door comes through `Driver.take` or `Driver.resume`.
 
-Both start a `Passage`, which takes the call from there to its outcome.
+Both start a `Passage`, whose `run` is the whole way of a call: ask the policy, gather the fact that it wants,
+and ask again, until it decides. Then carry the decision out. The driver holds no rule of its own.
+
+For a write that goes ahead, the ledger is asked three times. `claim` takes its records' locks and reads its
+past. `start` commits it as `running`, to disk, before the function is called. `finish` records the outcome
+and lets the locks go. A plain read takes no lock, and is saved with the conversation's next commit, as a
+call that was stopped is.
 """
 
 import functools
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
+from msgspec.structs import replace
+
 from groundcall.core import spans
+from groundcall.core.answers import Answer
+from groundcall.core.blocking import attempts, in_thread
 from groundcall.core.errors import UsageError
-from groundcall.core.states import Status
+from groundcall.core.log import log
+from groundcall.core.states import MESSAGES, Status
 from groundcall.gate import (
+    agreements,
     deploys,
+    hooks,
+    identity,
+    limits,
+    lookups,
+    nesting,
     notifier,
+    policy,
+    provenance,
+    reviews,
 )
-from groundcall.gate.call_record import new_call
+from groundcall.gate.call_record import all_totals, new_call, with_arguments, with_records
+from groundcall.gate.execution import Execution
 from groundcall.gate.facts import (
+    NO,
+    UNDER_THE_LOCKS,
+    YES,
     Caller,
+    Facts,
+    Finding,
     Request,
+    Resolved,
+    Resumed,
+    ToolFacts,
 )
-from groundcall.gate.passage import Passage
+from groundcall.gate.policy import (
+    Decision,
+    Execute,
+    Fact,
+    Gather,
+    Hold,
+    Join,
+    Leave,
+    Queue,
+    Reconcile,
+    Refuse,
+    Review,
+    Wait,
+)
 from groundcall.gate.receipts import ReceiptReader
 from groundcall.gate.reconcile import reconcile
 from groundcall.gate.reviewer import Reviewer
+from groundcall.gate.stop import refusal
+from groundcall.ledger.conversation import Conversation
+from groundcall.ledger.leases import Lease
 from groundcall.ledger.ledger import Ledger
+from groundcall.ledger.past import Past
 from groundcall.ledger.records import Call
+from groundcall.ledger.store import Change, may_run
 from groundcall.tools.context import Context, Identified
 from groundcall.tools.tool import Tool
+
+LOCK_WAIT = 60.0
+"""Seconds that a call waits for a record which another write holds."""
+_WORKER_LOCK_WAIT = 2.0
+_AFTER_ANSWER: dict[Answer | None, str] = {
+    Answer.NO: " Their last reply did not agree to it, so do not press them.",
+    Answer.UNCLEAR: " Their last reply was not a clear yes or no.",
+}
 
 
 @dataclass(slots=True)
@@ -118,3 +173,352 @@ class Driver:
     def _caller_of(self, call: Call, deps: Any) -> Caller:
         """A stored call goes on in the scope that it was made in."""
         return Caller(self.ledger.store.conversation(call.conversation, call.scope), deps)
+
+
+class Passage:
+    """One call on its way through the policy."""
+
+    def __init__(
+        self,
+        driver: Driver,
+        tool: Tool[..., Any],
+        request: Request,
+        caller: Caller,
+        call: Call,
+        lease: Lease,
+        resumed: Resumed | None = None,
+    ) -> None:
+        self._driver, self._store, self._lease = driver, driver.ledger.store, lease
+        self._tool, self._request, self._caller = tool, request, caller
+        self._conversation: Conversation = caller.conversation
+        self._call = call
+        """Its record as far as that is known. A new call's status means nothing until the policy decides."""
+        self._resolved = Resolved(NO)
+        self._receipts = ReceiptReader(self._store, driver.tools, lease if tool.needs_claim else None)
+        self._retries: AsyncIterator[None] | None = None
+        self._by_worker = resumed is not None and resumed.by_worker
+        self._facts = _before_anything(tool, caller, resumed, has_reviewer=driver.reviewer is not None)
+        self._yes: str | None = None
+        """The user's yes that this call goes by, until it has been spent."""
+
+    async def run(self) -> Call:
+        call = None
+        while call is None:
+            decision = policy.decide(self._facts)
+            if not await self._find_out(decision):
+                call = await self._carry_out(decision)
+        return call
+
+    async def _find_out(self, decision: Decision) -> bool:
+        """Whether the policy has not decided yet. If so, do what it needs before it is asked again."""
+        match decision:
+            case Gather(fact):
+                await self._gather(fact)
+            case Reconcile(blocker):
+                await self._reconcile(blocker)
+            case Review():
+                await self._review()
+            case Wait():
+                await self._wait()
+            case Execute() | Queue() if self._yes:
+                await self._spend_yes(self._yes)
+            case _:
+                return False
+        return True
+
+    async def _carry_out(self, decision: Decision) -> Call | None:
+        """None if the call has to be judged again."""
+        match decision:
+            case Execute():
+                return await self._execute()
+            case Join(earlier):
+                return await self._join(earlier)
+            case Refuse():
+                return await self._refuse(decision)
+            case Leave():
+                return await self._leave(decision)
+            case Hold():
+                return await self._hold(decision)
+            case Queue():
+                return await self._queue(decision)
+        raise AssertionError(decision)
+
+    # Gathering facts
+
+    async def _gather(self, fact: Fact) -> None:
+        tool = self._tool
+        found: object
+        match fact:
+            case Fact.ARGUMENTS | Fact.ARGUMENTS_UNDER_LOCK:
+                found = await self._resolve()
+            case Fact.PROVENANCE:
+                found = provenance.trace(tool, self._caller, self._resolved.lookups)
+            case Fact.PAST:
+                found = await self._claim()
+            case Fact.CHECK:
+                found = await hooks.allows(tool, self._inputs)
+            case Fact.CONFIRM:
+                found = await hooks.applies(tool, tool.confirm, self._inputs)
+            case Fact.NEEDS_APPROVAL:
+                found = await hooks.applies(tool, tool.needs_approval, self._inputs)
+            case Fact.APPROVERS:
+                found = await hooks.approvers(tool, self._inputs)
+            case Fact.DESCRIPTION:
+                found = await self._describe()
+            case Fact.USER_AGREED:
+                found = await self._user_said(agreements.agreement(self._call))
+            case Fact.USER_WANTS_REPEAT:
+                receipt = self._facts.past.receipt if self._facts.past else None
+                found = await self._user_said(agreements.agreement(self._call, repeat_of=receipt))
+        self._facts = replace(self._facts, **{fact.value: found})
+        if not self._receipts.was_certain:
+            # A hook counted receipts that could still change. It is asked again once they cannot.
+            self._receipts.was_certain = True
+            self._forget_what_the_locks_held()
+
+    async def _resolve(self) -> Finding:
+        tool, before = self._tool, self._call
+        context = functools.partial(self._driver.context, self._caller, before.id)
+        resolved = await lookups.resolve(tool, self._request, self._caller, context)
+        now = with_arguments(tool, before, resolved, self._caller)
+        if resolved.arguments is not None and not identity.is_unchanged(tool, before, now):
+            return refusal(
+                Status.REJECTED, "Its arguments now mean something else. Ask for it again.", "changed"
+            )
+        self._resolved, self._call = resolved, now
+        return resolved.finding
+
+    async def _describe(self) -> Finding:
+        finding = await hooks.description(self._tool, self._inputs)
+        if finding.answer is Answer.YES:
+            self._call = replace(self._call, description=finding.message)
+        return finding
+
+    async def _user_said(self, agreement: str) -> Answer:
+        answer = await agreements.answer(self._caller, agreement)
+        if answer is Answer.YES:
+            self._yes = agreement
+        return answer or Answer.NO
+
+    async def _spend_yes(self, agreement: str) -> None:
+        """One yes is good for one call. If another process has just spent it, this call has none."""
+        self._yes = None
+        if not await agreements.use_yes(self._caller, agreement):
+            self._facts = replace(self._facts, user_agreed=Answer.NO, user_wants_repeat=Answer.NO)
+
+    async def _review(self) -> None:
+        review = reviews.recalled(self._conversation, self._call)
+        insists = review is not None
+        if review is None and self._driver.reviewer:
+            await self._store.release(self._lease)
+            self._forget_what_the_locks_held()
+            call = replace(
+                self._call, lookups=await in_thread(lambda: with_records(self._resolved, self._call))
+            )
+            review = await reviews.fresh(self._driver.reviewer, self._tool, call, self._caller)
+        self._call = replace(self._call, review=review)
+        self._facts = replace(self._facts, review=review, insists=insists)
+
+    async def _claim(self) -> Past:
+        tool, call = self._tool, self._call
+        past = await self._store.claim(
+            self._lease,
+            call,
+            is_resumed=self._facts.resumed is not None,
+            total_keys=limits.total_keys(tool, call),
+            receipts=self._receipts.read,
+        )
+        if past.has_locks and tool.counters:
+            self._facts = replace(self._facts, totals=limits.totals(tool, call, past.totals))
+        return past
+
+    async def _reconcile(self, blocker: Call) -> None:
+        now = await self._driver.reconcile(blocker, self._caller.deps, by_worker=self._by_worker)
+        if now.status is Status.UNKNOWN:
+            self._facts = replace(self._facts, still_unknown=blocker.id)
+        else:
+            self._facts = replace(self._facts, past=None)
+
+    async def _wait(self) -> None:
+        facts = self._facts
+        if self._retries is None:
+            self._retries = attempts(_WORKER_LOCK_WAIT if self._by_worker else LOCK_WAIT)
+            seen = frozenset(earlier.id for earlier in facts.past.latest) if facts.past else None
+            facts = replace(facts, first_saw=seen)
+        is_over = await anext(self._retries, "over") == "over"
+        self._facts = replace(facts, past=None, has_waited_too_long=is_over)
+
+    def _forget_what_the_locks_held(self) -> None:
+        facts = self._facts
+        start = _before_anything(self._tool, self._caller, facts.resumed, has_reviewer=facts.has_reviewer)
+        self._facts = replace(facts, **{name: getattr(start, name) for name in UNDER_THE_LOCKS})
+
+    def _inputs(self) -> dict[str, Any]:
+        ctx = self._driver.context(self._caller, self._call.id, self._resolved.identified, self._receipts)
+        return hooks.inputs(self._tool, self._resolved, ctx)
+
+    # Carrying the decision out
+
+    async def _execute(self) -> Call | None:
+        tool, call, past = self._tool, self._call, self._facts.past
+        ctx = self._driver.context(self._caller, call.id, self._resolved.identified)
+        execution = Execution(tool, self._resolved, ctx, self._driver.max_result)
+        if past is None:
+            started_at = self._conversation.now()
+            with nesting.inside_tool_of(self._caller):
+                outcome = await execution.run()
+            return outcome.on(
+                self._end(outcome.change.status, started_at=started_at, **outcome.change.fields)
+            )
+        await reviews.forget(self._conversation, call)
+        started = await self._store.start(
+            self._lease,
+            self._conversation,
+            self._as_open(),
+            is_resumed=self._facts.resumed is not None,
+            ceilings=limits.ceilings(tool, call, past.totals),
+        )
+        if started is None:
+            self._forget_what_the_locks_held()  # Another call took the room under a limit.
+            return None
+        if may_run(self._lease, started):
+            with nesting.inside_tool_of(self._caller):
+                return await execution.run_started(self._store, self._lease, started)
+        return call if self._by_worker else started
+
+    async def _join(self, earlier: Call) -> Call:
+        if self._facts.resumed:
+            return self._call if self._by_worker else earlier
+        await self._store.join(self._lease, self._conversation, self._call, earlier)
+        is_reworded = earlier.fingerprint != self._call.fingerprint and not earlier.edit_of
+        if is_reworded and earlier.status is Status.PENDING:
+            advice = "It keeps the wording that it was first asked with; to change that, withdraw it."
+            return replace(earlier, message=f"{earlier.message} {advice}")
+        return earlier
+
+    async def _refuse(self, refuse: Refuse) -> Call:
+        fields: dict[str, Any] = asdict(refuse)
+        status = fields.pop("status")
+        if self._facts.resumed:
+            totals = all_totals(self._facts.totals) or self._call.totals
+            return await self._change_approved(Change(status, {**fields, "totals": totals}, refuse.message))
+        call = await self._stop(status, **fields)
+        if self._caller.hears_replies and call.id == self._call.id:
+            await agreements.ask_to_pick(self._caller, call)
+        return call
+
+    async def _leave(self, leave: Leave) -> Call:
+        call = self._call
+        if not leave.why or (leave.why, leave.blocked_by) == (call.obstacle, call.blocked_by):
+            return await self._driver.unmoved(call, by_worker=self._by_worker)
+        log.warning("Call %s to %s stays approved. %s", call.id, call.tool, leave.why)
+        message = f"Not done yet, though it is approved. {leave.why}"
+        fields = {"message": message, "obstacle": leave.why, "blocked_by": leave.blocked_by}
+        return await self._change_approved(Change(Status.APPROVED, fields))
+
+    async def _hold(self, hold: Hold) -> Call:
+        agreement, found = agreements.agreement(self._call, repeat_of=hold.repeat_of), self._facts.provenance
+        last_answer = await agreements.answer(self._caller, agreement)
+        fields: dict[str, Any] = {
+            "message": f"{hold.message}{_AFTER_ANSWER.get(last_answer, '')}",
+            "held": (agreement, *found.unchosen, *found.hearsay) if found else (agreement,),
+            "last_answer": last_answer,
+        }
+        if hold.repeat_of:
+            fields["repeat_of"] = hold.repeat_of.id
+        if receipt := hold.repeat_of and hold.repeat_of.call:
+            fields |= {"result_json": receipt.result_json, "reply_limit": receipt.reply_limit}
+        call = await self._stop(hold.status, **fields)
+        if call.id == self._call.id:
+            await agreements.ask_to_agree(self._caller, call, self._resolved.supplied)
+        return call
+
+    async def _queue(self, queue: Queue) -> Call:
+        fields: dict[str, Any] = {
+            "message": MESSAGES[queue.status],
+            "totals": all_totals(self._facts.totals),
+            "approvers": queue.approvers,
+            "repeat_of": queue.repeat_of or self._call.repeat_of,
+            "lookups": await in_thread(lambda: with_records(self._resolved, self._call)),
+        }
+        if self._facts.resumed:
+            fields |= {} if queue.keeps_votes else {"votes": ()}
+            return await self._change_approved(Change(queue.status, fields, _why_asked_again(queue)))
+        expires_at = self._call.created_at + self._tool.expires
+        call = replace(self._as_open(), status=queue.status, expires_at=expires_at, **fields)
+        await reviews.forget(self._conversation, call)
+        await self._store.queue(self._lease, self._conversation, call, self._tool.parameters)
+        await keep_for_approver(self._caller, call)
+        await self._driver.announce(call)
+        return call
+
+    async def _change_approved(self, change: Change) -> Call:
+        changed = await self._store.change_approved(self._lease, self._call, change)
+        if changed is None:
+            return await self._driver.unmoved(self._call, by_worker=self._by_worker)
+        await self._driver.announce(changed)
+        return changed
+
+    async def _stop(self, status: Status, **fields: Any) -> Call:
+        # Another delivery of this request may be the very reason that this one stopped.
+        first = await self._store.first_answer(self._request.tags) if self._request.tags else None
+        await reviews.remember(self._conversation, self._call)
+        return first or self._end(status, totals=all_totals(self._facts.totals), **fields)
+
+    def _end(self, status: Status, **fields: Any) -> Call:
+        """Record a new call that was never open."""
+        ended_at = self._conversation.now()
+        if self._caller.spent:
+            fields["usage"] = self._caller.take_spent()
+        call = replace(
+            self._call, status=status, ended_at=ended_at, locks=(), records=(), aliases=(), **fields
+        )
+        self._conversation.unsaved.append(call)
+        return call
+
+    def _as_open(self) -> Call:
+        """With what it takes to resume or reconcile it in another process."""
+        return replace(
+            self._call,
+            usage=self._call.usage + self._caller.take_spent(),
+            supplied=self._resolved.supplied,
+            version=self._tool.version,
+            declared_version=self._tool.declared_version,
+            needs_deps=self._caller.deps is not None,
+        )
+
+
+def _why_asked_again(queue: Queue) -> str:
+    if queue.repeat_of:
+        return "it repeats an earlier call"
+    return "it needs more approvers" if queue.keeps_votes else "it now needs approval"
+
+
+async def keep_for_approver(caller: Caller, call: Call) -> None:
+    """The approver of a waiting call must see the conversation. An agent's is in the ledger already."""
+    if caller.transcript and not caller.conversation.state.run:
+        await caller.conversation.keep_for_approver(call, caller.transcript.messages)
+
+
+def _before_anything(
+    tool: Tool[..., Any], caller: Caller, resumed: Resumed | None, *, has_reviewer: bool
+) -> Facts:
+    """What is known from the declaration alone. A rule that the tool does not have needs no asking."""
+    return Facts(
+        tool=ToolFacts(
+            is_write=tool.is_write,
+            is_irreversible=tool.effect == "irreversible",
+            is_repeatable=tool.repeatable,
+            is_worker_only=tool.worker_only,
+            needs_claim=tool.needs_claim,
+        ),
+        resumed=resumed,
+        scope=caller.conversation.scope,
+        sees_history=caller.transcript is not None,
+        is_shared_conversation=caller.conversation.is_shared,
+        has_reviewer=has_reviewer,
+        description=None if tool.describe else YES,
+        check=None if tool.check else YES,
+        confirm=None if tool.confirm else NO,
+        needs_approval=None if tool.needs_approval else NO,
+    )

@@ -16,10 +16,9 @@ from groundcall.core.states import Status
 from groundcall.gate import arguments as parsing
 from groundcall.gate import buttons, honesty, replies, turns, verdict
 from groundcall.gate.call_record import no_such_tool
-from groundcall.gate.driver import Driver
+from groundcall.gate.driver import Driver, keep_for_approver
 from groundcall.gate.facts import Caller, Request
 from groundcall.gate.lookups import resolve
-from groundcall.gate.passage import keep_for_approver
 from groundcall.gate.phrases import ENGLISH, Phrases
 from groundcall.gate.reviewer import Reviewer
 from groundcall.gate.stop import Stop
