@@ -11,6 +11,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from groundcall.core.jsontext import digest, storable
+from groundcall.core.states import WAITING
 from groundcall.ledger import tables
 from groundcall.ledger.database import Statement, Transaction
 from groundcall.ledger.records import Call, Run
@@ -19,6 +20,15 @@ SETBACK = "setback"
 """An approved call that did not run or did not succeed, until somebody has dealt with it."""
 SCOPE_KEYS = "scope keys"
 """Its rows have, in place of an id, each key that a scope has ever had."""
+ANY_ARGUMENT = "*"
+TROUBLES = {
+    "unresolved": "failing",
+    "ambiguous": "failing",
+    "unverified": "unverified",
+    "unmentioned": "unverified",
+    "outage": "outage",
+}
+"""The filter that finds a lookup with each outcome. They are grouped as `Rate` counts them."""
 
 _facets = tables.facets.c
 _ADD = Statement(lambda insert: insert(tables.facets).on_conflict_do_nothing())
@@ -52,18 +62,24 @@ def of_tool(name: str) -> str:
     return digest(["tool", name])
 
 
-def of_failure(argument: str) -> str:
-    """Calls in which this argument was not found, or was ambiguous."""
-    return digest(["failure", argument])
+def of_trouble(trouble: str, argument: str) -> str:
+    """Calls in which the lookup of this argument had one of the `TROUBLES`."""
+    return digest([trouble, argument])
 
 
 def of_call(call: Call) -> set[tuple[str, str]]:
     """Its rows, and those that it gives its run. A call's own tool is a column."""
     found = _of_lookups(call)
     rows = {(name, call.id) for name in (*found, *of_scope(call.scope))}
+    rows |= of_waiting(call)
     if call.run:
         rows |= {(name, call.run) for name in (*found, of_tool(call.tool))}
     return rows
+
+
+def of_waiting(call: Call) -> set[tuple[str, str]]:
+    """A call gets the tags of its records only when it starts. Until then it is found by these."""
+    return {(record, call.id) for record in call.records} if call.status in WAITING else set()
 
 
 def of_verdict(run: Run, scope: Mapping[str, Any]) -> set[str]:
@@ -77,7 +93,10 @@ def of_verdict(run: Run, scope: Mapping[str, Any]) -> set[str]:
 def _of_lookups(call: Call) -> set[str]:
     found = {of_record(text) for lookup in call.lookups for text in {lookup.key, lookup.value} if text}
     return found | {
-        of_failure(each.argument) for each in call.lookups if each.outcome in ("unresolved", "ambiguous")
+        of_trouble(TROUBLES[lookup.outcome], argument)
+        for lookup in call.lookups
+        if lookup.outcome in TROUBLES
+        for argument in (lookup.argument, ANY_ARGUMENT)
     }
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection
 
 import sqlalchemy as sa
 
-from groundcall.ledger import calls, leases, tables, tags
+from groundcall.ledger import calls, facets, leases, tables, tags
 from groundcall.ledger.database import Database, Transaction
 from groundcall.ledger.records import Call
 
@@ -52,5 +52,6 @@ def _replace(transaction: Transaction, call: Call) -> None:
     if call.started_at and call.is_write:
         names += call.records
     calls.tag(transaction, call.id, names)
+    facets.add(transaction, facets.of_waiting(call))
     calls.amend(transaction, call)
     leases.replace_locks(transaction, call)

@@ -5,20 +5,33 @@ is stored: `Ledger.catch_up` first expires those that are overdue.
 """
 
 import contextlib
-import functools
 import time
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
-from typing import Any, NamedTuple, Self, Unpack
+from typing import Any, Generic, NamedTuple, Required, Self, TypedDict, TypeVar, Unpack
 
 import msgspec
 import sqlalchemy as sa
 
 from groundcall.core.jsontext import JsonObject, loads, storable
 from groundcall.core.messages import Message
-from groundcall.core.states import OPEN, Status
-from groundcall.ledger import calls, definitions, facets, outbox, runs, search, sharing, tables
+from groundcall.core.states import OPEN, WAITING, Status
+from groundcall.ledger import (
+    calls,
+    conditions,
+    definitions,
+    facets,
+    outbox,
+    runs,
+    search,
+    sharing,
+    tables,
+    tags,
+    versions,
+)
+from groundcall.ledger.conditions import Bounds, Kind
 from groundcall.ledger.conversation import history
 from groundcall.ledger.database import Address, Database, Transaction
 from groundcall.ledger.records import Call, Run
@@ -27,7 +40,10 @@ from groundcall.ledger.sharing import Said
 
 PAGE = 1000
 """How many rows a list holds, unless it is asked for another number."""
-_MOST_RECORDS, _MOST_SCOPE_KEYS = 50, 50
+UNBOUNDED = Bounds()
+_MOST_RECORDS = 50
+
+T = TypeVar("T")
 
 _calls, _conversations, _messages = tables.calls.c, tables.conversations.c, tables.messages.c
 _decode_message = msgspec.json.Decoder(Message).decode
@@ -41,6 +57,23 @@ class StoredMessage(NamedTuple):
     """None in a history that the application handed to the gate."""
     at: datetime | None
     """When it was stored. None in format 0001."""
+
+
+class SearchOptions(TypedDict, total=False):
+    limit: Required[int]
+    after: str | None
+    """The last id of the page before, or where its search stopped."""
+    newest_first: bool
+    bounds: Bounds
+    may_give_up: bool
+    """Stop after one stretch of the index, even with fewer than `limit`."""
+
+
+@dataclass(frozen=True, slots=True)
+class Listing(Generic[T]):
+    rows: list[T]
+    stopped_at: str | None = None
+    """Set if the search gave up. There may be more, from there on."""
 
 
 class Queries:
@@ -66,6 +99,27 @@ class Queries:
     def _has(self, table: sa.Table, id: str) -> bool:
         return bool(self._rows(sa.select(table.c.id).filter_by(id=storable(id))))
 
+    # What a reader with bounds may see
+
+    def ids_within(self, kind: Kind, ids: Iterable[str | None], bounds: Bounds) -> set[str]:
+        """Those of these calls or runs that exist and are within `bounds`, by the rule that a search uses."""
+        column = conditions.TABLES[kind].c.id
+        query = sa.select(column).where(column.in_({storable(id) for id in ids if id}))
+        return {id for (id,) in self._rows(query.where(*_within(kind, column, bounds)))}
+
+    def is_conversation_within(self, id: str, bounds: Bounds) -> bool:
+        """Whether it exists, is of one of the scopes, and has made or shares a call to one of the tools."""
+        id = storable(id)
+        row = sa.literal(facets.conversation_row(id))
+        of_scope = [search.holds(condition, row) for condition in conditions.of_scopes(bounds)]
+        if not self._rows(sa.select(_conversations.id).filter_by(id=id).where(*of_scope)):
+            return False
+        if bounds.tools is None or self.latest_calls(id, limit=1, bounds=bounds):
+            return True
+        tagged = tables.tags.c
+        shared = sa.select(tagged.call).where(tagged.name.in_([tags.shared_with(id), tags.awaited(id)]))
+        return bool(self._rows(shared.where(*_within("call", tagged.call, bounds)).limit(1)))
+
     # Lists in the order of their ids, a page at a time
 
     def list_calls(
@@ -77,8 +131,7 @@ class Queries:
         **filters: Unpack[Filters],
     ) -> list[Call]:
         """Up to `limit` calls that match the filters given. `after` is the last id of the page before."""
-        page = functools.partial(search.page, limit=limit, after=after, newest_first=newest_first)
-        return [calls.decode(body) for body in self._database.read(lambda t: page(t, "call", filters))]
+        return self.find_calls(filters, limit=limit, after=after, newest_first=newest_first).rows
 
     def list_runs(
         self,
@@ -89,13 +142,33 @@ class Queries:
         **filters: Unpack[Filters],
     ) -> list[Run]:
         """The same for runs, without their calls."""
-        page = functools.partial(search.page, limit=limit, after=after, newest_first=newest_first)
-        return [runs.decode(body) for body in self._database.read(lambda t: page(t, "run", filters))]
+        return self.find_runs(filters, limit=limit, after=after, newest_first=newest_first).rows
+
+    def find_calls(self, filters: Filters, **options: Unpack[SearchOptions]) -> Listing[Call]:
+        """`list_calls` for a page that has to come quickly, or for a reader who may not see everything."""
+        return self._listing("call", calls.decode, filters, options)
+
+    def find_runs(self, filters: Filters, **options: Unpack[SearchOptions]) -> Listing[Run]:
+        """The same for runs, without their calls."""
+        return self._listing("run", runs.decode, filters, options)
+
+    def count_matching(self, filters: Filters, *, bounds: Bounds = UNBOUNDED, up_to: int) -> int:
+        """How many calls match. The count stops at `up_to`."""
+        options = SearchOptions(limit=up_to, bounds=bounds)
+        return len(self._database.read(lambda transaction: _find(transaction, "call", filters, options)).ids)
+
+    def _listing(
+        self, kind: Kind, decode: Callable[[str], T], filters: Filters, options: SearchOptions
+    ) -> Listing[T]:
+        def read(transaction: Transaction) -> Listing[T]:
+            found = _find(transaction, kind, filters, options)
+            return Listing(list(map(decode, search.bodies(transaction, kind, found.ids))), found.stopped_at)
+
+        return self._database.read(read)
 
     def scope_keys(self) -> list[str]:
         """Every key that a scope has had, for a search that is given only a value."""
-        query = sa.select(tables.facets.c.id).filter_by(name=facets.SCOPE_KEYS).limit(_MOST_SCOPE_KEYS)
-        return [key for (key,) in self._rows(query)]
+        return self._database.read(conditions.scope_keys)
 
     def conversation_ids(self) -> Iterator[str]:
         """The id of every conversation."""
@@ -124,9 +197,12 @@ class Queries:
         query = sa.select(_calls.body).where(_calls.id.in_({storable(id) for id in ids if id}))
         return {call.id: call for call in self._calls(query)}
 
-    def latest_calls(self, conversation: str, *, limit: int, after: str | None = None) -> list[Call]:
+    def latest_calls(
+        self, conversation: str, *, limit: int, after: str | None = None, bounds: Bounds = UNBOUNDED
+    ) -> list[Call]:
         """A conversation's calls, the last turn's first. `after` is the last id of the page before."""
         query = sa.select(_calls.body).filter_by(conversation=storable(conversation))
+        query = query.where(*_within("call", _calls.id, bounds))
         for last in self.calls_by_id([after]).values():
             query = query.where(sa.tuple_(_calls.turn, _calls.id) < (last.turn, last.id))
         # The order of the index, so that nothing is sorted: a scope's shared conversation never ends.
@@ -146,13 +222,17 @@ class Queries:
             found = [other for record in records for other in calls.tagged(transaction, record, most)]
             return sorted(found, key=lambda other: other.id, reverse=True)
 
+        def read_waiting(transaction: Transaction) -> list[Call]:
+            wanted = [
+                conditions.with_facet(*records),
+                conditions.in_column("call", "status", *sorted(WAITING)),
+            ]
+            everything = search.Span.of("call", {}, after=None, newest_first=False)
+            found = search.find(transaction, "call", [[[rows]] for rows in wanted], everything, limit=most)
+            return list(map(calls.decode, search.bodies(transaction, "call", found.ids)))
+
         started = self._database.read(read_started)
-        # A call is tagged only when it starts, so those that wait are searched.
-        query = sa.select(_calls.body).where(
-            _calls.status.in_([Status.PENDING.value, Status.APPROVED.value]),
-            sa.or_(*(_calls.body.contains(record) for record in records)),
-        )
-        waiting = self._calls(query.limit(most))
+        waiting = self._database.read(read_waiting)
         others = {other.id: other for other in (*waiting, *started) if other.id != call.id}
         return list(others.values())[:limit]
 
@@ -174,6 +254,27 @@ class Queries:
 
     def _calls(self, query: sa.Select[str]) -> list[Call]:
         return [calls.decode(body) for (body,) in self._rows(query)]
+
+    # Runs
+
+    def runs_by_id(self, ids: Iterable[str | None]) -> dict[str, Run]:
+        """The runs with these ids, without their calls. An id that no run has is left out."""
+        wanted = sorted({storable(id) for id in ids if id})
+        bodies = self._database.read(lambda transaction: search.bodies(transaction, "run", wanted))
+        return {run.id: run for run in map(runs.decode, bodies)}
+
+    def runs_without_deliveries(self, some: Collection[Run]) -> set[str]:
+        """The ids of those that format 0001 stored, which kept no record of what the user was given."""
+        unsure = [run for run in some if not run.delivered]
+        query = sa.select(_messages.run).distinct().where(_messages.at.is_(None))
+        query = query.where(_messages.conversation.in_({run.conversation for run in unsure}))
+        return {run for (run,) in self._rows(query)} & {run.id for run in unsure} if unsure else set()
+
+    # What was in use
+
+    def versions_in_use(self, *, since: datetime, by_hour: bool) -> list[versions.Use]:
+        """The prompt versions and models that lookups were made under, oldest first."""
+        return self._database.read(lambda transaction: versions.in_use(transaction, since, by_hour=by_hour))
 
     # One conversation
 
@@ -202,6 +303,12 @@ class Queries:
         rows = self._rows(sa.select(_conversations.body).filter_by(id=storable(conversation)))
         return dict(loads(rows[0].body).get("scope", {})) if rows else {}
 
+    def scopes_of(self, conversations: Iterable[str]) -> dict[str, JsonObject]:
+        """The present scope of each, with what a login added."""
+        query = sa.select(_conversations.id, _conversations.body)
+        rows = self._rows(query.where(_conversations.id.in_(set(map(storable, conversations)))))
+        return {row.id: _present_scope(row.body) for row in rows}
+
     # The whole ledger, for the audit. As that migrates nothing, these and `messages` have to work on the
     # tables of every release.
 
@@ -228,8 +335,7 @@ class Queries:
         # One that is continued meanwhile would otherwise come twice.
         query = query.where(_conversations.updated_at <= (newest or 0))
         for row in self._all_rows(query, order=[_conversations.updated_at, _conversations.id], page=page):
-            state = loads(row.body)
-            yield row.id, state.get("scope", {}) | state.get("bound", {})
+            yield row.id, _present_scope(row.body)
 
     def all_calls(self, conversation: str, *, page: int) -> Iterator[Call]:
         """Every call of a conversation, oldest first, read `page` at a time."""
@@ -248,6 +354,24 @@ class Queries:
 
     def _rows(self, query: Any) -> Sequence[Any]:
         return self._database.read(lambda transaction: transaction.connection.execute(query).all())
+
+
+def _find(transaction: Transaction, kind: Kind, filters: Filters, options: SearchOptions) -> search.Found:
+    wanted = conditions.of_filters(transaction, kind, filters)
+    wanted += conditions.of_bounds(kind, options.get("bounds", UNBOUNDED))
+    after, newest_first = options.get("after"), options.get("newest_first", False)
+    span = search.Span.of(kind, filters, after=after, newest_first=newest_first)
+    may_give_up = options.get("may_give_up", False)
+    return search.find(transaction, kind, wanted, span, limit=options["limit"], may_give_up=may_give_up)
+
+
+def _within(kind: Kind, ids: sa.ColumnElement[str], bounds: Bounds) -> list[sa.ColumnElement[bool]]:
+    return [search.holds(condition, ids) for condition in conditions.of_bounds(kind, bounds)]
+
+
+def _present_scope(body: str) -> JsonObject:
+    state = loads(body)
+    return {**state.get("scope", {}), **state.get("bound", {})}
 
 
 def are_ledger_tables(names: Collection[str]) -> bool:

@@ -1,9 +1,11 @@
 """The failure rate over time, and the changes that could explain it."""
 
 from collections import defaultdict
-from collections.abc import Iterable
-from datetime import UTC, datetime
-from typing import Literal
+from collections.abc import Collection, Iterable, Iterator
+from datetime import UTC, datetime, timedelta
+from itertools import groupby
+from operator import attrgetter
+from typing import Literal, NamedTuple
 
 import msgspec
 
@@ -12,13 +14,19 @@ from groundcall.core.jsontext import JsonObject
 from groundcall.ledger.ledger import Ledger
 from groundcall.ledger.lookups import Setup
 from groundcall.ledger.rates import Rate
+from groundcall.ledger.versions import Use
 
 Kind = Literal["prompt_version", "model", "tool_version"]
 KINDS: tuple[Kind, ...] = ("prompt_version", "model", "tool_version")
 
+_IN_CHARGE, _TAKING_OVER = 20, 5
+"""So many lookups in a row show that a version serves alone, and then that another has taken its place."""
+_LOOK_BACK = timedelta(days=7)
+_BY_HOUR = timedelta(days=8)
+
 
 class Change(msgspec.Struct, frozen=True):
-    """The first call under another prompt, model or tool definition."""
+    """The first call under another prompt, model or tool definition, or the return of an earlier one."""
 
     at: datetime
     kind: Kind
@@ -52,13 +60,81 @@ def rate_over_time(
     return {datetime.fromtimestamp(number * seconds, UTC): rate for (number,), rate in rates.items()}
 
 
-def changes(ledger: Ledger, *, since: datetime | None = None) -> list[Change]:
+def changes(
+    ledger: Ledger, *, since: datetime | None = None, tools: Collection[str] | None = None
+) -> list[Change]:
     """Each prompt version, model and tool definition that followed another, oldest first.
 
-    Each is listed once, so two that run side by side are one change, and a rollback is none.
+    Two that run side by side are one change. A prompt or model that takes over again, in a rollback or a
+    second release, is another. `tools` keeps those that were seen in calls to these.
     """
-    found = first_uses(ledger.lookups.setups())
-    return [change for change in found if since is None or change.at.timestamp() >= since.timestamp()]
+    setups = [setup for setup in ledger.lookups.setups() if tools is None or setup.tool in tools]
+    found = first_uses(setups)
+    start = since.astimezone(UTC) if since else datetime.fromtimestamp(0, UTC)
+    if any(change.tool is None for change in found):
+        is_recent = ledger.now() - start <= _BY_HOUR
+        uses = ledger.queries.versions_in_use(since=start - _LOOK_BACK, by_hour=is_recent)
+        found += _returns(uses, setups)
+    return sorted((change for change in found if change.at >= start), key=attrgetter("at"))
+
+
+class _Streak(NamedTuple):
+    """Lookups of one tool in a row, under one version."""
+
+    version: str
+    first_at: float
+    last_at: float
+    lookups: int
+
+
+def _returns(uses: Iterable[Use], setups: Iterable[Setup]) -> list[Change]:
+    """Each time that a version which had been used before took the place of one that served alone."""
+    first_used: dict[tuple[str, Kind, str], float] = {}
+    for setup in setups:
+        for kind in KINDS:
+            first_used.setdefault((setup.tool, kind, getattr(setup, kind)), setup.at)
+    by_tool = defaultdict(list)
+    for use in uses:
+        by_tool[use.tool].append(use)
+
+    seen = []
+    for tool, its_uses in by_tool.items():
+        for kind in ("prompt_version", "model"):
+            in_charge = None
+            for streak in _streaks(its_uses, kind):
+                if in_charge and streak.version != in_charge.version and streak.lookups >= _TAKING_OVER:
+                    if first_used.get((tool, kind, streak.version), streak.first_at) < in_charge.last_at:
+                        at = datetime.fromtimestamp(streak.first_at, UTC)
+                        seen.append(Change(at, kind, in_charge.version, streak.version))
+                    in_charge = None
+                if streak.lookups >= _IN_CHARGE:
+                    in_charge = streak
+
+    # Every tool sees the same release, each at its own next call.
+    found, latest = [], dict[Kind, str]()
+    for change in sorted(seen, key=attrgetter("at")):
+        if latest.get(change.kind) != change.after:
+            found.append(change)
+        latest[change.kind] = change.after
+    return found
+
+
+def _streaks(uses: Iterable[Use], kind: Kind) -> Iterator[_Streak]:
+    """An hour or a day that had several versions ends a streak, as their order is not known."""
+    streak = None
+    for at, group in groupby(uses, key=attrgetter("at")):
+        together = list(group)
+        version, *others = {getattr(use, kind) for use in together}
+        if streak and (others or version != streak.version):
+            yield streak
+            streak = None
+        if not others:
+            so_far = streak or _Streak(version, at, at, 0)
+            streak = so_far._replace(
+                last_at=at, lookups=so_far.lookups + sum(use.lookups for use in together)
+            )
+    if streak:
+        yield streak
 
 
 def first_uses(setups: Iterable[Setup]) -> list[Change]:
