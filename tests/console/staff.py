@@ -3,11 +3,14 @@
 import contextlib
 import html
 import re
+import ssl
 import threading
 
 import httpx
 
 from groundcall.console.local import listen, server
+
+MOUNT = "/back-office/agent"
 
 
 @contextlib.contextmanager
@@ -30,21 +33,40 @@ def words(response):
 
 
 def links(response, text=""):
+    """Where the links with this text lead, from the console's own root."""
     found = re.findall(r'<a [^>]*href="([^"]*)"[^>]*>(.*?)</a>', response.text, re.DOTALL)
-    return [html.unescape(address) for address, label in found if text in label]
+    addresses = [html.unescape(address) for address, label in found if text in label]
+    mount = MOUNT if response.url.scheme == "https" else ""
+    assert all(address.startswith(f"{mount}/") for address in addresses)
+    return [address.removeprefix(mount) for address in addresses]
+
+
+def listed(response):
+    """The ids of the calls or runs that a list or a queue shows."""
+    return re.findall(r'class="(?:button )?main" href="[^"]*/(?:calls|runs)/(\w+)', response.text)
 
 
 def form(response, action):
     """The address and the filled-in fields of the form whose address ends so."""
     address, body = re.search(rf'action="([^"]*/{action})">(.*?)</form>', response.text, re.DOTALL).groups()
-    inputs = re.findall(r'<input (?:type="hidden" )?name="(\w+)" value="([^"]*)"', body)
+    inputs = re.findall(r'<input (?:type="hidden" )?name="([^"]+)" value="([^"]*)"', body)
+    inputs += re.findall(r'<textarea name="([^"]+)"[^>]*>\n(.*?)</textarea>', body, re.DOTALL)
+    inputs += re.findall(r'<select name="([^"]+)">.*?value="([^"]*)" selected', body)
     return address, {name: html.unescape(value) for name, value in inputs}
 
 
 class Person(httpx.Client):
-    def __init__(self, url, name=None):
+    def __init__(self, url, name=None, certificate=None):
         headers = {"x-staff": name} if name else {}
-        super().__init__(base_url=url, headers=headers, follow_redirects=True, trust_env=False)
+        trusted = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+        if certificate:
+            trusted.load_verify_locations(certificate)
+        super().__init__(
+            base_url=url, headers=headers, follow_redirects=True, trust_env=False, verify=trusted
+        )
+
+    def build_request(self, method, url, **options):
+        return super().build_request(method, str(url).removeprefix(MOUNT), **options)
 
     def read(self, path):
         return words(self.get(path).raise_for_status())

@@ -9,9 +9,15 @@ from starlette.routing import Mount
 
 from groundcall import UsageError
 from groundcall.cli import main
-from groundcall.console import Console
+from groundcall.console import Access, Console
 from groundcall.console.local import LocalConsole, listen
 from tests.console.staff import Person, form, links, named_in_header, words
+
+
+@pytest.fixture
+def is_deployed():
+    """These tests mount and serve the console in their own ways."""
+    return False
 
 
 @pytest.fixture
@@ -31,6 +37,8 @@ def test_a_stranger_reads_and_decides_nothing(shop, visit, make):
         "/",
         "/approvals",
         "/unknown",
+        "/stuck",
+        "/find?q=c_ann",
         "/runs",
         "/calls",
         f"/calls/{call.id}",
@@ -159,9 +167,41 @@ def test_authenticate_can_send_a_stranger_to_the_applications_login(shop, visit)
     assert stranger.get("/console/", follow_redirects=False).headers["location"] == "/sign-in"
 
 
-@pytest.mark.parametrize("answer", ["", " ", False, True, object()])
-def test_only_a_name_lets_a_person_in(shop, visit, answer):
-    assert visit(Console(shop.ledger, authenticate=lambda _: answer)).get("/").is_error
+@pytest.mark.parametrize("answer", ["", " ", False, True, 7, ("maria", "read"), {"name": "maria"}, object()])
+def test_any_answer_but_a_name_or_an_access_denies_and_is_logged(shop, visit, caplog, answer):
+    assert visit(Console(shop.ledger, authenticate=lambda _: answer)).get("/").status_code == 401
+    assert "authenticate returned" in caplog.text
+
+
+@pytest.mark.parametrize(
+    "limits",
+    [{"scopes": [{}]}, {"scopes": {"tenant": None}}, {"scopes": "acme"}, {"tools": [3]}, {"read_only": "no"}],
+)
+def test_a_limit_that_is_unclear_is_an_error(limits):
+    with pytest.raises(UsageError):
+        Access("maria", **limits)
+
+
+@pytest.mark.parametrize("path", ["/calls/{}", "/calls?customer=c_ann&q=ord_1001+pending"])
+def test_signing_in_leads_to_the_link_that_was_opened(shop, local, visit, path):
+    person, path = visit(local, None), path.format(shop.ask(amount=150).id)
+
+    mistyped = person.submit(person.get(path), "login", name="Mina\u200cz", token="wrong")
+    assert form(mistyped, "login")[1]["name"] == "Mina\u200cz"
+    page = person.submit(mistyped, "login", token=local.token)
+
+    assert page.url == person.base_url.join(path)
+    assert "ord_1001" in words(page)
+
+
+@pytest.mark.parametrize("wanted", ["//127.0.0.1:9", "http://127.0.0.1:9/", "/\\127.0.0.1:9", "/a\r\nb: c"])
+def test_signing_in_never_leads_to_another_site(local, visit, wanted):
+    person = visit(local, None)
+    address, fields = form(person.get("/login"), "login")
+
+    fields |= {"name": "Maria", "token": local.token, "next": wanted}
+
+    assert person.post(address, data=fields, follow_redirects=False).headers["location"] == "/"
 
 
 def test_a_console_needs_a_ledger_and_a_function(ledger_path):

@@ -6,6 +6,7 @@ from decimal import Decimal
 import pytest
 from starlette.responses import HTMLResponse
 
+from groundcall import Gate, tool
 from groundcall.console.local import LocalConsole
 from groundcall.testing import call as asks
 from tests.console.staff import lose_the_answer, serving
@@ -34,6 +35,11 @@ def browser():
 
 
 @pytest.fixture
+def is_deployed():
+    return False
+
+
+@pytest.fixture
 def page(browser, shop):
     """Signed in as Maria. The test fails if a page breaks the content policy, or loads anything."""
     console, problems = LocalConsole(shop.ledger), []
@@ -59,11 +65,11 @@ def test_approve_one_and_deny_the_next(page, shop):
 
     open_first(page, "Approvals", "Review")
     page.get_by_role("button", name="Approve refund_order").click()
-    assert "approved by Maria" in page.get_by_role("status").inner_text()
-    open_first(page, "Approvals", "Review")
+    assert "Approved by Maria" in page.get_by_role("status").inner_text()
+    page.get_by_role("link", name="Next call").click()
     page.get_by_label("Reason to deny").fill("Too much")
     page.keyboard.press("Enter")  # It must not press Approve.
-    assert "denied by Maria" in page.get_by_role("status").inner_text()
+    assert "Denied by Maria" in page.get_by_role("status").inner_text()
 
     assert [shop.gate.resume(call.id).status for call in (first, second)] == ["ok", "denied"]
     assert shop.refunds == [("ord_1001", Decimal(150))]
@@ -77,8 +83,48 @@ def test_settle(page, shop, answer, status):
     page.get_by_label(answer).check()
     page.get_by_role("button", name="Settle").click()
 
-    assert f"{status} by Maria" in page.get_by_role("status").inner_text()
+    assert f"Maria found that {answer.lower()}" in page.get_by_role("status").inner_text()
     assert shop.ledger.call(call.id).status == status
+
+
+def test_a_browser_sends_back_only_the_argument_that_was_changed(page, shop):
+    @tool(effect="write", needs_approval=True)
+    def credit(amount: Decimal, title: str, memo: str):
+        """Give a credit."""
+
+    asked = {"amount": Decimal(9), "title": ' "a"\u200b\t&amp; ', "memo": "\n</textarea>\r\n\rb"}
+    call = Gate([credit], ledger=shop.ledger).call("credit", asked, conversation="c")
+
+    page.goto(f"/calls/{call.id}")
+    page.get_by_text("Change the arguments").click()
+    page.get_by_label("amount").fill("7.50")
+    page.get_by_role("button", name="Approve with these changes").click()
+    page.get_by_text("Changed by staff").wait_for()
+
+    edit = shop.ledger.call(shop.ledger.call(call.id).replaced_by)
+    assert (edit.edited, edit.arguments) == (("amount",), asked | {"amount": Decimal("7.50")})
+
+
+# A link that is stretched over its row is as large as the row, and a radio button as its label.
+_SMALL_TARGETS = """() => [...document.querySelectorAll("a, button, input, select, textarea, summary")]
+    .filter(it => it.checkVisibility() && !it.closest("svg") && getComputedStyle(it).pointerEvents != "none")
+    .map(it => it.closest("label.option") || (it.matches(".main") && it.closest("tr")) || it)
+    .filter(it => Math.min(it.offsetWidth, it.offsetHeight) < 44).map(it => it.outerHTML)"""
+
+
+def test_on_a_phone_the_queue_is_short_and_every_target_is_large(page, shop):
+    calls = [shop.ask("ord_1003", 101 + n) for n in range(25)]
+    unknown = Shop(shop.ledger, pay=lose_the_answer).ask()
+    run = shop.agent(asks("get_order", order="ord_9"), "Sorry.").run("Where is ord_9?", scope=ANN)
+    page.set_viewport_size({"width": 360, "height": 740})
+
+    pages = [f"/calls/{calls[0].id}", f"/calls/{unknown.id}", f"/runs/{run.id}", "/conversation?id=c1"]
+    for path in ["/", "/unknown", "/stuck", "/calls", "/runs", *pages, "/approvals?tool=refund_order"]:
+        page.goto(path)
+        page.evaluate("document.querySelectorAll('details').forEach(it => it.open = true)")
+        assert page.evaluate(_SMALL_TARGETS) == [], path
+        assert page.evaluate("document.documentElement.scrollWidth") <= 360, path
+    assert page.evaluate("document.documentElement.scrollHeight") < 4000
 
 
 def test_sign_out(page):
@@ -98,6 +144,8 @@ def test_markup_stays_text_and_no_page_overflows(page, shop):
     ]
     run = shop.agent(*turns).run(f"ord_1001 {text}", conversation=text, scope=ANN)
     waiting = shop.ask(amount=150, history=said(f"Refund ord_1001 {text}"))
+    shop.ledger.deny(shop.ask("ord_1002", 150, conversation="c3").id, by=text, reason=text, note=text)
+    shop.ask("ord_1003", 150, conversation="c4", scope=ANN | {text: text})
     lists = ["/approvals", "/calls", "/runs", f"/runs/{run.id}"]
 
     for width in (1280, 360):

@@ -14,41 +14,47 @@ from starlette.responses import Response
 from starlette.routing import Match, Route
 from starlette.types import Receive, Scope, Send
 
-from groundcall.console import decisions, pages
-from groundcall.console.visit import Refusal, Visit
+from groundcall.console import decisions, lists, overview, pages, queue_pages
+from groundcall.console.access import Access, access_from
+from groundcall.console.permitted import PermittedLedger
+from groundcall.console.refusal import Refusal
+from groundcall.console.visit import Visit
 from groundcall.core.errors import LedgerError, UsageError
 from groundcall.core.hooks import call_with
 from groundcall.ledger.ledger import Address, Ledger
 
-Authenticate = Callable[[Request], str | Awaitable[str | None] | None]
+Authenticate = Callable[[Request], str | Access | Awaitable[str | Access | None] | None]
 
 LOOPBACK = ("127.0.0.1", "localhost", "::1")
-_MAX_FIELD = 64_000
+_MAX_FIELD, _MAX_FIELDS = 64_000, 200
 _CSRF_COOKIE = "groundcall_csrf"
 _HOST = re.compile(r"(?:\[([0-9a-f:.]+)\]|([\w.-]+))(?::\d+)?")
 
 _ROUTES = [
-    Route("/", pages.overview),
-    Route("/approvals", pages.approvals),
-    Route("/unknown", pages.unknown),
-    Route("/runs", pages.runs),
+    Route("/", overview.overview),
+    Route("/approvals", queue_pages.approvals),
+    Route("/unknown", queue_pages.unknown),
+    Route("/stuck", queue_pages.stuck),
+    Route("/runs", lists.runs),
     Route("/runs/{id}", pages.run),
-    Route("/calls", pages.calls),
+    Route("/calls", lists.calls),
     Route("/calls/{id}", pages.call),
     Route("/calls/{id}/approve", decisions.approve, methods=["POST"]),
+    Route("/calls/{id}/edit", decisions.edit, methods=["POST"]),
+    Route("/calls/{id}/dismiss", decisions.dismiss, methods=["POST"]),
     Route("/calls/{id}/deny", decisions.deny, methods=["POST"]),
     Route("/calls/{id}/settle", decisions.settle, methods=["POST"]),
     # In the query, as an application's id for a conversation may be `..` or hold a slash.
     Route("/conversation", pages.conversation),
-    Route("/find", pages.find),
+    Route("/find", lists.find),
 ]
 
 
 class Console:
     """An ASGI app over one ledger, which can be mounted at any path.
 
-    `authenticate` takes the request and gives the person's name, or None to refuse them. Whoever
-    it names can read the whole ledger and decide any call, and the ledger records that name.
+    `authenticate` takes the request, and gives a name for full access, an `Access` for less, or None to
+    refuse the person. The ledger records the name with each decision.
     `hosts` are the names that the console answers to, such as `admin.example.com` or `*.example.com`.
     """
 
@@ -60,7 +66,7 @@ class Console:
         hosts: Iterable[str] = LOOPBACK,
     ) -> None:
         if not callable(authenticate):
-            raise UsageError("authenticate is a function from the request to the person's name, or to None.")
+            raise UsageError("authenticate is a function from the request to a name, an Access or None.")
         self._ledger = ledger if isinstance(ledger, Ledger) else Ledger(ledger)
         if not isinstance(ledger, Ledger) and not self._ledger.is_named:
             raise UsageError("Name the console's ledger: pass it, or set GROUNDCALL_LEDGER.")
@@ -72,7 +78,7 @@ class Console:
             return
         request = Request(scope, receive)
         known = request.cookies.get(_CSRF_COOKIE)
-        visit = Visit(request, self._ledger, csrf=known or secrets.token_urlsafe(24))
+        visit = Visit(request, csrf=known or secrets.token_urlsafe(24))
         try:
             self._check_host(request)
             if request.method == "POST":
@@ -100,13 +106,11 @@ class Console:
             )
 
     async def _answer(self, visit: Visit) -> Response:
-        person = await call_with(self._authenticate, visit.request)
-        if person is not None and not isinstance(person, str):
-            raise UsageError(f"authenticate must return a name or None, not a {type(person).__name__}.")
-        if not person or not person.strip():
+        access = access_from(await call_with(self._authenticate, visit.request))
+        if access is None:
             advice = "Sign in to your application as someone who may use the console, then reload this page."
             raise Refusal(401, "You have no access", advice)
-        visit.person = person
+        visit.admit(PermittedLedger(self._ledger, access))
         for route in _ROUTES:
             match, found = route.matches(visit.request.scope)
             if match is Match.FULL:
@@ -121,7 +125,7 @@ async def _take_form(visit: Visit) -> None:
     request = visit.request
     if _is_from_here(request) and request.headers.get("content-type", "").startswith("application/x-www-"):
         try:
-            form = await request.form(max_fields=10, max_part_size=_MAX_FIELD)
+            form = await request.form(max_fields=_MAX_FIELDS, max_part_size=_MAX_FIELD)
         except (HTTPException, MultiPartException):
             raise Refusal(413, "That form is too long", "Nothing was changed. Shorten the text.") from None
         visit.form = {name: str(value) for name, value in form.items()}

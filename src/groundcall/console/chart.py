@@ -8,6 +8,8 @@ from typing import NamedTuple
 from groundcall.watch import Alert, Change, Rate
 
 _HOUR, _DAY = 3600, 86_400
+_PIN = 10
+"""A pin's width on the narrowest screen. Events that are closer together share one."""
 _TOPS = (0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1.0)
 
 
@@ -39,10 +41,13 @@ class Bar(NamedTuple):
     x: float
     height: float
     title: str
+    since: datetime
+    until: datetime
 
 
 class Panel(NamedTuple):
     kind: str
+    """The filter that finds the calls which it counts."""
     title: str
     top: float
     bars: list[Bar]
@@ -51,12 +56,11 @@ class Panel(NamedTuple):
 class Mark(NamedTuple):
     x: float
     number: int
-    at: datetime
+    """Of its pin."""
+    has_pin: bool
+    """False if it shares the pin of an earlier one."""
+    is_alert: bool
     event: Alert | Change
-
-    @property
-    def is_alert(self) -> bool:
-        return isinstance(self.event, Alert)
 
 
 class Chart(NamedTuple):
@@ -94,23 +98,40 @@ def draw(
                 # A sliver tells "none failed" from "nothing happened".
                 round(max(100 * part / whole / top, 1.5), 2),
                 f"From {moment(bar):%Y-%m-%d %H:%M} UTC: {part / whole:.1%}, {part:,} of {whole:,}",
+                moment(bar),
+                moment(bar + 1),
             )
             for bar, (part, whole) in counted.items()
         ]
         return Panel(kind, title, top, drawn)
 
     panels = [
-        panel("failed", "Resolution failure rate", lambda rate: (rate.failed, rate.looked_up)),
+        panel("failing", "Resolution failure rate", lambda rate: (rate.failed, rate.looked_up)),
         panel("unverified", "Unverified share", lambda rate: (rate.unverified, rate.identifiers)),
     ]
+    if any(rate.outages for rate in bars.values()):
+        panels.append(panel("outage", "Outages", lambda rate: (rate.outages, rate.outages + rate.looked_up)))
     # On a chart of days, a label stands at the midnight that begins its day.
     first = 0 if period.seconds == _HOUR else int(-start.timestamp() % _DAY // period.seconds)
     ticks = [
         (round(bar * slot, 2), f"{moment(bar):{'%H:%M' if period.seconds == _HOUR else '%b %d'}}")
         for bar in range(first, period.bars * 9 // 10, period.tick_every)
     ]
-    marks = [
-        Mark(round(min(place(event.at) * slot, 100), 2), number, event.at, event)
-        for number, event in enumerate(sorted(events, key=lambda event: event.at), 1)
-    ]
-    return Chart(panels, round(0.76 * slot, 2), ticks, marks)
+    in_order = sorted(events, key=lambda event: event.at)
+    placed = [(round(min(max(place(event.at) * slot, 0), 100), 2), event) for event in in_order]
+    return Chart(panels, round(0.76 * slot, 2), ticks, _marks(placed))
+
+
+def _marks(placed: Sequence[tuple[float, Alert | Change]]) -> list[Mark]:
+    """Alerts and changes each have a row of pins, as an alert often follows close on a change."""
+    marks: list[Mark] = []
+    last_pin: dict[bool, Mark] = {}
+    for x, event in placed:
+        is_alert = isinstance(event, Alert)
+        pin = last_pin.get(is_alert)
+        if pin and x - pin.x < _PIN:
+            marks.append(Mark(x, pin.number, False, is_alert, event))
+        else:
+            last_pin[is_alert] = Mark(x, 1 + sum(mark.has_pin for mark in marks), True, is_alert, event)
+            marks.append(last_pin[is_alert])
+    return marks

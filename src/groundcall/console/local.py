@@ -1,9 +1,11 @@
 """The console on its own: on loopback, behind a token that only the terminal is shown."""
 
 import hmac
+import re
 import secrets
 import socket
 import time
+from urllib.parse import quote
 
 import uvicorn
 from starlette.requests import Request
@@ -16,6 +18,7 @@ from groundcall.ledger.ledger import Ledger
 
 _SIGNED_IN_FOR = 12 * 3600
 _MAX_NAME = 200
+_OWN_ADDRESS = re.compile(r"/(?:[a-z]+(?:/\w+)?)?(?:\?[!-~]*)?", re.ASCII)
 
 
 class LocalConsole(Console):
@@ -45,21 +48,37 @@ class LocalConsole(Console):
             return visit.redirect() if request.scope["path"] == "/login" else await super()._answer(visit)
         problem = "Nothing was recorded, as you are not signed in." if action else ""
         code = 200 if request.scope["path"] == "/login" else 401
-        return visit.render("login.html", code, token=visit.query("token") or "", name="", problem=problem)
+        return _sign_in_page(visit, code, token=visit.query("token") or "", problem=problem)
 
     def _sign_in(self, visit: Visit) -> Response:
         token, name = visit.form.get("token", "").strip(), visit.form.get("name", "").strip()
         if not hmac.compare_digest(token.encode(), self.token.encode()):
             problem = "That is not this console's token. Each start prints a new one."
-            return visit.render("login.html", 401, token="", name=name, problem=problem)
+            return _sign_in_page(visit, 401, name=name, problem=problem)
         if not 0 < len(name) <= _MAX_NAME:
             problem = f"Give your name, in at most {_MAX_NAME} characters."
-            return visit.render("login.html", 400, token=token, name="", problem=problem)
+            return _sign_in_page(visit, 400, token=token, problem=problem)
         key = secrets.token_urlsafe(24)
         self._logins[key] = name, time.time() + _SIGNED_IN_FOR
-        response = visit.redirect()
+        response = visit.redirect_to(_wanted(visit))
         visit.set_cookie(response, self._cookie, key)
         return response
+
+
+def _sign_in_page(visit: Visit, code: int, *, token: str = "", name: str = "", problem: str) -> Response:
+    return visit.render("login.html", code, token=token, name=name, problem=problem, wanted=_wanted(visit))
+
+
+def _wanted(visit: Visit) -> str:
+    """The page that the person had opened. It is never on another site, whatever the form says."""
+    path, query = quote(visit.request.scope["path"]), visit.request.url.query
+    if path == "/login":
+        address = visit.form.get("next", "")
+    elif visit.request.method == "POST":
+        address = path.rpartition("/")[0]  # The call that they tried to decide.
+    else:
+        address = f"{path}?{query}" if query else path
+    return address if _OWN_ADDRESS.fullmatch(address) else "/"
 
 
 def listen(port: int) -> socket.socket:

@@ -13,9 +13,9 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
 from groundcall.console import text
-from groundcall.core.states import Status
-from groundcall.ledger.ledger import Ledger
-from groundcall.staff import standing
+from groundcall.console.permitted import PermittedLedger
+from groundcall.console.queues import QUEUES
+from groundcall.console.refusal import Refusal
 
 _STYLE = files("groundcall.console").joinpath("templates/style.css").read_text("utf-8")
 _STYLE_HASH = base64.b64encode(hashlib.sha256(_STYLE.encode()).digest()).decode()
@@ -40,25 +40,22 @@ _templates = jinja2.Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
-_templates.filters.update(text.FILTERS, why_left=standing.why_left, why_voided=standing.why_voided)
-_templates.globals["style"] = Markup(_STYLE)
-
-
-class Refusal(Exception):
-    """Ends a request with a page that says why."""
-
-    def __init__(self, status: int, title: str, text: str) -> None:
-        self.status, self.title, self.text = status, title, text
+_templates.filters.update(text.FILTERS)
+_templates.globals.update(style=Markup(_STYLE), queues=QUEUES)
 
 
 @dataclass(slots=True)
 class Visit:
     request: Request
-    ledger: Ledger
     csrf: str
     person: str = ""
     form: dict[str, str] = field(default_factory=dict)
     can_sign_out: bool = False
+    ledger: PermittedLedger = field(init=False)
+    """Set once the person has been let in."""
+
+    def admit(self, ledger: PermittedLedger) -> None:
+        self.ledger, self.person = ledger, ledger.access.name
 
     def query(self, name: str) -> str | None:
         return self.request.query_params.get(name) or None
@@ -71,22 +68,21 @@ class Visit:
 
     def page(self, template: str, *, code: int = 200, **values: Any) -> Response:
         """With the queues' sizes in its header."""
-        self.ledger.catch_up()
-        counts = self.ledger.queries.count_calls(
-            [Status.PENDING, Status.UNKNOWN], up_to=text.MOST_COUNTED + 1
-        )
-        waiting = {status.value: count for status, count in counts.items()}
-        return self.render(template, code, waiting=waiting, **values)
+        sizes = {name: self.ledger.count(queue.filters) for name, queue in QUEUES.items()}
+        return self.render(template, code, sizes=sizes, now=self.ledger.now(), **values)
 
     def render(self, template: str, code: int, **values: Any) -> Response:
-        shared = {"visit": self, "url": self.url, "now": self.ledger.now(), "waiting": {}}
+        shared = {"visit": self, "url": self.url, "sizes": {}}
         return HTMLResponse(_templates.get_template(template).render(shared | values), code, _HEADERS)
 
     def refuse(self, refusal: Refusal) -> Response:
         return self.render("refusal.html", refusal.status, refusal=refusal)
 
     def redirect(self, *path: str, **query: object) -> Response:
-        return RedirectResponse(self.url(*path, **query), 303, _HEADERS)
+        return self.redirect_to(self.url(*path, **query))
+
+    def redirect_to(self, address: str) -> Response:
+        return RedirectResponse(address, 303, _HEADERS)
 
     def set_cookie(self, response: Response, name: str, value: str) -> None:
         secure = self.request.scope.get("scheme") == "https"

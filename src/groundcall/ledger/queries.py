@@ -17,7 +17,7 @@ import sqlalchemy as sa
 
 from groundcall.core.jsontext import JsonObject, loads, storable
 from groundcall.core.messages import Message
-from groundcall.core.states import OPEN, WAITING, Status
+from groundcall.core.states import OPEN, WAITING
 from groundcall.ledger import (
     calls,
     conditions,
@@ -179,19 +179,6 @@ class Queries:
 
     # Calls. None of these costs more as finished calls pile up.
 
-    def count_calls(self, statuses: Sequence[Status], *, up_to: int) -> dict[Status, int]:
-        """How many calls have each status. Each count stops at `up_to`."""
-
-        def count_each(transaction: Transaction) -> dict[Status, int]:
-            counts = {}
-            for status in statuses:
-                some = sa.select(_calls.id).filter_by(status=status.value).limit(up_to).subquery()
-                query = sa.select(sa.func.count()).select_from(some)
-                counts[status] = transaction.connection.execute(query).scalar_one()
-            return counts
-
-        return self._database.read(count_each)
-
     def calls_by_id(self, ids: Iterable[str | None]) -> dict[str, Call]:
         """The calls with these ids. An id that is None, or that no call has, is left out."""
         query = sa.select(_calls.body).where(_calls.id.in_({storable(id) for id in ids if id}))
@@ -272,9 +259,9 @@ class Queries:
 
     # What was in use
 
-    def versions_in_use(self, *, since: datetime, by_hour: bool) -> list[versions.Use]:
+    def versions_in_use(self, *, since: datetime) -> list[versions.Use]:
         """The prompt versions and models that lookups were made under, oldest first."""
-        return self._database.read(lambda transaction: versions.in_use(transaction, since, by_hour=by_hour))
+        return self._database.read(lambda transaction: versions.in_use(transaction, since))
 
     # One conversation
 

@@ -25,7 +25,7 @@ from groundcall.ledger.database import Transaction
 
 __all__ = ["Filters", "Found", "Span", "bodies", "find", "holds"]
 
-STRETCH = 2000
+STRETCH = 1000
 """How many rows of an index are tested before the search looks up."""
 _AT_A_TIME = 10_000
 

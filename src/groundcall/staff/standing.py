@@ -99,6 +99,11 @@ def state_of(call: Call, now: datetime) -> State:
     )
 
 
+def headline_of(status: Status) -> str:
+    """The words for a status by itself, as in a list to choose from."""
+    return _STATES[status][0]
+
+
 def _name(call: Call, now: datetime) -> str:
     if call.replaced_by:
         return "edited"

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 from itertools import groupby
 from operator import attrgetter
 from typing import Literal, NamedTuple
@@ -21,8 +21,6 @@ KINDS: tuple[Kind, ...] = ("prompt_version", "model", "tool_version")
 
 _IN_CHARGE, _TAKING_OVER = 20, 5
 """So many lookups in a row show that a version serves alone, and then that another has taken its place."""
-_LOOK_BACK = timedelta(days=7)
-_BY_HOUR = timedelta(days=8)
 
 
 class Change(msgspec.Struct, frozen=True):
@@ -72,9 +70,8 @@ def changes(
     found = first_uses(setups)
     start = since.astimezone(UTC) if since else datetime.fromtimestamp(0, UTC)
     if any(change.tool is None for change in found):
-        is_recent = ledger.now() - start <= _BY_HOUR
-        uses = ledger.queries.versions_in_use(since=start - _LOOK_BACK, by_hour=is_recent)
-        found += _returns(uses, setups)
+        uses = ledger.queries.versions_in_use(since=start)
+        found += _returns([use for use in uses if tools is None or use.tool in tools], setups)
     return sorted((change for change in found if change.at >= start), key=attrgetter("at"))
 
 
@@ -120,21 +117,14 @@ def _returns(uses: Iterable[Use], setups: Iterable[Setup]) -> list[Change]:
 
 
 def _streaks(uses: Iterable[Use], kind: Kind) -> Iterator[_Streak]:
-    """An hour or a day that had several versions ends a streak, as their order is not known."""
-    streak = None
-    for at, group in groupby(uses, key=attrgetter("at")):
-        together = list(group)
-        version, *others = {getattr(use, kind) for use in together}
-        if streak and (others or version != streak.version):
-            yield streak
-            streak = None
-        if not others:
-            so_far = streak or _Streak(version, at, at, 0)
-            streak = so_far._replace(
-                last_at=at, lookups=so_far.lookups + sum(use.lookups for use in together)
-            )
-    if streak:
-        yield streak
+    """One that follows an hour or a day with several versions is taken to have begun in that."""
+    began = None
+    for version, group in groupby(uses, key=attrgetter(kind)):
+        in_a_row = list(group)
+        if version is not None:
+            lookups = sum(use.lookups for use in in_a_row)
+            yield _Streak(version, began or in_a_row[0].at, in_a_row[-1].at, lookups)
+        began = in_a_row[-1].at if version is None else None
 
 
 def first_uses(setups: Iterable[Setup]) -> list[Change]:

@@ -1,0 +1,123 @@
+"""The form in which an approver changes arguments: a field for each parameter, and reading it back."""
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Any, Literal
+from urllib.parse import quote
+
+from groundcall.core.errors import UsageError
+from groundcall.core.jsontext import JsonObject, dumps, loads, storable
+from groundcall.ledger.records import Call
+from groundcall.staff.text import written
+
+Kind = Literal["text", "amount", "number", "choice", "json"]
+
+_MOST_INPUTS, _LONGEST_VALUE = 150, 5000
+"""Beyond these, the form would be larger than the console takes."""
+_DEEPEST = 4
+_EXPECTED: dict[Kind, str] = {
+    "number": "a number such as 49.90",
+    "json": 'JSON, such as ["a", "b"]',
+    "choice": "one of its choices",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Input:
+    parameter: str
+    kind: Kind
+    """An `amount` is sent on as text, so that no digit is lost."""
+    text: str
+    """The present value, as the field first shows it."""
+    choices: dict[str, Any]
+    """By their text."""
+    may_be_none: bool
+
+    @property
+    def name(self) -> str:
+        """Of its field. A browser sends this back as it is, whatever the parameter's name holds."""
+        return f"argument.{quote(storable(self.parameter), safe='')}"
+
+    @property
+    def is_long(self) -> bool:
+        return self.kind == "json" or len(self.text) > 60 or "\n" in self.text
+
+
+def inputs_for(call: Call, schema: JsonObject | None) -> list[Input]:
+    """`schema` is that of the tool's parameters. Without one, the values say what they are."""
+    properties = (schema or {}).get("properties", {})
+    names = dict.fromkeys([*properties, *call.arguments])
+    found = [_input(name, call, list(_variants(properties.get(name), schema or {}))) for name in names]
+    return [one for one in found if len(one.text) <= _LONGEST_VALUE][:_MOST_INPUTS]
+
+
+def changes(inputs: Sequence[Input], form: Mapping[str, str]) -> JsonObject:
+    """The values of the fields that were changed. The others are not sent, so a browser cannot alter them."""
+    typed = [(one, _lines(form[one.name])) for one in inputs if one.name in form]
+    return {one.parameter: _value(one, text) for one, text in typed if text != one.text}
+
+
+def _variants(schema: Any, root: JsonObject, depth: int = 0) -> Iterator[JsonObject]:
+    """The alternatives that a parameter's schema allows."""
+    if not isinstance(schema, dict) or depth > _DEEPEST:
+        return
+    if "$ref" in schema:
+        yield from _variants(
+            root.get("$defs", {}).get(str(schema["$ref"]).rpartition("/")[2]), root, depth + 1
+        )
+    for member in (*schema.get("anyOf", ()), *schema.get("oneOf", ())):
+        yield from _variants(member, root, depth + 1)
+    types = schema.get("type", [])
+    if "enum" in schema or "const" in schema:
+        yield {"enum": schema.get("enum") or [schema.get("const")]}
+    else:
+        yield from ({"type": one} for one in ([types] if isinstance(types, str) else types))
+
+
+def _input(name: str, call: Call, variants: Sequence[JsonObject]) -> Input:
+    value = call.arguments.get(name)
+    types = {variant["type"] for variant in variants if "type" in variant}
+    may_be_none = "null" in types
+    types.discard("null")
+    options = [option for variant in variants for option in variant.get("enum", ())]
+    if types == {"boolean"} or (not variants and isinstance(value, bool)):
+        types, options = set(), [*options, True, False]
+
+    kind: Kind = "json"
+    if options and not types:
+        kind = "choice"
+    elif isinstance(value, Decimal) or (types == {"number", "string"} and not isinstance(value, str)):
+        kind = "amount"
+    elif (types and types <= {"number", "integer"}) or (not variants and isinstance(value, int | float)):
+        kind = "number"
+    elif types == {"string"} or isinstance(value, str):
+        kind = "text"
+    text = _text(value, as_json=kind == "json")
+    choices = {_text(option): option for option in (value, *options, *([None] if may_be_none else []))}
+    return Input(name, kind, text, choices if kind == "choice" else {}, may_be_none)
+
+
+def _text(value: Any, *, as_json: bool = False) -> str:
+    if value is None:
+        return ""
+    if as_json or isinstance(value, dict | list):
+        return storable(json.dumps(loads(dumps(value)), indent=2, ensure_ascii=False))
+    return _lines(storable(written(value)))
+
+
+def _lines(text: str) -> str:
+    """Browsers send every line break as CR LF."""
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _value(field: Input, text: str) -> Any:
+    if field.may_be_none and not text.strip():
+        return None
+    if field.kind in ("text", "amount"):
+        return text if field.kind == "text" else text.strip()
+    try:
+        return field.choices[text] if field.kind == "choice" else loads(text)
+    except (KeyError, ValueError):
+        raise UsageError(f"{field.parameter} is {_EXPECTED[field.kind]}. Nothing was changed.") from None
