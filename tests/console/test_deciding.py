@@ -216,7 +216,9 @@ def test_an_edit_pays_the_new_amount_once_however_often_it_is_sent(shop, maria):
     assert shop.refunds == [("ord_1001", Decimal("120.10"))]
 
 
-@pytest.mark.parametrize(("amount", "why"), [("1,5", "is a number such as"), ("150", "You changed no value")])
+@pytest.mark.parametrize(
+    ("amount", "why"), [("1,5", "a number such as"), ("1.200", "two ways"), ("150", "You changed no value")]
+)
 def test_an_edit_that_does_not_fit_decides_nothing_and_keeps_the_field(shop, maria, amount, why):
     call = shop.ask(amount=150)
 

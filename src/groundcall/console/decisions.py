@@ -24,7 +24,7 @@ def approve(visit: Visit, id: str) -> Response:
 def edit(visit: Visit, id: str) -> Response:
     call = visit.ledger.call_to_decide(id)
     try:
-        arguments = edit_form.changes(edit_form.inputs_for(call, visit.ledger.parameters(call)), visit.form)
+        arguments = edit_form.changes(call, visit.ledger.parameters(call), visit.form)
     except UsageError as error:
         return pages.call(visit, id, code=400, refused=str(error))
     if not arguments:

@@ -11,24 +11,19 @@ from groundcall.core.errors import UsageError
 from groundcall.core.jsontext import JsonObject, dumps, loads, storable
 from groundcall.ledger.records import Call
 from groundcall.staff.text import written
+from groundcall.staff.typed import read_value
 
-Kind = Literal["text", "amount", "number", "choice", "json"]
+Kind = Literal["text", "number", "choice", "json"]
 
 _MOST_INPUTS, _LONGEST_VALUE = 150, 5000
 """Beyond these, the form would be larger than the console takes."""
 _DEEPEST = 4
-_EXPECTED: dict[Kind, str] = {
-    "number": "a number such as 49.90",
-    "json": 'JSON, such as ["a", "b"]',
-    "choice": "one of its choices",
-}
 
 
 @dataclass(frozen=True, slots=True)
 class Input:
     parameter: str
     kind: Kind
-    """An `amount` is sent on as text, so that no digit is lost."""
     text: str
     """The present value, as the field first shows it."""
     choices: dict[str, Any]
@@ -53,10 +48,10 @@ def inputs_for(call: Call, schema: JsonObject | None) -> list[Input]:
     return [one for one in found if len(one.text) <= _LONGEST_VALUE][:_MOST_INPUTS]
 
 
-def changes(inputs: Sequence[Input], form: Mapping[str, str]) -> JsonObject:
-    """The values of the fields that were changed. The others are not sent, so a browser cannot alter them."""
-    typed = [(one, _lines(form[one.name])) for one in inputs if one.name in form]
-    return {one.parameter: _value(one, text) for one, text in typed if text != one.text}
+def changes(call: Call, schema: JsonObject | None, form: Mapping[str, str]) -> JsonObject:
+    """The values of the fields that were changed. The others are left out, so a browser cannot alter them."""
+    typed = [(one, _lines(form[one.name])) for one in inputs_for(call, schema) if one.name in form]
+    return {one.parameter: _value(one, text, call, schema) for one, text in typed if text != one.text}
 
 
 def _variants(schema: Any, root: JsonObject, depth: int = 0) -> Iterator[JsonObject]:
@@ -88,12 +83,10 @@ def _input(name: str, call: Call, variants: Sequence[JsonObject]) -> Input:
     kind: Kind = "json"
     if options and not types:
         kind = "choice"
-    elif isinstance(value, Decimal) or (types == {"number", "string"} and not isinstance(value, str)):
-        kind = "amount"
-    elif (types and types <= {"number", "integer"}) or (not variants and isinstance(value, int | float)):
-        kind = "number"
     elif types == {"string"} or isinstance(value, str):
         kind = "text"
+    elif isinstance(value, Decimal | int | float) or (types and types <= {"number", "integer", "string"}):
+        kind = "number"
     text = _text(value, as_json=kind == "json")
     choices = {_text(option): option for option in (value, *options, *([None] if may_be_none else []))}
     return Input(name, kind, text, choices if kind == "choice" else {}, may_be_none)
@@ -112,12 +105,13 @@ def _lines(text: str) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
-def _value(field: Input, text: str) -> Any:
+def _value(field: Input, text: str, call: Call, schema: JsonObject | None) -> Any:
     if field.may_be_none and not text.strip():
         return None
-    if field.kind in ("text", "amount"):
-        return text if field.kind == "text" else text.strip()
+    if field.kind in ("text", "number"):
+        return read_value(call, schema, field.parameter, text)
     try:
         return field.choices[text] if field.kind == "choice" else loads(text)
     except (KeyError, ValueError):
-        raise UsageError(f"{field.parameter} is {_EXPECTED[field.kind]}. Nothing was changed.") from None
+        wanted = "one of its choices" if field.kind == "choice" else 'JSON, such as ["a", "b"]'
+        raise UsageError(f"{field.parameter} takes {wanted}. Nothing was changed.") from None
