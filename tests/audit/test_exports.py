@@ -87,7 +87,28 @@ def tempo(*spans):
 
 STEP = {"traceId": "t1", "type": "TOOL", "name": "get_order", "input": "{'order_id': 'ord_1001'}"}
 LANGCHAIN = list(map(of_langchain, CHAT))
+GEMINI = [
+    {"role": "user", "parts": [{"text": ASK["content"]}]},
+    {"role": "model", "parts": [{"functionCall": {"name": "get_order", "args": {"order_id": "ord_1001"}}}]},
+    {"role": "user", "parts": [{"functionResponse": {"name": "get_order", "response": {"card": "card_5"}}}]},
+    {"role": "model", "parts": [{"functionCall": {"name": "refund_order", "args": WRONG}}]},
+]
+CONVERSE = {
+    "role": "assistant",
+    "content": [{"toolUse": {"toolUseId": "2", "name": "refund_order", "input": WRONG}}],
+}
 EXPORTS = {
+    "gemini in langfuse": [generation({"contents": GEMINI[:3]}, {"candidates": [{"content": GEMINI[3]}]})],
+    "gemini's request": [
+        {
+            "id": "t1",
+            "request": {"contents": GEMINI[:3]},
+            "response": {"candidates": [{"content": GEMINI[3]}]},
+        }
+    ],
+    "converse's response": [
+        {"id": "t1", "request": {"messages": CHAT[:3]}, "response": {"output": {"message": CONVERSE}}}
+    ],
     "download": [{"trace": {"id": "t1"}, "observations": [STEP, *generations(CHAT, json.dumps)]}],
     "trace of the API": [{"id": "t1", "input": CHAT[:1], "observations": generations(ANTHROPIC)}],
     "page of the API": [{"data": generations(GEN_AI), "meta": {"page": 1}}],
