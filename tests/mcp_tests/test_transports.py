@@ -51,8 +51,8 @@ async def shop_around(client, user, order):
     assert (await reply(client, "refund_order", **refund))["result"] == {"refunded": order}
     assert (await reply(client, "refund_order", **refund))["status"] == "duplicate"
     assert [question.split(":")[0] for question in user.asked] == [
-        "The assistant wants to",
-        "This was already done",
+        "Please confirm",
+        "This was already done, so I have not done it again",
     ]
 
 
