@@ -76,9 +76,11 @@ def _with_origins(lookups: tuple[Lookup, ...], before: Call) -> tuple[Lookup, ..
 
 def with_records(resolved: Resolved, call: Call) -> tuple[Lookup, ...]:
     """The lookups with their records' fields, for the approver."""
-    records = {each.tag: each.record for each in resolved.identified}
+    records = {(each.source, each.subject): each.record for each in resolved.identified}
     return tuple(
-        replace(lookup, record=snapshot(records[lookup.subject])) if lookup.key is not None else lookup
+        replace(lookup, record=snapshot(records[lookup.source, lookup.subject]))
+        if lookup.key is not None
+        else lookup
         for lookup in call.lookups
     )
 

@@ -50,7 +50,9 @@ def tag_of(source: Grounding | None, lookup: Lookup, scope: Mapping[str, Any] | 
 
 def with_subject(source: Grounding | None, lookup: Lookup, scope: Mapping[str, Any]) -> Lookup:
     """An IBAN is the same account whoever names it, so no key of the scope splits its total."""
-    return replace(lookup, subject=tag_of(source, lookup, None if source is Mentioned else scope))
+    if isinstance(source, Source) and lookup.key is not None:
+        return replace(lookup, subject=tags.record("", lookup.key, source.owner(scope)))
+    return replace(lookup, subject=tag_of(source, lookup, None))
 
 
 def principal(tool: Tool[..., Any], lookups: Collection[Lookup]) -> list[Lookup]:

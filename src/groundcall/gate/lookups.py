@@ -124,9 +124,9 @@ class _Resolver:
 
     def _identify(self, site: Site, lookup: Lookup, record: Any, keys: Iterable[Any]) -> None:
         scope = self._caller.conversation.scope
-        self._found[site.location] = identity.with_subject(site.source, lookup, scope)
+        lookup = self._found[site.location] = identity.with_subject(site.source, lookup, scope)
         tag = identity.tag_of(site.source, lookup, scope)
-        self._identified += [Identified(tag, lookup.source, record, key) for key in keys]
+        self._identified += [Identified(tag, lookup.source, lookup.subject, record, key) for key in keys]
 
     async def _look_up(self, site: Site, source: Source[Any]) -> None:
         try:

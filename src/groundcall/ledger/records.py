@@ -50,7 +50,7 @@ class Lookup(_Value, frozen=True):
     origin: Origin | None = None
     """Of a write's identifier: where it stood before the model used it. None if nowhere, or not known."""
     subject: str = ""
-    """Names what was found, for a `Limit` that counts by this argument."""
+    """Names what was found within its source, for a `Limit` that counts by this argument."""
 
     @property
     def parameter(self) -> str:

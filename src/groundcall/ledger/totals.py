@@ -52,7 +52,10 @@ def shares(counter: Counter, call: Call) -> dict[str, Decimal | None]:
     """
     owners = [
         *([_scope_owner(call, key)] if call.scope.get(key) is not None else [] for key in counter.scope_keys),
-        *(_subjects(call, path) for path in counter.parameters),
+        *(
+            _subjects(call, path, source)
+            for path, source in zip(counter.parameters, counter.sources, strict=True)
+        ),
     ]
     amount = _amount(counter, call)
     heading = [counter.name, counter.argument is None, counter.window]
@@ -63,9 +66,10 @@ def _scope_owner(call: Call, key: str) -> str:
     return f"{key}={call.scope[key]}"  # As text, since tenant 17 and tenant "17" are one.
 
 
-def _subjects(call: Call, path: str) -> set[str]:
+def _subjects(call: Call, path: str, source: str) -> set[str]:
+    """By the counter's own name for the source, so that a rename which is rolled back loses no call."""
     of_path = [lookup for lookup in call.lookups if lookup.argument.removesuffix("[]") == path]
-    return {lookup.subject for lookup in of_path if lookup.subject}
+    return {f"{source} {lookup.subject}" for lookup in of_path if lookup.subject}
 
 
 def _amount(counter: Counter, call: Call) -> Decimal | None:

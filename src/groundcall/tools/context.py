@@ -24,6 +24,8 @@ class Identified:
 
     tag: str
     source: str
+    subject: str
+    """That of its `Lookup`."""
     record: Any
     key: Any
     """Its key, or the object that the tool gets in place of one."""
