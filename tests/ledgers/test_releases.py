@@ -75,3 +75,19 @@ def test_its_receipts_holds_and_unknown_calls_still_count(agent, paid):
     assert agent.run("Refund ord_101", scope=ME, request_id="r1").id == receipt.run
     assert ask(agent, "ord_103", 5, said="Yes").status == "completed"
     assert paid == ["ord_103"]
+
+
+def test_its_customer_can_be_found_and_erased_from_the_file(agent, ledger_path):
+    ledger = agent.ledger
+    assert (ledger.calls(scope=ME), ledger.runs(scope=ME)) == (ledger.calls(), ledger.runs())
+    assert [call.status for call in ledger.calls(record="ord_104")] == ["pending"]
+
+    later = Ledger(ledger_path, clock=lambda: NOW + 3600)  # The process that crashed has lost its lease.
+    kept = later.erase(scope=ME).kept
+    for each in kept:
+        later.settle(*each.calls, happened=True, by="ops")
+
+    assert [each.conversation for each in kept] == ["ord_108", "ord_110"]
+    assert later.erase(scope=ME).is_complete
+    stored = b"".join(path.read_bytes() for path in ledger_path.parent.glob("ledger.db*"))
+    assert [word for word in (b"c_17", b"ord_1", "señor".encode()) if word in stored] == []

@@ -222,3 +222,61 @@ def test_a_receipt_from_before_a_new_limits_window_does_not_count(upgraded):
         case.ask(upgraded.agent(case, check=limit), amount=100)
 
     assert upgraded.paid == cases("ok")
+
+
+@either_signature
+def test_an_edit_of_a_waiting_call_runs_once_in_its_place(upgraded, gained):
+    waiting, found = cases("pending", "approved"), {}
+    # All before any gate has opened the ledger, as from a console that was deployed first.
+    edits = {
+        case: upgraded.ledger.approve(upgraded.old[case].id, by="joe", arguments={"amount": 120})
+        for case in waiting
+    }
+    for case in waiting:
+        agent, old = upgraded.agent(case, gained_parameter=gained), upgraded.old[case]
+        if old.run:
+            agent.model.turns += ["Anything else?"]
+            assert [receipt.id for receipt in agent.resume(old.run).receipts] == [edits[case].id], case
+        done = agent.gate.resume(edits[case].id)
+        again = case.ask(agent, conversation="later", amount=120)
+        found[case] = agent.gate.resume(old.id).status, done.status, done.arguments["amount"], again.repeat_of
+
+    assert found == {case: ("cancelled", "ok", 120, edits[case].id) for case in waiting}
+    assert upgraded.paid == waiting
+
+
+def test_calls_and_runs_are_found_by_scope_record_and_tool(upgraded):
+    ledger = upgraded.ledger
+    for case, old in upgraded.old.items():
+        searches = [{"scope": {"tenant": case.tenant}, "tool": case.tool}]
+        if case.tool != "no_identifier":
+            searches.append({"record": case.key.lower()})
+        for filters in searches:
+            assert [call.id for call in ledger.calls(**filters)] == [old.id], case
+            assert [run.id for run in ledger.runs(**filters)] == ([old.run] if old.run else []), case
+
+
+def test_erasing_a_tenant_takes_its_data_and_no_other(upgraded):
+    ledger = upgraded.ledger
+    for tenant in sorted({case.tenant for case in CASES}):
+        own = {case: call.id for case, call in upgraded.old.items() if case.tenant == tenant}
+        status, before = next(iter(own)).status, {call.id for call in ledger.calls()}
+
+        erased = ledger.erase(scope={"tenant": tenant})
+
+        assert set(erased.withdrawn) == (set(own.values()) if status in ("pending", "approved") else set())
+        assert {kept.conversation for kept in erased.kept} == (
+            set(map(str, own)) if status == "unknown" else set()
+        )
+        gone = set() if status == "unknown" else set(own.values())
+        assert {call.id for call in ledger.calls()} == before - gone
+    assert set(ledger.conversations()) == set(map(str, cases("unknown")))
+
+
+def test_an_erased_receipt_still_stops_a_repeat(upgraded):
+    for tenant in {case.tenant for case in cases("ok")}:
+        upgraded.ledger.erase(scope={"tenant": tenant})
+
+    found = {case: case.ask(upgraded.agent(case), conversation="later").status for case in cases("ok")}
+
+    assert (found, upgraded.paid) == (dict.fromkeys(cases("ok"), "pending"), [])

@@ -208,9 +208,16 @@ class Conversation:
         return state, result
 
     def touch(self, transaction: Transaction) -> None:
-        """Mark it as in use, so that no purge takes a call that is being written."""
+        """Mark it as in use, so that no purge takes a call that is being written.
+
+        If one has just taken the conversation, it is made again, or no later erasure would find the call.
+        """
+
+        def keep_login(state: ConversationState) -> None:
+            state.bound = {**self.state.bound, **state.bound}
+
         if not transaction.execute(_TOUCH, conversation=self.id, updated_at=transaction.now):
-            self.change(transaction, lambda _: None)
+            self.change(transaction, keep_login)
 
     def update(self, change: Callable[[ConversationState], T]) -> T:
         if self.opening:
@@ -279,6 +286,8 @@ class Conversation:
                 self.opening(transaction)
             _append(transaction, rows)
             if new_calls:
+                if not self.run:  # A run's lock keeps purges away.
+                    self.touch(transaction)
                 calls.insert(transaction, new_calls)
             return job(transaction)
 

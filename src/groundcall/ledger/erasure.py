@@ -84,16 +84,19 @@ def _open_calls(transaction: Transaction, conversations: list[str], statuses: fr
 
 
 def _withdraw(transaction: Transaction, conversations: list[str], by: str) -> list[str]:
-    waiting = [leases.current(transaction, each) for each in _open_calls(transaction, conversations, WAITING)]
-    return [
-        calls.move(transaction, call, Status.CANCELLED, by=by, message=MESSAGES[Status.CANCELLED]).id
-        for call in waiting
-        if call.status in WAITING
-    ]
+    withdrawn = []
+    # Until none is left, as an approver may be putting an edit in the place of one.
+    while waiting := _open_calls(transaction, conversations, WAITING):
+        for call_id in waiting:
+            call = leases.current_if_kept(transaction, call_id)
+            if call and call.status in WAITING:
+                calls.move(transaction, call, Status.CANCELLED, by=by, message=MESSAGES[Status.CANCELLED])
+                withdrawn.append(call_id)
+    return withdrawn
 
 
 def _kept(transaction: Transaction, conversation: str) -> Kept:
-    unsettled = tuple(_open_calls(transaction, [conversation], OPEN))
+    unsettled = tuple(_open_calls(transaction, [conversation], OPEN - WAITING))
     if unsettled:
         return Kept(conversation, "A call in it is running or unknown. Wait for it, or settle it.", unsettled)
-    return Kept(conversation, "A run is using it.")
+    return Kept(conversation, "A run or a new request is using it.")
