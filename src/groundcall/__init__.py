@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from groundcall.gate.gate import Gate
     from groundcall.gate.phrases import Phrases
     from groundcall.gate.reviewer import Reviewer
+    from groundcall.gate.webhook import Webhook
     from groundcall.grounding.source import Mentioned, Source, Unchecked
     from groundcall.ledger.ledger import Ledger
     from groundcall.ledger.records import Call, Notice, Run
@@ -63,6 +64,7 @@ __all__ = [
     "ToolError",
     "Unchecked",
     "UsageError",
+    "Webhook",
     "tool",
     "wrote",
 ]
@@ -76,6 +78,7 @@ _HOMES = {
     "gate.gate": "Gate",
     "gate.phrases": "Phrases",
     "gate.reviewer": "Reviewer",
+    "gate.webhook": "Webhook",
     "grounding.source": "Mentioned Source Unchecked",
     "ledger.ledger": "Ledger",
     "ledger.records": "Call Notice Run",

@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from groundcall import UsageError
 from tests.adapters.child import CONTEXT
 from tests.support.providers import KEY, call
 from tests.support.shop import Shop
@@ -23,7 +24,8 @@ class Paused:
     Each has a gate and an adapter of its own, so that only the ledger is shared.
     """
 
-    def __init__(self, server, path):
+    def __init__(self, server, path, **options):
+        self.context, self.options = CONTEXT, options
         self.server, self.path, self.paid, self.on_pay = server, path, [], lambda: None
         self.ledger = self.gate().ledger
         asked = call("refund_order", arguments(150))
@@ -37,7 +39,11 @@ class Paused:
             self.on_pay()
             return {"refund": "re_1"}
 
-        return Shop(self.path, pay=pay).gate
+        return Shop(self.path, pay=pay, **self.options).gate
+
+    def edit_as(self, name, edited):
+        self.context = CONTEXT | {"edited_by": name}
+        self.edit(edited)
 
     def told(self):
         return json.loads(self.server.requests[-1].results[-1])
@@ -58,7 +64,7 @@ class PydanticAI(Paused):
 
         model = OpenAIChatModel("m", provider=OpenAIProvider(self.server.base_url("chat"), KEY))
         agent = Agent(model, toolsets=[GatedTools(self.gate())], output_type=[str, DeferredToolRequests])
-        return agent.run_sync(*prompt, deps=CONTEXT, **options)
+        return agent.run_sync(*prompt, deps=self.context, **options)
 
     def start(self):
         self.result = self.run("Refund ord_1001")
@@ -97,14 +103,14 @@ class LangChain(Paused):
         from langgraph.checkpoint.memory import InMemorySaver
 
         self.saver, thread = InMemorySaver(), {"configurable": {"thread_id": "t1"}}
-        self.agent().invoke({"messages": [("user", "Refund ord_1001")]}, thread, context=CONTEXT)
+        self.agent().invoke({"messages": [("user", "Refund ord_1001")]}, thread, context=self.context)
         self.state = self.agent().get_state(thread)
         self.asking = self.state.values["messages"][-1]
 
     def go_on(self, message, as_node):
         agent = self.agent()
         config = agent.update_state(self.state.config, {"messages": [message]}, as_node=as_node)
-        agent.invoke(None, config, context=CONTEXT)
+        agent.invoke(None, config, context=self.context)
 
     def resume(self):
         self.go_on(self.asking, "model")
@@ -137,7 +143,7 @@ class OpenAIAgents(Paused):
                 if decide:
                     given = await RunState.from_string(agent, change(self.saved))
                     decide(given, given.get_interruptions()[0])
-                return await Runner.run(agent, given, context=CONTEXT)
+                return await Runner.run(agent, given, context=self.context)
 
         return asyncio.run(run())
 
@@ -236,6 +242,71 @@ def test_different_edits_at_once_pay_one(editable):
     editable.approve_all_and_work()
 
     assert editable.paid in ([11], [12], [13], [14])
+
+
+@pytest.mark.parametrize("is_approved", [False, True])
+def test_an_edit_that_bears_a_name_is_that_persons_approval(editable, is_approved):
+    if is_approved:
+        editable.ledger.approve(editable.first.id, by="sam")
+    editable.edit_as("maria", arguments(180))
+    editable.edit_as("joe", arguments(190))
+    editable.resume()
+
+    first, edit = editable.ledger.calls()
+    assert (first.replaced_by, [vote.by for vote in edit.votes], editable.paid) == (edit.id, ["maria"], [180])
+    assert (editable.told()["status"], editable.told()["edited"]["arguments"]["amount"]) == ("ok", "180")
+
+
+@pytest.mark.parametrize("framework", [PydanticAI, LangChain])
+def test_resuming_with_a_named_edit_again_is_no_vote_and_undoes_no_later_edit(framework, server, tmp_path):
+    paused = framework(server, tmp_path / "ledger.db", approvers=2)
+    for name in ("maria", "joe"):
+        paused.edit_as(name, arguments(180, "#ORD_1001"))
+    (edit,) = paused.ledger.pending()
+    assert [vote.by for vote in edit.votes] == ["maria"]
+
+    lower = paused.ledger.approve(edit.id, by="sam", arguments={"amount": 120})
+    paused.ledger.approve(lower.id, by="joe")
+    paused.edit_as("maria", arguments(180, "#ORD_1001"))
+    assert paused.paid == [120]
+
+
+def test_a_named_edit_that_cannot_fit_loses_nothing(editable):
+    with pytest.raises(UsageError, match="does not fit"):
+        editable.edit_as("maria", arguments(-5))
+
+    assert editable.ledger.pending() == [editable.first]
+
+
+def test_a_named_edit_does_not_undo_a_no(editable):
+    editable.ledger.deny(editable.first.id, by="sam")
+    editable.edit_as("maria", arguments(5))
+
+    assert (editable.paid, editable.told()["status"]) == ([], "denied")
+
+
+def test_named_edits_at_once_pay_one(editable):
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(editable.edit_as, ["ann", "bo", "cy"], map(arguments, [111, 112, 113])))
+    editable.approve_all_and_work()
+
+    assert editable.paid in ([111], [112], [113])
+
+
+def test_an_edit_with_no_name_does_not_inherit_the_approval_of_staffs_edit(editable):
+    editable.ledger.approve(editable.first.id, by="sam", arguments={"amount": 120})
+    editable.edit(arguments(140))
+    editable.gate().resume_ready()
+
+    assert ([call.arguments["amount"] for call in editable.ledger.pending()], editable.paid) == ([140], [])
+
+
+def test_a_rejection_withdraws_staffs_edit_too(rejectable):
+    rejectable.ledger.approve(rejectable.first.id, by="sam", arguments={"amount": 120})
+    rejectable.reject()
+    rejectable.approve_all_and_work()
+
+    assert rejectable.paid == []
 
 
 def test_a_rejection_after_an_edit_withdraws_the_edited_call(editable):

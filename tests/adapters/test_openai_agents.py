@@ -105,7 +105,7 @@ async def test_a_tool_guardrail_comes_before_the_gate(server, shop, gated, make)
     run = await gated.averdict(await Runner.run(make(), "Refund ord_1001", context=CONTEXT), CONTEXT)
 
     assert (run.status, shop.refunds) == ("failed", [])
-    assert run.text == "Not done: refund order. The request was stopped before it could be carried out."
+    assert run.text == "Not done: refund order. Something went wrong on our side."
 
 
 async def test_an_agent_that_runs_as_a_tool_reads_but_does_not_write(server, shop, gated, make, caplog):

@@ -154,6 +154,35 @@ def test_the_frameworks_approval_executes_nothing(start, shop, server):
     assert (app.resume().status, shop.refunds) == ("completed", PAID)
 
 
+@pytest.mark.parametrize("worker_is_first", [False, True])
+def test_a_call_that_staff_edited_resumes_as_the_edit(start, shop, server, worker_is_first):
+    app, run = paused(start, shop, server)
+    edit = shop.ledger.approve(run.pending[0].id, by="sam", arguments={"amount": 130})
+    edit = shop.ledger.approve(edit.id, by="maria", arguments={"amount": 120})
+    if worker_is_first:
+        shop.gate.resume_ready()
+
+    for _ in range(2):
+        resumed = app.resume()
+        assert (resumed.status, [receipt.id for receipt in resumed.receipts]) == ("completed", [edit.id])
+        assert (
+            resumed.text
+            == "Our staff changed the request. Done: refund order ord_1001 ($200) with amount 120."
+        )
+        assert '"amount":"120"' in json.dumps(server.requests[-1].history).replace("\\", "")
+    assert shop.refunds == [("ord_1001", 120)]
+
+
+def test_an_edit_that_waits_for_a_second_approver_is_resumed_after_that(start, server, tmp_path):
+    shop = Shop(tmp_path / "ledger.db", approvers=2)
+    app, run = paused(start, shop, server)
+    edit = shop.ledger.approve(run.pending[0].id, by="sam", arguments={"amount": 120})
+
+    assert ([call.id for call in app.resume().pending], shop.refunds) == ([edit.id], [])
+    shop.ledger.approve(edit.id, by="maria")
+    assert (app.resume().status, shop.refunds) == ("completed", [("ord_1001", 120)])
+
+
 def test_denial(start, shop, server):
     app, run = paused(start, shop, server)
     shop.ledger.deny(run.pending[0].id, by="sam", reason="Too late.")

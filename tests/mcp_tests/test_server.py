@@ -201,3 +201,30 @@ async def test_a_client_that_gives_up_does_not_cut_a_write_short(ledger, mode):
         await asyncio.gather(calling, return_exceptions=True)
         await until(lambda: shop.ledger.calls()[0].status != "running")
     assert shop.ledger.calls()[0].status == "ok"
+
+
+@pytest.mark.parametrize("poll", [0.02, 60], ids=["by the server", "by calling again"])
+async def test_a_call_that_staff_edited_runs_once_and_the_model_is_told(ledger, monkeypatch, poll):
+    monkeypatch.setattr("groundcall.integrations.mcp.server.POLL", poll)
+    shop, large = Shop(ledger), REFUND | {"amount": 150}
+    async with connect(shop) as client:
+        waiting = await reply(client, "refund_order", **large)
+        edit = shop.ledger.approve(waiting["call"], by="sam", arguments={"amount": 120})
+        if poll < 1:
+            await until(lambda: shop.ledger.call(edit.id).status == "ok")
+        for _ in range(2):
+            told = await reply(client, "refund_order", **large)
+            assert (told["status"], told["edited"]["arguments"]["amount"]) == ("ok", "120")
+    assert shop.refunds == [("ord_1001", 120)]
+
+
+async def test_the_server_tells_staff_again_after_a_failure(ledger, monkeypatch):
+    monkeypatch.setattr("groundcall.integrations.mcp.server.POLL", 0.02)
+    shop, tries = Shop(ledger), []
+    shop.gate = Gate(
+        shop.tools, ledger=ledger, on_pending=lambda call: tries.append(call.id) or len(tries) > 1
+    )
+    async with connect(shop) as client:
+        waiting = await reply(client, "refund_order", order="ord_1001", amount=150)
+        await until(lambda: len(tries) == 2)
+    assert tries == [waiting["call"]] * 2

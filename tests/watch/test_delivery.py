@@ -6,9 +6,11 @@ import threading
 import time
 
 import pytest
+import standardwebhooks
 
 from groundcall import UsageError
 from groundcall.watch import DeliveryError, Watcher, alerts
+from tests.support.receiver import Receiver
 from tests.watch.traffic import Traffic
 
 
@@ -160,3 +162,14 @@ def test_a_bad_webhook_is_refused_at_once(path, webhook):
 def test_a_watcher_needs_a_ledger():
     with pytest.raises(UsageError, match="GROUNDCALL_LEDGER"):
         Watcher()
+
+
+def test_a_webhook_with_a_secret_is_signed(traffic):
+    secret = "whsec_" + "A" * 32
+    traffic.break_down()
+    with Receiver() as receiver:
+        (alert,) = Watcher(traffic.ledger, webhook=receiver.url, webhook_secret=secret).check()
+
+    (post,) = receiver.posts
+    assert standardwebhooks.Webhook(secret).verify(post.body, post.headers)["id"] == alert.id
+    assert post.headers["webhook-id"] == alert.id

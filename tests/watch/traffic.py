@@ -1,13 +1,12 @@
 """Calls through a real gate on a clock that tests move, and a webhook on loopback."""
 
 import json
-import threading
 from datetime import UTC, datetime
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import count
 from typing import Annotated
 
 from groundcall import Gate, Ledger, Unchecked, tool
+from tests.support.receiver import Receiver
 from tests.support.shop import ANN, orders
 
 START = datetime(2026, 3, 2, 9, tzinfo=UTC)
@@ -57,30 +56,17 @@ class Traffic:
         return began
 
 
-class Hook(ThreadingHTTPServer):
+class Hook(Receiver):
     """Answers with `statuses` in turn, then with 200."""
 
     def __init__(self):
-        super().__init__(("127.0.0.1", 0), _Handler)
-        self.url = f"http://127.0.0.1:{self.server_port}/T000/s3cret"
+        super().__init__(self._answer)
+        self.url += "/T000/s3cret"
         self.statuses, self.received, self.keys = [], [], []
-        threading.Thread(target=self.serve_forever, args=[0.01], daemon=True).start()
 
-    def __exit__(self, *_):
-        self.shutdown()
-        self.server_close()
-
-
-class _Handler(BaseHTTPRequestHandler):
-    def do_POST(self):
-        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        status = self.server.statuses.pop(0) if self.server.statuses else 200
-        self.server.keys.append(self.headers["Idempotency-Key"])
+    def _answer(self, post):
+        status = self.statuses.pop(0) if self.statuses else 200
+        self.keys.append(post.headers["Idempotency-Key"])
         if status == 200:
-            self.server.received.append(body)
-        self.send_response(status)
-        self.send_header("Location", "/moved")
-        self.end_headers()
-
-    def log_message(self, *_):
-        pass
+            self.received.append(json.loads(post.body))
+        return status, {}

@@ -2,6 +2,7 @@
 
 import contextlib
 import logging
+import os
 from collections.abc import Iterator
 from typing import Annotated
 
@@ -32,7 +33,7 @@ def watch(
         ledger: Its path or URL. GROUNDCALL_LEDGER by default.
         once: Check once and exit, as from cron.
         every: Seconds between checks.
-        webhook: Also post each alert to this URL.
+        webhook: Also post each alert to this URL, signed if GROUNDCALL_WEBHOOK_SECRET is set.
         metrics: Serve Prometheus metrics, at PORT on loopback or at HOST:PORT.
         values: Print and post the values that failed, which may be customers' data, in place of call ids.
         as_json: Print each alert as a line of JSON.
@@ -40,7 +41,8 @@ def watch(
     if once and metrics:
         raise UsageError("--metrics serves until it is stopped, so it cannot go with --once. Leave one out.")
     opened = open_ledger(ledger)
-    watcher = Watcher(opened, webhook=webhook, values=values)
+    secret = os.environ.get("GROUNDCALL_WEBHOOK_SECRET")  # No option, which the process list would show.
+    watcher = Watcher(opened, webhook=webhook, webhook_secret=secret, values=values)
     with _printing(as_json):
         if once:
             # Cron mails whatever is printed.

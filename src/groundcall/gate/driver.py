@@ -156,7 +156,7 @@ class Driver:
 
     async def announce(self, call: Call) -> None:
         if self.on_pending and call.status is Status.PENDING:
-            await notifier.tell(self.ledger.store, self.on_pending, call.id)
+            await notifier.tell(self.ledger.store, self.on_pending, [call.id])
 
     async def announce_all_due(self) -> None:
         """Tell staff of the pending calls that a crash, an outage or an edit has left them untold of."""

@@ -145,7 +145,7 @@ class Gate:
                 "Pass the messages so far."
             )
         caller = self._caller(conversation, scope, history, deps)
-        request_tags = _request_tags(request_id, caller.conversation.scope, name, arguments)
+        request_tags = tags_of_request(request_id, caller.conversation.scope, name, arguments)
         if first := await self._open(caller, request_tags):
             return first
         request = Request(
@@ -174,7 +174,7 @@ class Gate:
         `other_than` is a tool's name and arguments. If the id was used for just those, the answer is None.
         """
         name, arguments = other_than or ("", None)
-        any_content, this_content = _request_tags(request_id, as_scope(scope), name, arguments)
+        any_content, this_content = tags_of_request(request_id, as_scope(scope), name, arguments)
         return await self.ledger.store.first_call(any_content, this_content if other_than else None)
 
     async def take(self, request: Request, caller: Caller) -> Call:
@@ -346,7 +346,8 @@ def _model(given: "str | Model | None") -> "Model | None":
     return resolve_model(given)
 
 
-def _request_tags(request_id: str | None, scope: JsonObject, name: str, arguments: Any) -> tuple[str, ...]:
+def tags_of_request(request_id: str | None, scope: JsonObject, name: str, arguments: Any) -> tuple[str, ...]:
+    """The names under which the ledger finds the answer to a request that is delivered again."""
     if request_id is None:
         return ()
     try:

@@ -11,9 +11,12 @@ from groundcall.core.blocking import attempts
 from groundcall.core.errors import DecisionError, DeclarationError, UsageError
 from groundcall.core.jsontext import JsonObject, digest, dumps, loads
 from groundcall.core.messages import Message, ToolRequest
-from groundcall.core.states import Status
-from groundcall.gate.gate import Gate
+from groundcall.core.states import WAITING, Status
+from groundcall.gate.gate import Gate, tags_of_request
 from groundcall.gate.verdict import Wording
+from groundcall.integrations import edits
+from groundcall.ledger.conversation import as_scope
+from groundcall.ledger.decisions import word_of
 from groundcall.ledger.records import Call, Run
 from groundcall.ledger.tags import OWN_REQUEST
 from groundcall.wire.endings import Ending
@@ -61,6 +64,15 @@ class Rejection(NamedTuple):
     """As `Adapter._take` was given it."""
     told: str = ""
     """The result that the model got, where that may be the gate's own in other words."""
+
+
+class _Request(NamedTuple):
+    """As the framework has it now, which may be after an edit."""
+
+    name: str
+    arguments: Any
+    format: FormatName
+    identity: Sequence[object]
 
 
 class Adapter:
@@ -124,7 +136,7 @@ class Adapter:
         if not is_recorded:
             return Answer(await ask(arguments, None))
         began = self.gate.ledger.now()
-        answer = await self._take_version(ask, name, arguments, caller, identity)
+        answer = await self._take_version(ask, _Request(name, arguments, format, identity), context)
         call = answer.call
         # What has only just run is not reconciled yet: its destination may not show it so soon.
         if call.status is Status.UNKNOWN and call.started_at and call.started_at >= began:
@@ -132,37 +144,59 @@ class Adapter:
         return Answer(await self._follow(call, deps), answer.is_edited)
 
     async def _take_version(
-        self,
-        ask: Callable[[Any, str], Awaitable[Call]],
-        name: str,
-        arguments: Any,
-        caller: Mapping[str, Any],
-        identity: Sequence[object],
+        self, ask: Callable[[Any, str], Awaitable[Call]], request: _Request, context: Any
     ) -> Answer:
         """One request has one effect at most, however often the framework edits it.
 
         Each version of a request has a numbered `request_id`, which the gate gives to one set of arguments
         only, whatever the process. A version is taken only once the one before it can never run.
         """
-        version = 0
+        caller, identity, version = caller_in(context), request.identity, 0
         while True:
             request_id = _request_id(caller, identity, version)
             try:
-                call = await ask(arguments, request_id)
+                call = await ask(request.arguments, request_id)
             except UsageError:
                 earlier = await self.gate.afirst_call(
-                    request_id, scope=caller["scope"], other_than=(name, arguments)
+                    request_id, scope=caller["scope"], other_than=(request.name, request.arguments)
                 )
                 if earlier is None:
                     raise
-                earlier = await self._withdraw(earlier, by=_BY_EDIT)
-                if not _gives_way(earlier):
-                    return Answer(earlier, is_edited=True)
                 version += 1
+                if last := await self._make_way(earlier, request, context, version):
+                    return Answer(last, is_edited=True)
                 continue
             # A resume can bring back arguments that an edit has since replaced.
             newest = await self._newest(caller, identity, since=version + 1) if _gives_way(call) else None
             return Answer(newest or call, is_edited=version > 0 or newest is not None)
+
+    async def _make_way(self, earlier: Call, edit: _Request, context: Any, version: int) -> Call | None:
+        """End the call that `edit` replaces. Returns it if it is too late for that.
+
+        An edit is approved only by the person whom the context names. Whoever approved the earlier call has
+        not seen it, and nothing says which way of changing a value is the safe one. So an edit that bears
+        no name starts afresh, as if the model had asked for it.
+        """
+        caller, editor = caller_in(context), field_of(context, "edited_by")
+        request_id = _request_id(caller, edit.identity, version)
+        while not await self.gate.afirst_call(request_id, scope=caller["scope"]):
+            changes = None
+            if editor is not None and earlier.status in WAITING:
+                provider = FORMATS[edit.format].provider
+                changes = edits.changes(earlier, self.gate.find(edit.name), edit.arguments, provider)
+            if changes is None:
+                earlier = await self._withdraw(earlier, by=_BY_EDIT)
+                return None if _gives_way(earlier) else earlier
+            # Under the version's id, so that a later resume neither repeats the edit nor counts as a vote.
+            names = tags_of_request(request_id, as_scope(caller["scope"]), edit.name, edit.arguments)
+            try:
+                await self.gate.ledger.store.edit_once(earlier.id, word_of(editor), changes, names)
+            except DecisionError:
+                now = await self._as_it_stands(earlier)
+                if now.id == earlier.id and not _gives_way(now):
+                    return now
+                earlier = now
+        return None
 
     async def _newest(
         self, caller: Mapping[str, Any], identity: Sequence[object], *, since: int = 0
@@ -185,12 +219,19 @@ class Adapter:
 
     async def _withdraw(self, call: Call, *, by: str) -> Call:
         """The call as it then stands: withdrawn, unless it has started or ended."""
-        if call.status not in (Status.PENDING, Status.APPROVED):
-            return call
-        try:
-            return await self.gate.ledger.acancel(call.id, by=by)
-        except DecisionError:
-            return await self.gate.ledger.acall(call.id)
+        while call.status in WAITING:
+            try:
+                return await self.gate.ledger.acancel(call.id, by=by)
+            except DecisionError:
+                call = await self._as_it_stands(call)
+        return call
+
+    async def _as_it_stands(self, call: Call) -> Call:
+        """The call read afresh, or the one that staff have made of it."""
+        call = await self.gate.ledger.acall(call.id)
+        while call.replaced_by:
+            call = await self.gate.ledger.acall(call.replaced_by)
+        return call
 
     async def _follow(self, call: Call, deps: Any) -> Call:
         """Execute what is approved, reconcile what is unknown, and wait for what runs elsewhere."""
@@ -199,7 +240,7 @@ class Adapter:
                 call = await self.gate.aresume(call.id, deps=deps)
                 if call.status is not Status.RUNNING:
                     break
-        return call
+        return await self._follow(await self._as_it_stands(call), deps) if call.replaced_by else call
 
     async def _verdict(
         self, history: Iterable[object], context: Any, wording: Wording | None, earlier: Sequence[Call] = ()
@@ -239,6 +280,8 @@ class Adapter:
                     status=Status.FAILED,
                     message="The request was stopped before it could be carried out.",
                     cause="error",
+                    # What it was about is not known, so no call that did run may pass for another try at it.
+                    subjects=(f"unrecorded_{name}",),
                     effect=tool.effect,
                     conversation=run.conversation,
                     created_at=run.created_at,
@@ -277,7 +320,7 @@ def caller_in(context: Any) -> dict[str, Any]:
 def deps_in(context: Any) -> Any:
     """A context that holds only what `ctx` has anyway is none, so that a worker needs none for its calls."""
     fields = context if isinstance(context, Mapping) else getattr(context, "__dict__", None)
-    is_bare = fields is not None and set(fields) <= {"conversation", "scope", "instructions"}
+    is_bare = fields is not None and set(fields) <= {"conversation", "scope", "instructions", "edited_by"}
     has_methods = any(callable(member) for name, member in vars(type(context)).items() if name[0] != "_")
     is_plain_data = isinstance(context, dict) or not has_methods
     return field_of(context, "deps", None if is_bare and is_plain_data else context)

@@ -81,8 +81,14 @@ class GatedTools(Adapter):
         """
         _require_list(messages)
         waiting = {id: status for id, status in _told(read_history(messages)).items() if status in OPEN}
-        now = [await self._follow(call, deps_in(context)) for call in await self._own(waiting, context)]
-        moved = [call for call in now if call.status != waiting[call.id]]
+        changed: dict[str, Call] = {}
+        for asked in await self._own(waiting, context):
+            call = await self._follow(asked, deps_in(context))
+            if call.id != asked.id:  # Staff edited it. The model hears of its end, and then of the edit.
+                changed[asked.id] = await self.gate.ledger.acall(asked.id)
+            if call.status != waiting.get(call.id):
+                changed[call.id] = call
+        moved = list(changed.values())
         messages += [{"role": "user", "content": NOTE_PREFIX + update(call).text} for call in moved]
         return moved
 

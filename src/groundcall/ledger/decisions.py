@@ -6,7 +6,8 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from groundcall.core.errors import DecisionError, NewMessagesError
+from groundcall.core.errors import DecisionError, NewMessagesError, UsageError
+from groundcall.core.jsontext import storable
 from groundcall.core.states import MESSAGES, MOVES, WAITING, Status
 from groundcall.ledger import calls, edits, facets, leases, questions, sharing, tags
 from groundcall.ledger.conversation import Conversation
@@ -31,6 +32,17 @@ class Word:
         return calls.move(
             transaction, call, status, by=self.by, reason=self.reason, note=self.note, **changes
         )
+
+
+def word_of(by: str, reason: str = "", note: str = "", seen: int | None = None) -> Word:
+    """From what an application passed, which may be anything."""
+    if not isinstance(by, str) or not by.strip():
+        raise UsageError("Say who decides: by= takes a name or an email address.")
+    if not (isinstance(reason, str) and isinstance(note, str)):
+        raise UsageError("reason and note are text.")
+    if seen is not None and (not isinstance(seen, int) or isinstance(seen, bool)):
+        raise UsageError(f"seen is the number of messages that said_since gave, not {seen!r}.")
+    return Word(storable(by), storable(reason), storable(note), seen)
 
 
 def approve(transaction: Transaction, call_id: str, word: Word, arguments: object) -> Call:

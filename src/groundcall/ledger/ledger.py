@@ -15,7 +15,7 @@ from groundcall.ledger import calls, costs, decisions, erasure, leases, rates, r
 from groundcall.ledger.alerts import AlertStore
 from groundcall.ledger.conversation import as_scope
 from groundcall.ledger.database import Address, Database, Transaction
-from groundcall.ledger.decisions import Word
+from groundcall.ledger.decisions import word_of
 from groundcall.ledger.erasure import Erasure
 from groundcall.ledger.lookups import LookupLog
 from groundcall.ledger.migrations import is_ledger, migrate
@@ -109,15 +109,15 @@ class Ledger:
             seen: How many messages of `said_since` they were shown. If the customer has written more by now,
                 `NewMessagesError` is raised and nothing is decided.
         """
-        return self.store.vote(id, Status.APPROVED, _word(by, reason, note, seen), arguments)
+        return self.store.vote(id, Status.APPROVED, word_of(by, reason, note, seen), arguments)
 
     def deny(self, id: str, *, by: str, reason: str = "", note: str = "", seen: int | None = None) -> Call:
         """Refuse a call. One denial ends it. The model and the user are told `reason`, and never `note`."""
-        return self.store.vote(id, Status.DENIED, _word(by, reason, note, seen))
+        return self.store.vote(id, Status.DENIED, word_of(by, reason, note, seen))
 
     def cancel(self, id: str, *, by: str = "user", reason: str = "") -> Call:
         """Withdraw a call that is pending, approved and not yet started, or held for the user."""
-        return self.store.vote(id, Status.CANCELLED, _word(by, reason))
+        return self.store.vote(id, Status.CANCELLED, word_of(by, reason))
 
     def settle(
         self,
@@ -136,12 +136,12 @@ class Ledger:
         """
         if not isinstance(happened, bool):
             raise UsageError(f"happened must be True or False, not {happened!r}.")
-        word, result_json = _word(by, reason), dumps(result) if happened else None
+        word, result_json = word_of(by, reason), dumps(result) if happened else None
         return self.database.write(lambda t: decisions.settle(t, id, word, result_json, was), durable=True)
 
     def dismiss(self, id: str, *, by: str, note: str = "") -> Call:
         """Say that an approved call which then failed or was refused has been dealt with."""
-        word = _word(by, "", note)
+        word = word_of(by, "", note)
         return self.database.write(lambda transaction: decisions.dismiss(transaction, id, word))
 
     def said_since(self, id: str) -> list[Said]:
@@ -255,7 +255,7 @@ class Ledger:
         if not wanted or None in wanted.values():
             raise UsageError("Say whose data to erase, as in scope={'customer_id': 'c_17'}.")
         self.catch_up()
-        return erasure.erase(self.database, wanted, _word(by).by)
+        return erasure.erase(self.database, wanted, word_of(by).by)
 
     def close(self) -> None:
         """Drop the connections. The ledger opens new ones if it is used again."""
@@ -278,13 +278,3 @@ class Ledger:
     aerase = threaded(erase)
     adismiss = threaded(dismiss)
     asaid_since = threaded(said_since)
-
-
-def _word(by: str, reason: str = "", note: str = "", seen: int | None = None) -> Word:
-    if not isinstance(by, str) or not by.strip():
-        raise UsageError("Say who decides: by= takes a name or an email address.")
-    if not (isinstance(reason, str) and isinstance(note, str)):
-        raise UsageError("reason and note are text.")
-    if seen is not None and (not isinstance(seen, int) or isinstance(seen, bool)):
-        raise UsageError(f"seen is the number of messages that said_since gave, not {seen!r}.")
-    return Word(storable(by), storable(reason), storable(note), seen)

@@ -20,6 +20,7 @@ _this = _outbox.call == _named("call_id")
 _ADD = Statement(lambda insert: insert(tables.outbox).on_conflict_do_nothing())
 _REMOVE = Statement(lambda _: sa.delete(tables.outbox).where(_this))
 _FAILURES = Statement(lambda _: sa.select(_outbox.failures).where(_this))
+_DUE = Statement(lambda _: sa.select(_outbox.due).where(_this))
 _PUT_OFF = Statement(
     lambda _: sa.update(tables.outbox).where(_this).values(due=_named("due"), failures=_named("failures"))
 )
@@ -40,6 +41,10 @@ def remove(transaction: Transaction, call_id: str) -> None:
 def failures(transaction: Transaction, call_id: str) -> int | None:
     """How often telling has failed so far. None if there is nothing to tell."""
     return next((count for (count,) in transaction.rows(_FAILURES, call_id=call_id)), None)
+
+
+def is_due(transaction: Transaction, call_id: str) -> bool:
+    return any(due <= transaction.now for (due,) in transaction.rows(_DUE, call_id=call_id))
 
 
 def put_off(transaction: Transaction, call_id: str) -> None:

@@ -120,7 +120,7 @@ class Store:
             if unless_tag and calls.tagged(transaction, unless_tag, 1):
                 return None
             made = calls.tagged(transaction, request_tag)
-            return past.first_of(transaction, made) if made else None
+            return past.newest_edit(transaction, past.first_of(transaction, made)) if made else None
 
         return await self._database.awrite(find)
 
@@ -263,13 +263,16 @@ class Store:
             if lease.take(transaction, [outbox.lock_name(call_id)]):
                 return None
             call = leases.current_if_kept(transaction, call_id)
-            return call if outbox.failures(transaction, call_id) is not None else None
+            return call if outbox.is_due(transaction, call_id) else None
 
         return await self._database.awrite(take)
 
-    async def end_notification(self, lease: Lease, call_id: str, *, is_delivered: bool) -> None:
+    async def end_notification(self, lease: Lease, told: Call, *, is_delivered: bool) -> None:
         def end(transaction: Transaction) -> None:
-            (outbox.remove if is_delivered else outbox.put_off)(transaction, call_id)
+            now = calls.find(transaction, told.id, to_change=True)
+            # If it was approved meanwhile and then sent back, the row is for that, which is still to be told.
+            if now and len(now.moves) == len(told.moves):
+                (outbox.remove if is_delivered else outbox.put_off)(transaction, told.id)
             leases.release(transaction, lease.holder)
 
         await lease.end_with(end)
@@ -372,6 +375,16 @@ class Store:
             return decisions.cancel(transaction, call, word, asked_in)
 
         return self._database.write(vote, durable=True)
+
+    async def edit_once(
+        self, call_id: str, word: Word, arguments: JsonObject, request: Sequence[str]
+    ) -> None:
+        """Approve a call with edits, and make the outcome the answer to `request`, which may come again."""
+
+        def edit(transaction: Transaction) -> None:
+            calls.tag(transaction, decisions.approve(transaction, call_id, word, arguments).id, request)
+
+        await self._database.awrite(edit, durable=True)
 
     async def lock_of(self, call: Call) -> Lock | None:
         """By which an unknown call blocks its records. It tells whether the function may still be running."""

@@ -6,12 +6,12 @@ the alerts, and sees to it that each destination gets an alert once. This packag
 the wording, and no storage.
 """
 
+from groundcall.gate.endpoint import DeliveryError
 from groundcall.ledger.rates import Rate
 from groundcall.watch.alert import Alert, Example, alerts
 from groundcall.watch.drift import Drift, DriftDetector
 from groundcall.watch.trend import Change, changes, rate_over_time
 from groundcall.watch.watcher import Watcher
-from groundcall.watch.webhook import DeliveryError
 
 __all__ = [
     "Alert",

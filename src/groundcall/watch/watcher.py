@@ -8,10 +8,11 @@ from collections.abc import Callable
 from groundcall.core.blocking import blocking, threaded
 from groundcall.core.errors import GroundcallError, UsageError
 from groundcall.core.hooks import call_with
+from groundcall.gate.endpoint import DeliveryError, Secrets
 from groundcall.ledger.ledger import Ledger
 from groundcall.watch import streams
 from groundcall.watch.alert import Alert, decode, with_values
-from groundcall.watch.webhook import DeliveryError, Webhook
+from groundcall.watch.webhook import AlertWebhook
 
 log = logging.getLogger("groundcall.watch")
 
@@ -23,7 +24,7 @@ class Watcher:
 
     Every alert is logged, and goes to `on_alert(alert)` and to `webhook` if those are given. However
     many watchers share the ledger, each of the three gets it once; twice only if a watcher dies, or
-    stops waiting, after sending it.
+    stops waiting, after sending it. With `webhook_secret`, the posts are signed as those of a `Webhook` are.
 
     What the model supplied may be a customer's data, so the log and the webhook name examples by their
     call ids. Only your own code, in `on_alert` or from `check`, gets the values. `values=True` gives them
@@ -36,6 +37,7 @@ class Watcher:
         *,
         on_alert: Callable[[Alert], object] | None = None,
         webhook: str | None = None,
+        webhook_secret: Secrets | None = None,
         values: bool | None = None,
     ) -> None:
         self.ledger = shared_ledger(ledger)
@@ -49,7 +51,7 @@ class Watcher:
         if on_alert is not None:
             self._destinations["callback"] = on_alert
         if webhook:
-            self._destinations["webhook"] = Webhook(webhook)
+            self._destinations["webhook"] = AlertWebhook(webhook, webhook_secret)
 
     async def acheck(self) -> list[Alert]:
         """Read the new lookups, and deliver the alerts that are due. Returns those that it delivered.

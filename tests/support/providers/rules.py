@@ -85,7 +85,7 @@ def responses(request, reasoning):
     yield from definitions(request.tools, "parameters", openai_violations, 128)
     if (output := (body.get("text") or {}).get("format") or {}).get("type") == "json_schema":
         yield from definitions([output], "schema", openai_violations)
-    if "include" in body and re.match(r"(ft:)?gpt-4", body["model"]):
+    if body.get("include") and re.match(r"(ft:)?gpt-4", body["model"]):
         yield "Encrypted content is not supported with this model."
     asked, answered, thought = [], set(), set()
     for item, following in zip(items, [*items[1:], {}], strict=True):

@@ -29,7 +29,7 @@ from groundcall.tools.tool import Tool
 Request = ServerRequestContext[Any]
 
 POLL = 2.0
-"""Seconds between looks for approved calls."""
+"""Seconds between looks for approved calls, and for those that staff have yet to be told of."""
 
 _DECLINED = "The user was asked, and did not agree. Do not call it again unless they ask for it."
 _CANNOT_ASK = (
@@ -157,8 +157,9 @@ class Service:
         while not stopping.is_set():
             try:
                 await self._resume_approved(stopping)
+                await self._gate.driver.announce_all_due()
             except Exception:
-                log.exception("Approved calls could not be executed. They will be tried again.")
+                log.exception("The calls that wait could not be seen to. They will be tried again.")
             with contextlib.suppress(TimeoutError):
                 await asyncio.wait_for(stopping.wait(), POLL)
 
