@@ -65,7 +65,7 @@ def test_the_readme_lists_every_example():
 
 @pytest.mark.heavy("mypy, temporalio and fastapi")
 def test_the_examples_pass_strict_mypy():
-    assert "no issues found in 5 source files" in python("-m", "mypy", "--strict", *EXAMPLES.glob("*.py"))
+    assert "no issues found in 6 source files" in python("-m", "mypy", "--strict", *EXAMPLES.glob("*.py"))
 
 
 @pytest.mark.heavy("pyright and node")
