@@ -5,6 +5,7 @@ from starlette.responses import Response
 from groundcall import watch
 from groundcall.console import chart
 from groundcall.console.visit import Visit
+from groundcall.ledger.costs import Costs
 
 _EVENTS = 20
 _ARGUMENTS = 50
@@ -26,6 +27,7 @@ def overview(visit: Visit) -> Response:
     worst = sorted(
         figures.by_argument.items(), key=lambda row: (-row[1].failed, -row[1].outages, -row[1].unverified)
     )
+    costs = {} if where else visit.ledger.costs(start)
     return visit.page(
         "overview.html",
         has_figures=True,
@@ -38,5 +40,7 @@ def overview(visit: Visit) -> Response:
         has_older_events=len(figures.alerts) + len(figures.changes) > len(events),
         arguments=worst[:_ARGUMENTS],
         other_arguments=len(worst[_ARGUMENTS:]),
+        costs=costs,
+        total_cost=Costs.of(costs.values()),
         sources_down=sorted({source for (_, _, source), rate in worst if rate.outages}),
     )

@@ -19,6 +19,7 @@ from groundcall.console.text import MOST_COUNTED
 from groundcall.core.jsontext import JsonObject
 from groundcall.ledger import facets
 from groundcall.ledger.conditions import Bounds, Kind
+from groundcall.ledger.costs import Costs
 from groundcall.ledger.ledger import Ledger
 from groundcall.ledger.queries import Listing, SearchOptions, StoredMessage
 from groundcall.ledger.records import Call, Run, Total
@@ -213,6 +214,10 @@ class PermittedLedger:
         if self.access.tools is not None or self.access.scopes is not None:
             return sorted(self.access.tools or ())
         return sorted({setup.tool for setup in self._ledger.lookups.setups()})
+
+    def costs(self, since: datetime) -> dict[str, Costs]:
+        """By model. They are summed over all customers and tools, so a person with limits gets none."""
+        return {} if self._is_limited else self._ledger.costs(since)
 
     def figures(
         self, step: Literal["hour", "day"], since: datetime, where: Mapping[str, str]

@@ -10,6 +10,7 @@ from markupsafe import Markup, escape
 from groundcall.core.jsontext import storable
 from groundcall.ledger.facets import as_text
 from groundcall.ledger.records import Call
+from groundcall.staff.money import dollars, runs_counted
 from groundcall.staff.standing import Tone, history_of, state_of
 from groundcall.staff.text import Field, fields, pieces, span
 
@@ -66,6 +67,7 @@ FILTERS: dict[str, Callable[..., Any]] = {
     "as_text": as_text,
     "clip": clip,
     "counted": lambda count: f"{MOST_COUNTED:,}+" if count > MOST_COUNTED else f"{count:,}",
+    "dollars": dollars,
     "fields": fields,
     "history": history_of,
     "minute": lambda moment: f"{moment.astimezone(UTC):%Y-%m-%d %H:%M}",
@@ -75,6 +77,7 @@ FILTERS: dict[str, Callable[..., Any]] = {
     # What people write to each other, where a heart or a no-break space is nothing odd.
     "prose": functools.partial(visible, is_prose=True),
     "run_status": RUN_STATUSES.__getitem__,
+    "runs_counted": runs_counted,
     "span": span,
     "state": state_of,
     "troubled_first": troubled_first,
