@@ -13,7 +13,7 @@ from groundcall.agent.progress import Progress
 from groundcall.agent.tool_list import AT_A_TIME, AT_FIRST
 from groundcall.core.errors import DecisionError, ToolError
 from groundcall.core.jsontext import JsonObject, dumps
-from groundcall.core.messages import Attachment, Message, ToolRequest
+from groundcall.core.messages import ATTACHMENT_MARK, Attachment, Message, ToolRequest
 from groundcall.core.states import WAITING, Status
 from groundcall.gate import arguments, facts
 from groundcall.gate.stop import Stop
@@ -67,6 +67,8 @@ class Answers:
         """It goes by the results alone, so that a resume after a crash comes to the same."""
         progress, messages = self._progress, self._conversation.messages
         agent, successor = progress.agent, None
+        if agent.team.is_alone:
+            return
         for result in results:
             name = result.answers.name if result.answers and not result.failed else ""
             successor = successor or agent.team.transfer(agent, name)
@@ -104,7 +106,7 @@ class Answers:
         else:
             call = await self._call(step, position, request)
             message = history.answer(request, call)
-            if call.status is Status.OK and (files := _files_in(call.result)):
+            if files := _files_in(call):
                 message = replace(message, attachments=files)
         if message.failed:
             self.failures[request.name, "".join(request.arguments.split())] += 1
@@ -173,8 +175,11 @@ class Answers:
         await self._progress.include(cancelled)
 
 
-def _files_in(result: object) -> tuple[Attachment, ...]:
+def _files_in(call: Call) -> tuple[Attachment, ...]:
     """A tool returns a file by itself, or among the values of a list or a dict."""
+    if call.status is not Status.OK or ATTACHMENT_MARK not in (call.result_json or ""):
+        return ()
+    result = call.result
     members = result.values() if isinstance(result, dict) else [result]
     lists = (each if isinstance(each, list | tuple) else [each] for each in members)
     return tuple(each for values in lists for each in values if isinstance(each, Attachment))

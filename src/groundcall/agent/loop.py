@@ -121,7 +121,9 @@ class Loop:
         """Reads can be made again after a crash, so turns of reads alone share a commit."""
         progress = self._progress
         has_budget = bool(progress.meter.budgets)
-        if has_written or has_budget or time.monotonic() - self._saved_at >= SAVE_EVERY:
+        # A write that ran or waits has been committed with its request, and its result can be read from it.
+        has_unsaved_write = has_written and bool(self._conversation.unsaved)
+        if has_unsaved_write or has_budget or time.monotonic() - self._saved_at >= SAVE_EVERY:
             # A budget goes by the run's usage, which a crash must not lose.
             await progress.runs.save(progress.lease, self._conversation, progress.run if has_budget else None)
             self._saved_at = time.monotonic()

@@ -57,6 +57,8 @@ class AgentTool(Tool[..., Any]):
 class TeamParts(Protocol):
     """`Team` has these, and says what each means."""
 
+    is_alone: bool
+
     @property
     def is_current(self) -> bool: ...
 

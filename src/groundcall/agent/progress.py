@@ -102,7 +102,7 @@ class Progress:
     async def took(self, call: Call) -> Call:
         """Take note of a call, and of what an agent inside its tool has done."""
         await self.take_in_nested()
-        if call.run == self.run.id and call.id not in self.calls:
+        if call.usage.requests and call.run == self.run.id and call.id not in self.calls:
             await self.spend(call.usage)
         return self._note(call)
 

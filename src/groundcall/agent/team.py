@@ -32,7 +32,8 @@ class Team:
         self._handoffs = [list(agent.handoffs) for agent in self._declared]
         self._members = {lead.name: lead}
         self._inner: dict[AgentTool, AgentParts] = {}
-        if lead.handoffs or _agent_tools(lead):
+        self.is_alone = not (lead.handoffs or _agent_tools(lead))
+        if not self.is_alone:
             self._assemble()
         _require_prices(lead, [*self._members.values(), *self._inner.values()])
 

@@ -27,6 +27,7 @@ _AFTER_A_REFUSAL = 0.75
 """The share of a request that was too long which becomes the limit."""
 _BAD_REQUEST = (400, 413, 415, 422)
 
+_WHOLE = Window()
 _EARLIER_TURNS = Message(
     "note",
     "Earlier messages of this conversation are left out for lack of room. Do not guess what they said. "
@@ -63,7 +64,7 @@ class Viewport:
         """For the next request, which also has these instructions and tools."""
         self._model, self._preamble = model, (instructions, tools)
         limits = [limit for limit in (max_context, self.window.limits.get(model)) if limit]
-        if not limits and self.window == Window():
+        if not limits and self.window == _WHOLE:
             return self._conversation.messages
         if limits:
             room = min(limits) - self._fixed_tokens()

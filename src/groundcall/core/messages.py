@@ -15,6 +15,8 @@ OriginKind = Literal["user", "attachment", "instructions", "scope", "result", "p
 _TEXT_TYPE = re.compile(r"(?i)text/|application/(?:[\w.-]+\+|x-nd|x-)?(?:json|csv)\b")
 
 MAX_ATTACHMENT = 50_000_000
+ATTACHMENT_MARK = "<attachment: "
+"""Starts what stands for an attachment in a result's text."""
 
 NOTE_PREFIX = "[groundcall] "
 """Starts a note on the wire. Notes travel as user messages, but are not the user speaking."""
@@ -133,13 +135,15 @@ class Usage(msgspec.Struct, frozen=True, omit_defaults=True):
         return self.input_tokens + self.output_tokens
 
     def __add__(self, other: "Usage") -> "Usage":
-        costs = [each.cost for each in (self, other) if each.requests]
-        known = [cost for cost in costs if cost is not None]
+        if not (self.requests and other.requests):
+            cost = self.cost if self.requests else other.cost
+        else:
+            cost = None if self.cost is None or other.cost is None else self.cost + other.cost
         return Usage(
             self.requests + other.requests,
             self.input_tokens + other.input_tokens,
             self.output_tokens + other.output_tokens,
             self.cached_tokens + other.cached_tokens,
             self.cache_write_tokens + other.cache_write_tokens,
-            sum(known, Decimal(0)) if known and len(known) == len(costs) else None,
+            cost,
         )

@@ -76,12 +76,17 @@ class Lease:
     """One holder's locks. Taking them is all or nothing, so holders cannot deadlock."""
 
     def __init__(self, keeper: "Keeper", purpose: str) -> None:
-        self.holder = f"{purpose}/{new_id('lease')}"
+        self._purpose = purpose
         self.is_in_hand = False
         """True from its first lock until it has ended, or somebody else has undertaken to end it."""
         self.names: frozenset[str] = frozenset()
         """The locks that it holds for a call."""
         self.keeper = keeper
+
+    @functools.cached_property
+    def holder(self) -> str:
+        """Made when first needed, which for a plain read is never."""
+        return f"{self._purpose}/{new_id('lease')}"
 
     def take(self, transaction: Transaction, names: Iterable[str]) -> Lock | None:
         """The lock that is in the way, if any; then the lease is left with none."""

@@ -21,7 +21,7 @@ import pydantic_core
 
 from groundcall.core.errors import ToolError
 from groundcall.core.jsontext import JsonObject, dumps, loads
-from groundcall.core.messages import Attachment
+from groundcall.core.messages import ATTACHMENT_MARK, Attachment
 from groundcall.results.objects import (
     OPENS_AS_DATA,
     attributes,
@@ -277,7 +277,7 @@ def _scalar(value: Any) -> str | int | float | None:
         return type(value).__name__  # Its text and its fields can hold anything.
     if isinstance(value, Attachment):
         size = None if value.data is None else f"{len(value.data):,} bytes"
-        return f"<attachment: {', '.join(filter(None, [value.name, value.media_type, size]))}>"
+        return f"{ATTACHMENT_MARK}{', '.join(filter(None, [value.name, value.media_type, size]))}>"
     return None
 
 

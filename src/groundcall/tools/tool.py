@@ -152,7 +152,7 @@ class Tool(Generic[P, R]):
     def __repr__(self) -> str:
         return f"Tool({self.name!r}, effect={self.effect!r})"
 
-    @property
+    @functools.cached_property
     def is_write(self) -> bool:
         return self.effect != "read"
 
@@ -161,7 +161,7 @@ class Tool(Generic[P, R]):
         """Its calls must be found again by other processes."""
         return self.effect == "irreversible" or bool(self.needs_approval) or self.worker_only
 
-    @property
+    @functools.cached_property
     def needs_claim(self) -> bool:
         """Whether its calls take locks, and have a row before they run. Only a plain read does not."""
         return self.is_write or self.outlives_process or bool(self.confirm or self.check.limits)
