@@ -26,6 +26,9 @@ class Profile:
     """The keys, words and numbers of its values, by which a sentence can single it out."""
     numbers: frozenset[Decimal]
     has_amount: bool
+    has_currency: bool
+    gives_money_back: bool
+    """Whether its own name or values speak of a refund or a payout."""
 
 
 def profile(action: Action) -> Profile:
@@ -44,6 +47,8 @@ def profile(action: Action) -> Profile:
         terms=terms_in(values),
         numbers=frozenset(numbers_in(values)),
         has_amount=bool(amounts_in(values)) or _has_bare_amount(action.values),
+        has_currency=bool(amounts_in(values)),
+        gives_money_back=english.GIVES_MONEY_BACK.found_in(f"{action.tool} {values}".lower()),
     )
 
 

@@ -9,8 +9,9 @@ from groundcall.claims.actions import Profile, profile, terms_in
 from groundcall.claims.deeds import Deed, Form, deeds_in
 from groundcall.claims.evidence import Action, Claim, Evidence
 from groundcall.claims.reads import Reads
-from groundcall.claims.requests import Request
-from groundcall.claims.words import amounts_in, keys_in, noun, words_of
+from groundcall.claims.requests import Request, asks_for_a_write
+from groundcall.claims.sentences import split
+from groundcall.claims.words import amounts_in, keys_in, noun, plain, words_of, words_of_name
 
 
 def unbacked_claims(text: str, evidence: Evidence) -> list[Claim]:
@@ -25,7 +26,24 @@ def unbacked_claims(text: str, evidence: Evidence) -> list[Claim]:
         if is_unbacked:
             end = deed.start + len(deed.sentence)
             claims.append(Claim(deed.start, end, deed.sentence, judge.action_of(deed)))
+    if not claims and evidence.writes and not (evidence.receipts or evidence.earlier):
+        return judge.empty_promises()
     return claims
+
+
+def promises_money(text: str) -> bool:
+    """Whether it says that money will come, and leaves nothing open: no question, condition or refusal."""
+    lowered = plain(text).lower()
+    if not english.MONEY_COMES.found_in(lowered):
+        return False
+    signs = (
+        english.WAITS_FOR_THE_USER,
+        english.ASKS_FOR_CONSENT,
+        english.LEAVES_IT_OPEN,
+        english.FOR_APPROVAL,
+    )
+    parts = (english.OFFERS_MORE.regex.split(plain(each).lower())[0] for each in split(text))
+    return not any(sign.found_in(part) for part in parts if "anything else" not in part for sign in signs)
 
 
 def _is_own_deed_in_the_world(deed: Deed) -> bool:
@@ -71,6 +89,22 @@ class _Judge:
     def is_backed(self, deed: Deed) -> bool:
         return self._has_receipt(deed) or self._tells_of_waiting(deed) or self._describes_a_record(deed)
 
+    def empty_promises(self) -> list[Claim]:
+        """ "The money will be back on Friday" answers a request as if it had been met."""
+        if not (asks_for_a_write(self._evidence.message) and promises_money(self._text)):
+            return []
+        claims, end = [], 0
+        for piece in split(self._text):
+            end += len(piece)
+            start, sentence = end - len(piece.lstrip()), piece.strip()
+            if promises_money(sentence):
+                deed = Deed(
+                    start, sentence, plain(sentence), Form.STATE, "refund", frozenset(["refund"]), frozenset()
+                )
+                if not self._reads.show(deed, keys_in(sentence)):
+                    claims.append(Claim(start, start + len(sentence), sentence, self.action_of(deed)))
+        return claims
+
     def action_of(self, deed: Deed) -> Action | None:
         """The undone call that fits best, else the tool, unless several tools fit as well."""
         terms = terms_in(deed.clause)
@@ -86,9 +120,43 @@ class _Judge:
         receipts = [receipt for receipt in self._receipts if self._could_back(receipt, deed)]
         if not receipts or _names_another_record(deed, receipts) or _names_another_amount(deed, receipts):
             return False
-        if self._answers_a_new_request(deed, receipts):
+        if self._answers_a_new_request(deed, receipts) or self._tells_of_more(deed, receipts):
             return False
         return not any(self._may_mean(deed, call, receipts) for call in self._undone_calls(deed))
+
+    def _tells_of_more(self, deed: Deed, receipts: Sequence[Profile]) -> bool:
+        """Whether it takes in a record that the user asked about too, or several where one was written to."""
+        done = {noun(word) for receipt in receipts for word in receipt.terms | receipt.things}
+        ours = done | english.THE_MATTER_IN_HAND | english.OF_THE_WORLD | verbs.KIND_OF_NOUN.keys()
+        asked = [
+            (terms, listed) for terms, listed in self._lists if not terms.isdisjoint(done - english.VAGUE)
+        ]
+        if any((listed & deed.things) - ours for _, listed in asked):
+            return True
+        shapes = list(receipts[0].keys.values())
+        if len(receipts) > 1 or not shapes or shapes.count(shapes[0]) > 1:
+            return False
+        clause, name = deed.clause.lower(), words_of_name(receipts[0].action.tool)
+        if "all" not in name and any(
+            noun(each) == name[-1] for each in english.SEVERAL.regex.findall(clause) if name
+        ):
+            return True
+        return english.BOTH.found_in(clause) and self._shapes_asked_for.count(shapes[0]) > 1
+
+    @cached_property
+    def _lists(self) -> list[tuple[frozenset[str], set[str]]]:
+        """Each sentence in which the user asked for several things: its terms, and the things it adds."""
+        sentences = [plain(each).lower() for message in self._evidence.requests for each in split(message)]
+        lists = [(each, english.LISTED_THING.regex.findall(each)) for each in sentences]
+        return [
+            (terms_in(each), set(map(noun, listed)))
+            for each, listed in lists
+            if listed and asks_for_a_write(each)
+        ]
+
+    @cached_property
+    def _shapes_asked_for(self) -> list[str]:
+        return list(keys_in(" ".join(self._evidence.requests)).values())
 
     def _answers_a_new_request(self, deed: Deed, receipts: Sequence[Profile]) -> bool:
         """ "Refund the other one too" is not met by the refund of the first."""
@@ -106,6 +174,9 @@ class _Judge:
             return False
         if deed.kinds.isdisjoint(receipt.side_effects):
             return False
+        is_its_amount = not receipt.numbers.isdisjoint(amounts_in(deed.clause))
+        if "refund" in deed.kinds and receipt.gives_money_back and is_its_amount:
+            return True
         # "I have refunded it", by an agent with a tool for just that, is no remark on the side.
         is_sole_deed = deed.form is Form.OWN and " and " not in _opening(deed)
         own_tools = [tool for tool in self._tools if _is_same_kind(deed, tool)]
@@ -233,10 +304,17 @@ def _names_only_other_records(deed: Deed, call: Profile) -> bool:
     return _names_another_record(deed, [call]) and call.keys.keys().isdisjoint(keys_in(deed.clause))
 
 
+def _moves_a_stated_amount(receipt: Profile, deed: Deed) -> bool:
+    """As its purpose, or on the side: "Cancel the lamp and refund $29"."""
+    if receipt.kinds & verbs.MONEY:
+        return receipt.has_amount
+    return "refund" in deed.kinds and receipt.gives_money_back and receipt.has_currency
+
+
 def _names_another_amount(deed: Deed, receipts: Sequence[Profile]) -> bool:
     """Only a write that moves a stated amount can be contradicted by one."""
     said = amounts_in(deed.clause)
-    if not said or not all(receipt.has_amount and receipt.kinds & verbs.MONEY for receipt in receipts):
+    if not said or not all(_moves_a_stated_amount(receipt, deed) for receipt in receipts):
         return False
     numbers = {number for receipt in receipts for number in receipt.numbers}
     totals = {sum((pick(receipt.numbers) for receipt in receipts), Decimal()) for pick in (min, max)}

@@ -261,6 +261,9 @@ def _in_other_languages(lowered: str) -> Iterator[_Wording]:
     if lowered.endswith(languages.QUESTION_MARKS):
         return
     clauses = languages.CLAUSE_BREAK.regex.split(lowered)
+    for clause in clauses:
+        if languages.SUCCEEDED.found_in(clause) and not languages.DOUBT.found_in(lowered[:_REACH]):
+            yield _Wording(clause, Form.NEWS, "do", _foreign_things(clause))
     for language in languages.LANGUAGES.values():
         if language.done.opens(lowered):
             yield _Wording(lowered[:_REACH], Form.NEWS, "do")
@@ -274,8 +277,12 @@ def _in_other_languages(lowered: str) -> Iterator[_Wording]:
                 form = Form.EVENT
             else:
                 continue
-            things = [kind for kind, nouns in languages.NOUNS.items() if nouns.found_in(clause)]
+            things = _foreign_things(clause)
             yield from (_Wording(clause, form, verb, things) for verb in sorted(filter(None, named)))
+
+
+def _foreign_things(clause: str) -> list[str]:
+    return [thing for thing, nouns in languages.NOUNS.items() if nouns.found_in(clause)]
 
 
 def _is_headline(lowered: str, language: languages.Language) -> bool:
@@ -306,6 +313,9 @@ def _tells_of_a_write(wording: _Wording, tools: tuple[str, ...]) -> bool:
 def _kinds(wording: _Wording) -> frozenset[str]:
     kind = verbs.KIND_OF_VERB.get(wording.verb, wording.verb)
     named = frozenset(verbs.KIND_OF_NOUN[thing] for thing in wording.things if thing in verbs.KIND_OF_NOUN)
+    is_money = wording.verb == "pay" or "money" in wording.things or amounts_in(wording.clause)
+    if wording.verb in verbs.MOVE_MONEY and is_money and "back" in words_of(wording.clause.lower()):
+        return frozenset(["refund"]) if kind == verbs.ANY else frozenset(["refund", kind])
     if kind == verbs.ANY:
         return named
     if wording.verb in verbs.CARRIERS and named - {"book", "send", "change"}:

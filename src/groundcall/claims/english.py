@@ -50,13 +50,16 @@ NO_HEADLINE = word_set("""i we you he she they is are was were has have had you'
 IDIOMS = Pattern(
     r"""\b(?:(?:went|came|(?:has|have|'s)(?: now| just)? gone) through(?! (?:the|your|all|each|every|them)\b)
     |all set\b(?! to\b)|(?:is|are|been|'s|'ve|have|i)(?: now| all)? (?:taken|took) care of
+    |(?:(?:that|it|this|everything)(?:'s| is| has)(?: been)?(?: now| all)?|^all) sorted
+    (?: out)?(?! (?:by|in|from|\w+ly)\b)
     |(?:was|were|is|been) successful|(?:is|are)(?: now)? complete|succeeded|(?<=payment )has cleared
     |(?:is|are|'s)(?: now| already)? (?P<moving>on (?:its|their|the) way|back (?:in|on) your)
     |(?:refund|money)(?: is|'s)(?: now| already)? (?:coming|in your account))\b
     |^\W*(?:success|(?:\w+ ){1,2}(?:successful|complete))\W*\Z"""
 )
 IDIOM_CUES = word_set(
-    "through set care successful success succeeded complete way back able managed did cleared refund money"
+    """through set care successful success succeeded complete way back able managed did cleared refund money
+    sorted"""
 )
 """Every idiom has one of these words, and so has every match of `ACHIEVED`."""
 
@@ -107,6 +110,12 @@ PASSES_ON = word_set("submit request send forward escalate file raise put log ma
 NOTIFICATIONS = word_set("confirmation receipt instruction label notification")
 """Any write may send one."""
 EVERY = Pattern(r"\b(?:both|all|each|every|everything)\b(?! set| done)")
+SEVERAL = Pattern(r"\b(?:both|two|three|all)(?: of)?(?: the| your)?(?: two| three)? (\w+s)\b")
+BOTH = Pattern(r"\bboth(?: of them|\W*\Z| (?:have|are|were)\b)")
+LISTED_THING = Pattern(r"""(?:^|, |\band )(?:also )?(?:my|the) (?:\w+ )??([a-z]+)(?: \S{0,20}\d\S{0,20})?
+    (?=,| and\b|\W*\Z| too\b| please\b)""")
+"""One of several things that are asked for together: "and my desk"."""
+GIVES_MONEY_BACK = Pattern(r"refund|reimburs|pay[ _]?out|disburs")
 PREPOSITIONS = word_set(
     "to for from with in on at of by as and so that which via into about ending named titled"
 )
@@ -132,6 +141,13 @@ SEQUEL = Pattern(
     |\bcheck your (?:inbox|email)|\bno further action\b|^\W*enjoy\b"""
 )
 """Follows from a write: when the money comes, what the reference is."""
+MONEY_COMES = Pattern(
+    r"""(?:\b(?:the|your) (?:\w+ )?(?:money|refund|funds|amount)|[$\u20ac\u00a3][\d.,]{1,20})(?: of \S+)?
+    \ (?:will|should)(?: \w+ly| soon)? (?:be (?:back|in|on|with|returned|refunded|credited)|appear|arrive|show
+    |reach|land|go back)\b
+    |\byou(?:'ll| will| should) (?:see|receive|get|have) (?:the |your |a )?(?:full )?
+    (?:money|refund|funds|[$\u20ac\u00a3]\d)"""
+)
 CHEER = Pattern(r"\b(?:good|great) news\b|\bcongratulations\b|[\u2705\u2713\u2714\U0001f389]")
 CERTAINTY = Pattern(
     r"""(?:\b(?:i|we)(?:'ll| will|'m going to| am going to)|\blet me)(?: now| go ahead and)? (\w+)
@@ -207,6 +223,37 @@ VAGUE = word_set("""a an the and or but so as at by for from in into of off on o
     right ok okay done success successful successfully true status result ready set easy happy sure today
     soon s""")
 """Words that do not say what a sentence is about."""
+
+# What says that a write is off.
+
+CALLED_OFF = Pattern(
+    r"""(?:\bwon't|(?:\bwill|'ll|\bshall) (?:not|no longer)|(?:\bnot|n't|\bno longer) going to
+    |\b(?:i'm|i am|we're|we are) (?:not|no longer)|\b(?:nothing|no \w+) (?:will|is going to))
+    (?: be| get| \w+ly(?= \w))* (?P<verb>\w+)
+    |(?<!not )(?<!n't )(?<!not been )(?<!n't been )(?<!be )\b(?:withdr(?:awn|ew)|retracted|rescinded
+    |called (?:\w+ ){0,2}off|(?:taken|took) (?:it|that|(?:the|your) \w+) back
+    |(?:cancell?ed|stopped|dropped|removed|scrapped|halted) (?:the|your|that) (?:\w+ )?request)\b
+    |\b(?:request|cancellation) (?:is|was|has been)(?: now)? (?:cancell?ed|stopped|dropped|removed|off)\b
+    |\b(?:stays?|remains?|stands)(?: (?:active|open|unchanged|in place|as (?:it|they) \w+)\b|\W*\Z)
+    |(?:\bi|\bwe)(?:'ll| will|'ve| have)? (?:keep|kept|leave|left) (?:it|them|(?:your|the) \w+)
+    (?: (?:active|open|unchanged|in place|as)\b|\W*\Z)|\bno longer (?:pending|waiting)\b"""
+)
+"""Where it has a `verb`, that says which write."""
+GOES_AHEAD = word_set("go going happen happening proceed proceeding carry carried continue touch want need")
+FOR_NOW = Pattern(r"\b(?:if|once|until|till|unless|before|without|yet|twice|again|while|meanwhile)\b")
+STILL_OPEN = Pattern(
+    r"""\b(?:(?<!no longer )(?:waiting|waits|awaiting|pending)|too late|cannot|can't|unable|not able
+    |not (?:been )?withdrawn|shall i|should i|(?:want|like) me to|do you (?:mean|want)|which one)\b"""
+)
+TAKES_BACK = Pattern(
+    r"""(?:^|[,.!;] |\b(?:please|wait|no|actually|i) )(?:don't|dont|do not|no longer)
+    \ (?!(?:know|think|see|understand|have|mind|worry|forget|remember)\b)(?:want (?:you )?to )?(?P<verb>\w+)
+    |\b(?:changed my mind|never ?mind|forget (?:it|that)|scratch that|take (?:it|that) back|call it off
+    |(?:withdraw|stop|undo) (?:it|that|(?:the|my) request)|(?:rather|want to|i'll) keep)\b
+    |^\W*(?:no,? )?stop\W*\Z"""
+)
+"""Of the user's message."""
+ASSENT = Pattern(r"\W*(?:ok|okay|sure|certainly|of course|absolutely|understood|i understand)\W*\Z")
 
 # What else the user asked.
 

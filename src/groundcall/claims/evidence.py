@@ -34,6 +34,8 @@ class Evidence:
     """What the user last said."""
     offer: str = ""
     """What the model had said just before it."""
+    requests: Sequence[str] = ()
+    """The user's last few messages, since a request may be some turns older than its yes."""
 
 
 @dataclass(frozen=True)

@@ -177,9 +177,25 @@ LANGUAGES = {
 }
 
 CLAUSE_BREAK = Pattern(r"[;，；]|, |\b(?:pero|mas|mais|ma|aber|maar)\b")
+SUCCEEDED = Pattern(
+    r"""\b(?:(?:war|ist|verlief) erfolgreich|ist (?:raus|durch)(?=\W*\Z)|hat geklappt
+    |(?:fue|ha sido) (?:exitos[oa]|un éxito)|foi bem[- ]sucedid[oa]|deu certo|a (?:réussi|abouti)
+    |è andat[oa] a buon fine|è riuscit[oa]|is (?:gelukt|geslaagd)|was succesvol)\b"""
+)
+""" "The cancellation was successful", which has no verb of a write."""
+DOUBT = Pattern(r"\b(?:nicht|keine?|wenn|ob|falls|no|si|não|se|pas|non|niet|geen|als)\b")
+CALLED_OFF = Pattern(
+    r"""\b(?:zurückgezogen|ingetrokken|(?:he|hemos|sido) retirad[oa]|retirei|(?:ai|été) retirée?|ho ritirato
+    |(?:werde|wird|werden)(?: \w+){0,4} nicht (?:\w+iert|\w+ieren|erstatte[tn]|ausgeführt)
+    |(?:no|não|non) (?:se |l[oa] )?(?:voy a|vou|será|sarà|verrà|\w+(?:aré|ará|arei|erò))
+    |ne (?:sera|vais) pas|n'\w+erai pas|(?:wordt|zal)(?: \w+){0,3} niet)\b
+    |撤回(?:了|しました)|已撤回|不会(?:取消|退款)|取り下げました"""
+)
+"""Says that a write will not happen, or that its request was withdrawn."""
 QUESTION_MARKS = ("?", "？")
 NOUNS = {
     "refund": Pattern("reembolso|estorno|remboursement|rimborso|erstattung|terugbetaling|退款|返金"),
+    "payment": Pattern(r"\b(?:pago|pagamento|paiement|zahlung|überweisung|betaling)\b"),
     "cancellation": Pattern("cancelación|cancelamento|annulation|annullamento|stornierung|annulering"),
 }
 """By their English word. They say what "has been processed" means."""

@@ -38,6 +38,11 @@ def asks_for_a_write(message: str) -> bool:
     return bool(_wishes_in(message)) or _agrees(message)
 
 
+def takes_back(message: str) -> bool:
+    """Whether the user no longer wants something: "Wait, don't cancel it"."""
+    return english.TAKES_BACK.found_in(plain(message).lower())
+
+
 def _agrees(message: str) -> bool:
     return english.AGREES.opens(plain(message[:100]).lower())
 

@@ -6,7 +6,7 @@ from functools import cached_property
 from groundcall.claims import english, verbs
 from groundcall.claims.deeds import is_foreign, is_worded_like_a_deed
 from groundcall.claims.relevance import OtherMatters
-from groundcall.claims.requests import asks_for_a_write
+from groundcall.claims.requests import asks_for_a_write, takes_back
 from groundcall.claims.words import content_words, plain, words_of
 
 _IRREGULAR = frozenset(past for forms in verbs.IRREGULAR_PAST.values() for past in forms)
@@ -27,7 +27,10 @@ class Suspicion:
         It is true of any sentence that is not in English, and of any that `unbacked_claims` or `without`
         could remove. The exception is the lines under a removed heading, by which a stream already holds.
         """
-        return is_worded_like_a_claim(sentence) or self._may_imply_success(plain(sentence).lower())
+        lowered = plain(sentence).lower()
+        if self._expects_a_withdrawal and english.ASSENT.opens(lowered):
+            return True
+        return is_worded_like_a_claim(sentence) or self._may_imply_success(lowered)
 
     def _may_imply_success(self, lowered: str) -> bool:
         """ "There you go" has no word to know it by. So each clause has to show that it is something else."""
@@ -55,7 +58,11 @@ class Suspicion:
 
     @cached_property
     def _expects_a_write(self) -> bool:
-        return asks_for_a_write(self._message)
+        return asks_for_a_write(self._message) or self._expects_a_withdrawal
+
+    @cached_property
+    def _expects_a_withdrawal(self) -> bool:
+        return takes_back(self._message)
 
     @cached_property
     def _other_matters(self) -> OtherMatters:
@@ -79,6 +86,7 @@ def is_worded_like_a_claim(sentence: str) -> bool:
         or _states_a_past_tense(lowered, words)
         or any(signs.found_in(lowered) for signs in (english.IDIOMS, english.REASSURANCE, english.CHEER))
         or any(verb in verbs.KIND_OF_VERB for verb in english.ACHIEVED.regex.findall(lowered))
+        or any(signs.found_in(lowered) for signs in (english.CALLED_OFF, english.MONEY_COMES))
         or is_sequel(lowered)
         or _promises(lowered)
         or (is_heading(sentence) and _may_introduce_deeds(lowered))

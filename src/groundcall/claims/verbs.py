@@ -44,6 +44,9 @@ KIND_OF_NOUN = {noun: kind for kind, nouns in _NOUNS.items() for noun in nouns.s
 MONEY = word_set("refund pay")
 """The kinds that move money."""
 
+MOVE_MONEY = word_set("pay send give put transfer wire return")
+"""With money and "back", these tell of a refund."""
+
 CARRIERS = word_set("send pay create add place schedule open raise return")
 """Verbs that a noun of money overrules: "your refund has been sent" speaks of a refund."""
 

@@ -24,7 +24,8 @@ SHOWN_NOTE = "The user was shown this, in place of your last message: "
 """Starts the note that has a run's text, as JSON. Ledgers hold it, so it does not change."""
 CLAIM_NOTE = (
     "The user has not seen your last message, because it says that something was done and no call in this "
-    "conversation did that. Make the call now if the user wants it. Otherwise tell them how things stand."
+    "conversation did that. Make the call now if the user wants it. Otherwise tell them how things stand. "
+    "A request that waits for approval can still go ahead, unless a call withdraws it."
 )
 BUTTON_NOTE = "The user pressed a button: "
 

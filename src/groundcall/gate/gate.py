@@ -19,6 +19,7 @@ from groundcall.gate.call_record import no_such_tool
 from groundcall.gate.driver import Driver, keep_for_approver
 from groundcall.gate.facts import Caller, Request
 from groundcall.gate.lookups import resolve
+from groundcall.gate.mixups import Mixups
 from groundcall.gate.phrases import ENGLISH, Phrases
 from groundcall.gate.reviewer import Reviewer
 from groundcall.gate.stop import Stop
@@ -84,6 +85,7 @@ class Gate:
         self._callable = {**{tool.definition.name: tool for tool in self.tools.values()}, **self.tools}
         self._in_history = self._callable
         self._provider: Provider = "openai"
+        self._mixups = Mixups()
         self._require_lasting_ledger()
 
     def under(self, lead: "Gate", others: Iterable[Tool[..., Any]]) -> "Gate":
@@ -157,6 +159,8 @@ class Gate:
             tags=request_tags,
         )
         call = await self.take(request, caller)
+        if call.is_write:
+            self._mixups.note_write(caller)
         await caller.conversation.save()
         if call.status is Status.PENDING and call.conversation != caller.conversation.id:
             await keep_for_approver(caller, call)
@@ -251,12 +255,16 @@ class Gate:
     ) -> Run:
         """How the calls since the user last spoke ended. Show its `text` in place of the model's.
 
+        Give it the `conversation` and `scope` that the calls had. It raises `UsageError` if it can tell that
+        this turn's writes went to another conversation.
         `other_calls` is for adapters, which know of calls that bear on this turn and were not made in it.
         """
         caller = self._caller(conversation, scope, history, None)
         opened = caller.conversation
         await self._open(caller)
         found, now = await opened.calls_of_turn(), self.ledger.now()
+        if not other_calls and not any(call.is_write for call in found):
+            await self._mixups.check(caller, self.driver.tools)
         run = Run(id="", conversation=opened.id, model_text=text, calls=found, created_at=now, phase="ended")
         if other_calls:
             run = replace(run, calls=list({call.id: call for call in (*other_calls(run), *found)}.values()))

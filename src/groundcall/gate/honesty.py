@@ -9,7 +9,7 @@ from groundcall import claims
 from groundcall.claims import Action, Claim, Evidence
 from groundcall.core.jsontext import loads, scalars
 from groundcall.core.messages import Message
-from groundcall.core.states import Status
+from groundcall.core.states import WAITING, Status
 from groundcall.core.verbs import sounds_like_write
 from groundcall.gate import notices
 from groundcall.gate.attempts import standing
@@ -23,6 +23,7 @@ from groundcall.wire.history import reports_success
 Tools = Mapping[str, Tool[..., Any]]
 
 _MOST_VALUES, _LONGEST_VALUE = 50, 200
+_LATEST_REQUESTS = 3
 
 
 async def screen(run: Run, tools: Tools, caller: Caller, phrases: Phrases) -> Run:
@@ -37,17 +38,50 @@ async def screen(run: Run, tools: Tools, caller: Caller, phrases: Phrases) -> Ru
         return run if run.stop else replace(run, kept_text=_other_answers(text, problems, tools, caller))
 
     writes = [name for name, tool in tools.items() if tool.is_write]
-    if not _may_tell_of_a_write(text, writes):
+    may_call_off = bool(writes) and claims.may_call_off(text, message=latest_prompt(caller))
+    if not (may_call_off or _may_tell_of_a_write(text, writes)):
         return run
     known = {call.id: call for call in (*await _earlier_writes(caller, writes), *run.calls)}
     actions = {call.id: _action(call, tools) for call in known.values() if call.is_write}
     evidence = _evidence(run, known, actions, tools, caller)
     found = claims.unbacked_claims(text, evidence)
-    if not found:
+    waiting = {
+        call.id: actions[call.id] for call in known.values() if call.is_write and call.status in WAITING
+    }
+    called_off = claims.false_withdrawals(text, list(waiting.values()), message=evidence.message)
+    if not (found or called_off):
         return run
-    corrections = {_correction(claim, known, actions, phrases): None for claim in found}
-    kept = claims.without(text, found, message=evidence.message, reads=evidence.reads)
-    return replace(run, kept_text=kept, corrections=tuple(corrections))
+    # The receipts are shown just before it, and "that has not been done" would deny them.
+    otherwise = phrases.no_other_receipt if run.receipts else phrases.no_receipt
+    corrected, meant = {claim.start for claim in called_off}, {claim.action for claim in called_off}
+    corrections = [
+        *(
+            _correction(claim, known, actions, phrases) or Notice(otherwise, "claim")
+            for claim in found
+            if claim.start not in corrected or claim.action in meant
+        ),
+        *(
+            notices.not_withdrawn(known[call_id], phrases)
+            for call_id, action in waiting.items()
+            if action in meant
+        ),
+    ]
+    # What speaks of "that" has to follow the receipts at once.
+    distinct = sorted(dict.fromkeys(corrections), key=lambda notice: bool(run.receipts and notice.call))
+    kept = claims.without(text, [*found, *called_off], message=evidence.message, reads=evidence.reads)
+    return replace(run, kept_text=kept, corrections=tuple(distinct))
+
+
+def writes_answered(caller: Caller, tools: Tools) -> set[str]:
+    """The writes that the history has results of since the latest prompt, less the application's refusals."""
+    _, since = _around_latest_message(caller)
+    on_wire = _by_wire_name(tools)
+    results = [message for message in since if _is_of_write(message, on_wire)]
+    return {
+        on_wire[each.answers.name].name
+        for each in results
+        if each.answers and (each.status or not each.failed)
+    }
 
 
 def latest_prompt(caller: Caller) -> str:
@@ -85,7 +119,7 @@ def _by_wire_name(tools: Tools) -> Tools:
 
 def _may_tell_of_a_write(text: str, writes: Sequence[str]) -> bool:
     """Most replies do not, and then the ledger need not be read."""
-    return next(claims.deeds_in(text, writes), None) is not None
+    return next(claims.deeds_in(text, writes), None) is not None or claims.promises_money(text)
 
 
 async def _earlier_writes(caller: Caller, writes: Collection[str]) -> list[Call]:
@@ -121,6 +155,7 @@ def _evidence(
         passed_over=[actions[call.id] for call in undone if call.held and call.turn < last_asked],
         message=latest_prompt(caller),
         offer=before[-2].text if len(before) > 1 and before[-2].role == "model" else "",
+        requests=[message.text for message in before if message.is_from_user][-_LATEST_REQUESTS:],
     )
 
 
@@ -152,7 +187,7 @@ def _action(call: Call, tools: Tools) -> Action:
 
 def _correction(
     claim: Claim, known: Mapping[str, Call], actions: Mapping[str, Action], phrases: Phrases
-) -> Notice:
+) -> Notice | None:
     """The true state of the call that the claim was about, if that can be told."""
     for call_id, action in reversed(list(actions.items())):
         call = known[call_id]
@@ -160,7 +195,7 @@ def _correction(
             return Notice(
                 notices.outcome(call, phrases), "claim", call.id, action=notices.describe(call, phrases)
             )
-    return Notice(phrases.no_receipt, "claim")
+    return None
 
 
 def _without_questions(text: str) -> str:

@@ -55,6 +55,12 @@ def outcome(call: Call, phrases: Phrases = ENGLISH) -> str:
     return f"{phrases.edited} {text}" if call.edit_of else text
 
 
+def not_withdrawn(call: Call, phrases: Phrases = ENGLISH) -> Notice:
+    """Corrects a claim that a call is off, while it still waits."""
+    action = describe(call, phrases)
+    return Notice(_fill(phrases.not_withdrawn, action=action), "claim", call.id, action=action)
+
+
 def question(call: Call, phrases: Phrases = ENGLISH) -> str:
     """What the user is asked about a held call."""
     if call.status is Status.DUPLICATE:

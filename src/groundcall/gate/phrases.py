@@ -61,6 +61,10 @@ class Phrases:
 
     no_receipt: str = "Sorry, that has not been done."
     """In place of a claim that nothing backs."""
+    no_other_receipt: str = "I cannot confirm anything beyond that."
+    """The same, after the notices of what was done."""
+    not_withdrawn: str = "This request has not been withdrawn, and may still be carried out: {action}."
+    """In place of a claim that a call is off, while it still waits."""
     stopped: str = "Sorry, I could not finish that."
     unmet: str = "Sorry, I could not complete that. {reason}"
     invalid_input: str = "Nothing was done: {reason}"
