@@ -363,3 +363,98 @@ def test_notices_have_no_internal_terms(start):
 def test_a_phrase_with_an_unknown_field_is_refused(start):
     with pytest.raises(DeclarationError, match=r"Phrases\.done .* \{action\}"):
         start({"phrases": Phrases(done="Fertig: {aktion}")})
+
+
+# Where it takes an explicit yes
+
+ACKNOWLEDGEMENTS = [
+    "Perfect, thank you",
+    "okay",
+    "👌",
+    "Exactly what I wanted",
+    "Parfait, merci",
+    "alles gut",
+]
+
+
+@pytest.mark.parametrize("reply", ACKNOWLEDGEMENTS)
+@pytest.mark.parametrize("first_reply", ["yes", "No, leave it"])
+def test_an_acknowledgement_neither_repeats_a_write_nor_takes_back_a_no(start, first_reply, reply):
+    reader = ScriptedModel(["yes"] * 2)
+    shop, chat = start({"reader": reader}, effect="write", confirm=True)
+    chat.say(ASK, refund())
+    chat.say(first_reply, refund(), refund())
+
+    for _ in range(2):
+        assert question(chat.say(reply, refund())).asks == "confirm"
+
+    assert (len(shop.refunds), reader.requests) == (int(first_reply == "yes"), [])
+
+
+@pytest.mark.parametrize("reply", ["Yes, thanks", "ok, go ahead", "Please refund it", "Ja, bitte"])
+@pytest.mark.parametrize(("first_reply", "refunds"), [("yes", 2), ("No, leave it", 1)])
+def test_an_explicit_yes_does_both(start, first_reply, refunds, reply):
+    shop, chat = start(effect="write", confirm=True)
+    chat.say(ASK, refund())
+    chat.say(first_reply, refund(), refund())
+    chat.say(reply, refund())
+    assert len(shop.refunds) == refunds
+
+
+@pytest.mark.parametrize(
+    ("reply", "refunds"),
+    [
+        ("Yes, return ord_1001", 1),
+        ("yes, return the kettle", 1),
+        ("Yes, return my order", 1),
+        ("Yes, return order ord_1001", 1),
+        ("Yes, I think that's right", 1),
+        ("Yes, return ord_1002", 0),
+        ("Yes, return the toaster", 0),
+        ("Yes, return my other order", 0),
+        ("Yes, return my subscription", 0),
+        ("Yes, return the kettle and refund $25", 0),
+        ("Yes, $20", 0),
+        ("Yeah, I believe so", 0),
+        ("I think, yes", 0),
+        ("Yes, as far as I know", 0),
+    ],
+)
+def test_a_yes_may_repeat_the_action_and_its_record_but_not_hedge(start, reply, refunds):
+    shop, chat = start(confirm=True, describe=lambda: "Return your kettle (ord_1001) and credit $20")
+    chat.say(ASK, refund())
+    chat.say(reply, refund())
+    assert len(shop.refunds) == refunds
+
+
+@pytest.mark.parametrize("ending", ["the toaster", "refund the toaster", "charge $9 for a toaster"])
+def test_a_yes_to_one_of_two_things_is_none_to_both(start, ending):
+    shop, chat = start(confirm=True, describe=lambda: f"Return the kettle and {ending}")
+    chat.say(ASK, refund())
+    chat.say("Yes, return the kettle", refund())
+    assert shop.refunds == []
+
+
+@pytest.mark.parametrize(
+    "reply", ["the first was okay", "ord_1001 seemed alright", "ord_1001 arrived", "ord_1001 came intact"]
+)
+def test_to_say_that_all_is_well_with_a_candidate_does_not_pick_it(start, reply):
+    shop, chat = start(effect="write")
+    chat.say("Refund my order", refund(order="77"))
+    assert question(chat.say(reply, refund())).asks == "confirm"
+    assert shop.refunds == []
+
+
+def test_a_button_needs_the_id_of_a_call(start):
+    _, chat = start(confirm=True)
+    for wrong in (question(chat.say(ASK, refund())), None):
+        with pytest.raises(UsageError, match=r"notice\.call"):
+            chat.buttons.confirm(wrong)
+
+
+@pytest.mark.parametrize(("reply", "refunds"), [("Yes, refund ord_1001", 1), ("Yes, refund ${total}", 0)])
+def test_the_price_in_a_label_is_not_the_amount_that_was_asked_about(start, reply, refunds):
+    shop, chat = start(confirm=True)
+    total = re.search(r"\(\$([\d.]+)\)", chat.say(ASK, refund()).text)[1]
+    chat.say(reply.format(total=total), refund())
+    assert len(shop.refunds) == refunds

@@ -65,7 +65,9 @@ def test_a_model_that_insists_sends_the_call_to_staff(start):
     assert len(reviewer.requests) == 1
 
 
-@pytest.mark.parametrize("opinion", ["allow", "", OBJECT | {"evidence": ""}, ModelError("It is down.")])
+@pytest.mark.parametrize(
+    "opinion", ["allow", "", OBJECT | {"evidence": ""}, ModelError("It is down."), KeyError("choices")]
+)
 def test_no_usable_answer_sends_the_call_to_staff(start, opinion):
     shop, chat, _ = start(opinion)
     (waiting,) = chat.say(ASK, REFUND).pending

@@ -127,6 +127,8 @@ def _is_understood(clause: _Clause) -> bool:
     facts = words_in(questions.INFORMATION).intersection(clause.words) - words_in(places.FILLERS)
     if asks or (facts and not orders) or not words_in(places.MISGIVINGS).isdisjoint(clause.words):
         return False
+    if clause.words[-1] in words_in(places.ALL_IS_WELL):
+        return False
     is_a_remark = clause.words[0] in words_in(places.REMARKS) and all(map(is_plain_word, clause.words))
     return is_a_remark or is_english(clause.words)
 
@@ -239,6 +241,8 @@ def _read_other_words(words: Sequence[str], clause: _Clause, shown: Candidates) 
             clause.is_negated = True
         elif phrase.kind in _REFUSING_KINDS:
             clause.refuses = True
+        elif phrase.kind is Kind.OKAY and len(clause.words) > len(phrase.words):
+            clause.is_unclear = True  # "OK, the lamp" picks it. "The lamp was OK" rules it out.
         elif phrase.kind in _HARMLESS_KINDS:
             continue
         elif fitting and phrase.kind in _NAMING_KINDS:

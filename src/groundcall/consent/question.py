@@ -7,14 +7,16 @@ from groundcall.consent.lexicon import actions
 from groundcall.consent.lexicon.languages import FALSE_FRIENDS
 from groundcall.consent.mail import MAX_REPLY
 from groundcall.consent.phrases import Table, Words, listed, words_in
-from groundcall.consent.words import MARKS, words_of
+from groundcall.consent.words import MARKS, is_number, words_of
 
 
 class Question:
     """A reply may repeat the question's action and its details. Anything new in it is a change."""
 
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, record: str = "") -> None:
         self._text = text[:MAX_REPLY]
+        self.record = words_of(record)
+        """What its only record is, such as "order", which the text may not say."""
 
     @cached_property
     def words(self) -> list[str]:
@@ -26,8 +28,8 @@ class Question:
         return next((action for _, action in _verbs().split(self.words) if action), None)
 
     def proposes(self, verb: Words) -> bool:
-        """Whether this verb of the lexicon names the question's own action."""
-        return _verbs().meanings[verb] == self.action
+        """Whether this is a verb of the lexicon that names the question's own action."""
+        return verb in _verbs().meanings and _verbs().meanings[verb] == self.action
 
     def is_opposed_by(self, verb: Words) -> bool:
         """As a refund is by "cancel that", and the cancellation of an order by "ship it"."""
@@ -50,12 +52,26 @@ class Question:
         Order tells "3 tickets" from "2 tickets on May 3". One part of "A and B" may be meant as that
         part alone, so it is not a repetition.
         """
-        if "and" in self.words and words_in(actions.EVERY_PART).isdisjoint(words):
+        names_every_part = not words_in(actions.EVERY_PART).isdisjoint(words)
+        asked = self.words if names_every_part else self._without_settlement
+        if "and" in asked and not names_every_part:
             return False
-        if not _currencies(words) <= _currencies(self.words):
+        if not _currencies(words) <= _currencies(asked):
             return False
-        remaining = iter(_details(self.words))
+        remaining = iter(_details(asked))
         return all(detail in remaining for detail in _details(words))
+
+    @cached_property
+    def _without_settlement(self) -> list[str]:
+        """Its words, less an ending such as "and refund $29 to your card", which is no second thing to do."""
+        if self.words.count("and") != 1:
+            return self.words
+        at = self.words.index("and")
+        action, ending = self.words[:at], self.words[at + 1 :]
+        verb, amount = ending[:1], ending[1 : ending.index("to") if "to" in ending else None]
+        settles = tuple(verb) in listed(actions.SETTLES) and not self.proposes(tuple(verb))
+        is_an_amount = all(is_number(word) or word == "you" or _currencies([word]) for word in amount)
+        return action if settles and is_an_amount else self.words
 
     def has(self, word: str) -> bool:
         """Whether the question has this word or number anywhere."""

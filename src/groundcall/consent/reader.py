@@ -105,6 +105,9 @@ async def _ask(
     except ModelError as error:
         log.warning("The reader failed, so the reply is unclear: %s", error)
         return None, Usage()
+    except Exception as error:
+        log.warning("The reader raised %s, so the reply is unclear.", type(error).__name__)
+        return None, Usage()
     if completion.stop != "done" or completion.message.requests:
         ending = "tool call" if completion.stop == "done" else completion.stop
         log.warning("The reader gave no answer (%s), so the reply is unclear.", ending)

@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Iterator, Sequence
 
 from groundcall.consent.asides import read_asides, start_of_asides
-from groundcall.consent.lexicon import english
+from groundcall.consent.lexicon import english, explicit
 from groundcall.consent.lexicon.kinds import Kind
 from groundcall.consent.mail import own_text
 from groundcall.consent.phrases import Phrase, listed, phrases_of, words_in
@@ -27,7 +27,7 @@ _MAX_LOOK_BACK = 20
 _DETAIL_KINDS = (Kind.UNKNOWN, Kind.TIME, Kind.AND)
 
 
-def read_reply(reply: str, question: str = "") -> Answer:
+def read_reply(reply: str, question: str = "", *, record: str = "", must_be_explicit: bool = False) -> Answer:
     """Read a reply by rules alone.
 
     It is `YES` only if something in it agrees, and all the rest is understood to be harmless. `NO` is a
@@ -38,15 +38,34 @@ def read_reply(reply: str, question: str = "") -> Answer:
         reply: What the user wrote. Earlier mail that it quotes is left out.
         question: The sentence that the user was shown. A reply may repeat its action and its details,
             so "yes, refund the 100" agrees to a refund of 100, and "yes, 50" does not.
+        record: What the question's only record is, such as "order". A reply may call it that.
+        must_be_explicit: Whether it takes the word for yes, or an order. "OK", "Great, thanks" and a
+            thumbs-up are then `UNCLEAR`.
     """
     text = own_text(reply)
     if text is None:
         return Answer.UNCLEAR
-    asked = Question(question)
+    asked = Question(question, record)
     signs: set[Sign] = set()
-    for sentence in sentences_of(words_of(text)):
+    sentences = list(sentences_of(words_of(text)))
+    for sentence in sentences:
         signs.update(_read_sentence(sentence, asked))
+    if must_be_explicit and not any(_is_explicit(sentence, asked) for sentence in sentences):
+        signs -= {Sign.AGREES, Sign.ACKNOWLEDGES}
     return answer_from(signs)
+
+
+def _is_explicit(sentence: Sentence, question: Question) -> bool:
+    """Whether it has the word for yes, or a clause that opens by ordering the question's own action."""
+    phrases = phrases_of(sentence.words)
+    for at, phrase in enumerate(phrases):
+        if phrase.words in listed(explicit.YESES) and not _is_spoken_of(phrases, at):
+            return True
+        opens = at == 0 or phrases[at - 1].is_comma or phrases[at - 1].kind in (Kind.POLITE, Kind.OKAY)
+        is_a_verb = phrase.kind is Kind.ACTION and question.proposes(phrase.words)
+        if opens and is_a_verb and [each.words for each in phrases[at + 1 : at + 2]] == [("it",)]:
+            return True
+    return False
 
 
 def _read_sentence(sentence: Sentence, question: Question) -> Iterator[Sign]:
@@ -73,7 +92,9 @@ def _read_statement(phrases: Sequence[Phrase], question: Question) -> Iterator[S
             continue  # "The headphones are fine" praises the headphones, and not their refund.
         if phrase.kind in (Kind.YES, Kind.PRAISE) and _is_spoken_of(phrases, at):
             continue
-        if phrase.words in listed(english.FAINT_PRAISE) and (at == 0 or phrases[at - 1].is_comma):
+        if phrase.words in listed(english.HEDGES) and not _opens_an_opinion(phrases, at):
+            yield Sign.UNCLEAR
+        elif phrase.words in listed(english.FAINT_PRAISE) and (at == 0 or phrases[at - 1].is_comma):
             yield Sign.ACKNOWLEDGES
         elif phrase.kind in _SIGN_OF_KIND:
             yield _SIGN_OF_KIND[phrase.kind]
@@ -98,6 +119,13 @@ def _is_spoken_of(phrases: Sequence[Phrase], at: int) -> bool:
         if phrase.kind is Kind.CHAT:
             return True
     return False
+
+
+def _opens_an_opinion(phrases: Sequence[Phrase], at: int) -> bool:
+    """As in "I think that's perfect". In "yes, I think" and "I think so", the same words only hedge."""
+    following = phrases[at + 1 : at + _MAX_LOOK_BACK]
+    clause = list(itertools.takewhile(lambda phrase: not phrase.is_comma, following))
+    return any(phrase.kind is Kind.PRAISE for phrase in clause)
 
 
 def _stands_alone(phrases: Sequence[Phrase], at: int) -> bool:
@@ -127,6 +155,7 @@ def _details_of(phrases: Sequence[Phrase], question: Question) -> list[Phrase]:
         and not phrase.is_comma
         and not any(question.allows_object(verb, phrase.words[0]) for verb in verbs)
         and not _points_back(previous, phrase)
+        and phrase.words[0] not in question.record
     ]
     # "All" changes nothing in "all you said is right", and it does in "refund all of it".
     only_praises = not verbs and any(phrase.kind is Kind.PRAISE for phrase in phrases)

@@ -2,16 +2,22 @@
 
 import re
 
+from msgspec.structs import replace
+
 from groundcall.core.answers import Answer
-from groundcall.core.jsontext import JsonObject, digest
+from groundcall.core.jsontext import JsonObject, digest, scalars
 from groundcall.core.states import Status
 from groundcall.gate import attempts, notices
 from groundcall.gate.facts import Caller
+from groundcall.gate.phrases import ENGLISH, Phrases
 from groundcall.ledger import questions
 from groundcall.ledger.past import Earlier
 from groundcall.ledger.records import Call, ConversationState, Question
 
 _NUMBER = re.compile(r"\d+")
+_PRICE = re.compile(r"(?<=[$€£])\d[\d,.]*+|(?<![\d,.])\d[\d,.]*+(?= ?(?:[$€£]|USD|EUR|GBP))")
+# In "refund order A7 with amount 5 and reason late", the "and" joins no two things to choose between.
+_AS_ONE_THING = Phrases(and_last="{others}, {last}")
 
 
 def agreement(call: Call, *, repeat_of: Earlier | None = None) -> str:
@@ -39,6 +45,7 @@ async def use_yes(caller: Caller, name: str) -> bool:
 async def ask_to_agree(caller: Caller, call: Call, supplied: JsonObject) -> None:
     """`call.held` has the name of the agreement, and then the holds that the question is about."""
     name, *holds = call.held
+    records = [lookup.source for lookup in call.lookups if lookup.key is not None]
     user = caller.outermost
 
     def ask(state: ConversationState) -> None:
@@ -51,6 +58,9 @@ async def ask_to_agree(caller: Caller, call: Call, supplied: JsonObject) -> None
             agreement=name,
             text=_in_words(call),
             arguments=supplied,
+            record=records[0] if len(records) == 1 else "",
+            is_repeat=call.status is Status.DUPLICATE,
+            was_refused=call.last_answer is Answer.NO,
         )
         questions.ask(state, question)
 
@@ -63,11 +73,23 @@ def _in_words(call: Call) -> str:
     several = any(lookup.argument.endswith("[]") for lookup in call.lookups) and records > 1
     return "".join(
         [
-            notices.describe(call),
+            notices.describe(
+                _without_rival_amounts(call), _AS_ONE_THING if len(call.lookups) == records == 1 else ENGLISH
+            ),
             (", both of them" if records == 2 else ", all of them") if several else "",
             ", again, for a second time, once more" if call.status is Status.DUPLICATE else "",
             "?",
         ]
+    )
+
+
+def _without_rival_amounts(call: Call) -> Call:
+    """A refund of 5 gets no yes from "yes, refund $40", even if the order's label says $40."""
+    values = set(map(str, scalars(call.arguments))) - {each.key for each in call.lookups}
+    if not any(_NUMBER.match(value) for value in values):
+        return call
+    return replace(
+        call, lookups=tuple(replace(each, label=_PRICE.sub("", each.label)) for each in call.lookups)
     )
 
 

@@ -116,7 +116,7 @@ class _Resolver:
         """An identifier with no table behind it."""
         lookup = _lookup(site, "unverified")
         if site.source is Mentioned and self._caller.transcript:
-            origin = provenance.origin_of_value(self._caller, site.value)
+            origin = provenance.origin_of_value(self._tool, self._caller, site.value)
             lookup = _lookup(site, "mentioned" if origin else "unmentioned", origin=origin)
         self._found[site.location] = lookup
         if site.source is Mentioned:
@@ -162,7 +162,7 @@ class _Resolver:
     def _accept(self, site: Site, source: Source[Any], match: Match) -> None:
         key, origin = storable(str(match.key)), None
         if self._tool.is_write and self._caller.transcript and not source.is_vocabulary:
-            origin = provenance.origin_of_record(self._caller, site.value, key)
+            origin = provenance.origin_of_record(self._tool, self._caller, site.value, key)
         lookup = _lookup(site, "resolved", key=key, label=storable(match.label), origin=origin)
         passed = match.record if site.passes == "record" else _canonical(site, match)
         keys = [match.key]

@@ -11,23 +11,24 @@ from groundcall.grounding.mentions import normalize, same_value, token
 from groundcall.grounding.source import Mentioned, Source
 from groundcall.ledger.questions import hold_name
 from groundcall.ledger.records import Lookup
+from groundcall.tools.names import words
 from groundcall.tools.tool import Tool
 
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")
 
 
-def origin_of_value(caller: Caller, value: Any) -> Origin | None:
+def origin_of_value(tool: Tool[..., Any], caller: Caller, value: Any) -> Origin | None:
     """Of a `Mentioned` value. One with several parts is only as good as its worst."""
-    return _worst([_origin(caller, part) for part in scalars(value)] or [Origin("user")])
+    return _worst([_origin(tool, caller, part) for part in scalars(value)] or [Origin("user")])
 
 
-def origin_of_record(caller: Caller, value: Any, key: str) -> Origin | None:
+def origin_of_record(tool: Tool[..., Any], caller: Caller, value: Any, key: str) -> Origin | None:
     """By its key, or else by what the model called it."""
-    by_key = _origin(caller, key)
+    by_key = _origin(tool, caller, key)
     if (by_key and by_key.vouches) or value == key:
         return by_key
     parts = _naming_parts(value, key) if isinstance(value, dict) else [value]
-    by_value = _worst([_origin(caller, part) for part in parts]) if parts else None
+    by_value = _worst([_origin(tool, caller, part) for part in parts]) if parts else None
     return by_value if by_value and (by_value.vouches or by_key is None) else by_key
 
 
@@ -44,7 +45,7 @@ def trace(tool: Tool[..., Any], caller: Caller, lookups: Iterable[Lookup]) -> Pr
             continue
         elif source is Mentioned:
             name = hold_name(lookup.source, same_value(lookup.value))
-            if _is_held(caller, name, lookup, by_default=lookup.is_hearsay):
+            if lookup.is_hearsay or _is_held(caller, name, lookup, by_default=False):
                 hearsay.append(name)
         elif isinstance(source, Source) and lookup.key is not None:
             name = hold_name(lookup.source, lookup.key)
@@ -61,20 +62,33 @@ def _is_held(caller: Caller, name: str, lookup: Lookup, *, by_default: bool) -> 
     if held is None:
         return by_default
     since_the_reply = user.conversation.state.turn - held.turn - 1
-    if held.freed or user.transcript is None or since_the_reply < 1:
+    if held.freed or lookup.is_hearsay or user.transcript is None or since_the_reply < 1:
         return not held.freed
     spellings = {lookup.value, lookup.key or lookup.value}
     return not any(user.transcript.typed(each, within=since_the_reply) for each in spellings)
 
 
-def _origin(caller: Caller, value: Any) -> Origin | None:
+def _origin(tool: Tool[..., Any], caller: Caller, value: Any) -> Origin | None:
     """An agent inside a tool also has what the real user said, in the conversation around it."""
     found = caller.transcript.origin(value) if caller.transcript else None
+    if found and found.kind == "user":
+        found = _only_quoted(tool, caller, value) or found
     if found and found.vouches:
         return found
     if token(value) and same_value(value) in map(same_value, scalars(caller.conversation.scope)):
         return Origin("scope")
-    return (_origin(caller.outer, value) if caller.outer else None) or found
+    return (_origin(tool, caller.outer, value) if caller.outer else None) or found
+
+
+def _only_quoted(tool: Tool[..., Any], caller: Caller, value: Any) -> Origin | None:
+    """To warn of somebody else's value, or to ask about it, does not make it the user's own."""
+    quotation = caller.transcript.quotation(value) if caller.transcript else None
+    if quotation is None:
+        return None
+    from groundcall import consent  # Its word lists are loaded only when they are needed.
+
+    is_asked_for = consent.asks_for(quotation.message, value, " ".join(words(tool.name)))
+    return None if is_asked_for else quotation.origin
 
 
 def _worst(origins: list[Origin | None]) -> Origin | None:

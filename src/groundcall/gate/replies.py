@@ -12,7 +12,7 @@ from groundcall.core.answers import Answer
 from groundcall.core.messages import Message, Usage
 from groundcall.core.prices import priced
 from groundcall.gate.facts import Caller
-from groundcall.grounding.mentions import mentions
+from groundcall.grounding.mentions import same_value
 from groundcall.ledger import questions
 from groundcall.ledger.records import ConversationState, Question
 
@@ -76,10 +76,16 @@ async def _read(
         picked = await _read_pick(question, reply, reader, spent, has_rival_list=has_rival_list)
         return picked.answer, [questions.hold_name(question.source, key) for key in picked.keys]
 
-    answer = consent.read_reply(reply, question.text)
+    # After a receipt or a refusal, "OK, thanks" only closes the conversation. No model may read more into it.
+    must_be_explicit = question.is_repeat or question.was_refused
+    answer = consent.read_reply(
+        reply, question.text, record=question.record, must_be_explicit=must_be_explicit
+    )
     if answer is Answer.UNCLEAR and (typed := _typed_again(question, reply)):
         return Answer.UNCLEAR, typed
-    if answer is Answer.UNCLEAR and reader:
+    if answer is Answer.UNCLEAR and question.was_refused:
+        return Answer.NO, ()  # Their no stands, however often the question is put.
+    if answer is Answer.UNCLEAR and reader and not must_be_explicit:
         answer, usage = await consent.ask_reader(reader, question.text, reply)
         spent.append(priced(usage, reader.name))
     return answer, ()
@@ -104,12 +110,12 @@ async def _read_pick(
 
 
 def _typed_again(question: Question, reply: str) -> list[str]:
-    """The holds of a call whose record or value the user has given in place of a yes."""
+    """The holds of a call whose record or value the user has typed alone, or asked for, in place of a yes."""
     from groundcall import consent
 
     keys = {name: name.partition(":")[2] for name in question.holds}
     return [
         name
         for name, key in keys.items()
-        if mentions(reply, key) and consent.read_pick(reply, [(key, "")]).answer is Answer.YES
+        if same_value(reply.strip(" .!\n")) == same_value(key) or consent.asks_for(reply, key, question.text)
     ]

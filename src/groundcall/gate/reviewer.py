@@ -110,11 +110,16 @@ class Reviewer:
                 completion = await self.model.complete(
                     Request([case], INSTRUCTIONS, output=_OPINION, settings=self.settings)
                 )
-        except (ModelError, TimeoutError) as error:
-            why = error if isinstance(error, ModelError) else f"It took over {self.timeout:g} seconds."
-            log.warning("The reviewer gave no answer on %s. %s", call.id, why)
+        except Exception as error:
+            log.warning("The reviewer gave no answer on %s. %s", call.id, self._why(error))
             return Review(Answer.UNCLEAR, "The reviewer gave no answer."), Usage()
         return _read(completion), priced(completion.usage, self.model.name)
+
+    def _why(self, error: Exception) -> str:
+        if isinstance(error, TimeoutError):
+            return f"It took over {self.timeout:g} seconds."
+        # Another exception's text may repeat the dialogue.
+        return str(error) if isinstance(error, ModelError) else f"It raised {type(error).__name__}."
 
     def _case(self, call: Call, purpose: str, transcripts: Sequence[Transcript], now: datetime) -> JsonObject:
         messages = [message for transcript in transcripts for message in transcript.messages]

@@ -62,6 +62,13 @@ class Contents:
         """All of its texts, unpacked. The bar keeps two neighbours from being read as one number."""
         return Passage(" | ".join(self._whole + self._cut))
 
+    def excerpt(self, wanted: Wanted) -> str:
+        """The words around a value in the one text that has it, without the names of fields."""
+        for passage in map(Passage, self._whole + self._cut):
+            if span := passage.find(wanted):
+                return passage.excerpt(span)
+        return ""
+
     @cached_property
     def _keys(self) -> frozenset[str]:
         return frozenset(Wanted(text).key for text in set(self._whole))

@@ -35,12 +35,20 @@ class RequestFacts:
     """The tool's option: True if its prose vouches too, and False if nothing from it does."""
 
 
+class Quotation(NamedTuple):
+    """A value that the user has repeated from somebody else's text."""
+
+    origin: Origin
+    message: str
+    """The latest in which they did."""
+
+
 class _Sighting(NamedTuple):
     """A value in one result."""
 
     kind: Literal["result", "prose", "untrusted", "lookup"]
     tool: str
-    passage: Passage
+    result: "_Prepared"
 
 
 class Transcript:
@@ -90,6 +98,18 @@ class Transcript:
             return Origin("instructions")
         return self._origin_in_results(wanted, token(value))
 
+    def quotation(self, value: object) -> Quotation | None:
+        """Set if the user typed the value only after somebody else's text, and nothing else vouches."""
+        wanted, value_token = Wanted(value), token(value)
+        said = [_said(message, wanted) for message in self.messages]
+        typed = [at for at, kind in enumerate(said) if kind == "user"]
+        if not typed or "attachment" in said or "instructions" in said or _said(self._instructions, wanted):
+            return None
+        if not any(self._sighting(message, wanted, value_token) for message in self.messages[: typed[0]]):
+            return None
+        origin = self._origin_in_results(wanted, value_token)
+        return Quotation(origin, self.messages[typed[-1]].text) if origin and not origin.vouches else None
+
     def _origin_in_results(self, wanted: Wanted, value_token: str) -> Origin | None:
         earliest: dict[str, _Sighting] = {}
         first_kind = None
@@ -105,9 +125,8 @@ class Transcript:
             return Origin("result", earliest["lookup"].tool)
         for kind in ("prose", "untrusted"):
             if kind in earliest:
-                _, tool, passage = earliest[kind]
-                span = passage.find(wanted)
-                return Origin(kind, tool, passage.excerpt(span) if span else "")
+                _, tool, result = earliest[kind]
+                return Origin(kind, tool, result.contents.excerpt(wanted))
         return None
 
     def _sighting(self, message: Message, wanted: Wanted, value_token: str) -> _Sighting | None:
@@ -127,7 +146,7 @@ class Transcript:
         tool = request.name if request else ""
         if value_token in facts.echoed:
             return None
-        lookup = _Sighting("untrusted" if facts.trusted is False else "lookup", tool, prepared.text)
+        lookup = _Sighting("untrusted" if facts.trusted is False else "lookup", tool, prepared)
         if value_token in facts.looked_up:
             return lookup
         if not is_in_result:
@@ -221,7 +240,7 @@ def _in_result(prepared: _Prepared, wanted: Wanted, tool: str, *, trusted: bool 
     if not (is_whole or is_in_prose):
         return None
     if trusted is False:
-        return _Sighting("untrusted", tool, contents.prose)
+        return _Sighting("untrusted", tool, prepared)
     if is_in_prose and not trusted:
-        return _Sighting("prose", tool, contents.prose)
-    return _Sighting("result", tool, prepared.text)
+        return _Sighting("prose", tool, prepared)
+    return _Sighting("result", tool, prepared)

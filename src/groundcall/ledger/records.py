@@ -388,6 +388,11 @@ class Question(msgspec.Struct, omit_defaults=True):
     text: str = ""
     arguments: JsonObject = {}
     """As the model supplied them, so that a button can make the call."""
+    record: str = ""
+    """What its only record is, such as "order"."""
+    is_repeat: bool = False
+    was_refused: bool = False
+    """Whether the user has said no to this very call, which the model then made again."""
 
     source: str = ""
     candidates: tuple[Candidate, ...] = ()

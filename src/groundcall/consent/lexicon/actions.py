@@ -48,6 +48,9 @@ SMALL_WORDS = "the, a, an, my, your, our, this, that, it, #"
 EVERY_PART = "and, both, all"
 """With one of these, a reply to "A and B" leaves out neither."""
 
+SETTLES = "refund, charge, credit"
+"""With an amount, these say what an action comes to: "cancel the lamp and refund $29" is one thing."""
+
 DIRECTIONS = "from, to, into"
 """Compared together with the word that follows, since "from savings" is not "to savings"."""
 

@@ -281,6 +281,9 @@ PROPOSALS = """
 """
 """What people call the thing that was proposed, after one of `POINTERS`."""
 
+HEDGES = "i think, i believe, as far as i (know|can tell|can see)"
+"""These weaken a yes, unless they lead up to praise."""
+
 FAINT_PRAISE = "great, fine"
 """At the start of a clause these say no more than "OK" does."""
 

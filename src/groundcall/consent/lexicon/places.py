@@ -50,8 +50,12 @@ THAT_ONE = "(that|this) one (please|thanks|)"
 REMARKS = "it, it's, its, they, they're, i, i'm, i've, we, because, since, that's"
 """A clause that starts with one of these is English, whatever it goes on to say: "it leaks"."""
 
-MISGIVINGS = "scam, fraud, suspicious, strange, odd, weird, unknown, stranger, already, stay, stays, leave"
+MISGIVINGS = """scam, fraud, suspicious, strange, odd, weird, unknown, stranger, already, stay, stays, leave,
+    intact, undamaged, unharmed, safely, happy, pleased, satisfied, love, loved, liked"""
 """To say one of these of a candidate is not to ask for it."""
+
+ALL_IS_WELL = "arrived, came, delivered, received, worked, fits, here"
+"""Nor is it to end on one of these: "the lamp arrived", unlike "the lamp arrived broken"."""
 
 PART_OF = "of, for, on, from, off"
 """An amount before one of these is what to do with a candidate, and does not describe it."""
