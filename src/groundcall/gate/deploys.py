@@ -51,6 +51,7 @@ async def compare(
         by_worker=by_worker,
         is_new_edit=not call.fingerprint,
         lacks_deps=call.needs_deps and not has_deps,
+        lacks_context=tool.lacks_context,
         deploy=Deploy.SAME if is_same else await _order(store, tool, call),
         has_other_version=not is_same and call.declared_version != tool.declared_version,
     )

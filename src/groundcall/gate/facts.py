@@ -129,6 +129,7 @@ class Resumed(msgspec.Struct, frozen=True, kw_only=True):
 
     by_worker: bool = False
     lacks_deps: bool = False
+    lacks_context: bool = False
     is_new_edit: bool = False
     """An approver changed its arguments, and it has not been judged since."""
     deploy: Deploy = Deploy.SAME

@@ -135,6 +135,8 @@ def this_process_can_run_it(facts: Facts) -> Decision | None:
         return Leave()
     if resumed.has_other_version:
         return _changed_tool(resumed, "The tool's version has changed since this was asked for.")
+    if resumed.lacks_context:
+        return Leave("Its tool takes the context of a framework's run. Resume the run that asked for it.")
     if resumed.lacks_deps:
         return Leave("It was asked for with deps=, and the process that tried to run it had none.")
     return None

@@ -15,6 +15,7 @@ from groundcall.core.states import WAITING, Status
 from groundcall.gate.gate import Gate, tags_of_request
 from groundcall.gate.verdict import Wording
 from groundcall.integrations import edits
+from groundcall.integrations.adoption import AdoptedTool, Native, Visit
 from groundcall.ledger.conversation import as_scope
 from groundcall.ledger.decisions import word_of
 from groundcall.ledger.records import Call, Run
@@ -45,6 +46,16 @@ class Answer:
     call: Call
     is_edited: bool = False
     """The request has had other arguments too, so the model cannot know which of them the call has."""
+
+    def is_plain_success(self, visit: Visit) -> bool:
+        """Whether an adopted tool has just done what the model asked, so that its own result says it all."""
+        is_as_asked = not (self.is_edited or self.call.edit_of)
+        return visit.has_returned and self.call.status is Status.OK and is_as_asked
+
+    def own_error(self, visit: Visit) -> Exception | None:
+        """What an adopted tool has just raised, if that is for its framework to handle."""
+        is_as_asked = not (self.is_edited or self.call.edit_of)
+        return visit.raised if self.call.status is Status.FAILED and is_as_asked else None
 
     @property
     def reply(self) -> str:
@@ -79,12 +90,51 @@ class Adapter:
     """The gate as a framework meets it. One serves every conversation, and keeps none of them.
 
     With `pause=False`, a call that waits for approval is answered `pending`, and the run goes on.
+    For a context that has names of its own, `conversation` is the field with the conversation's id, and
+    `scope` lists the fields that say who is signed in.
     """
 
-    def __init__(self, gate: Gate, *, pause: bool = True) -> None:
+    def __init__(
+        self,
+        gate: Gate,
+        *,
+        pause: bool = True,
+        conversation: str = "conversation",
+        scope: Sequence[str] | None = None,
+    ) -> None:
         if not isinstance(gate, Gate):
             raise DeclarationError("An adapter takes a Gate. Write GatedTools(Gate(tools, ledger=...)).")
+        if isinstance(scope, str | Mapping) or not all(isinstance(name, str) for name in scope or ()):
+            raise DeclarationError("scope lists fields of the run's context, as in scope=['customer_id'].")
         self.gate, self.pause = gate, pause
+        self._conversation_field, self._scope_fields = conversation, scope
+        for tool in gate.tools.values():
+            if not pause and tool.lacks_context and tool.needs_approval:
+                raise DeclarationError(
+                    f"Tool '{tool.name}' takes its framework's context, so only the run that asked can "
+                    "execute it once it is approved. Leave out pause=False, or give it needs_approval=False."
+                )
+
+    def _caller(self, context: Any) -> dict[str, Any]:
+        """The `conversation` and `scope` of a run."""
+        scope_fields = ["scope"] if self._scope_fields is None else self._scope_fields
+        found = {name: field_of(context, name) for name in (self._conversation_field, *scope_fields)}
+        if missing := [name for name, value in found.items() if value is None]:
+            raise UsageError(
+                f"The run's context has no {' and no '.join(missing)}. Give it a dict or an object, "
+                "such as {'conversation': 'c1', 'scope': {'customer_id': 'c_17'}}. The scope may be {}. Or "
+                "name your own fields, as in GatedTools(gate, conversation='chat_id', scope=['customer_id'])."
+            )
+        scope = found["scope"] if self._scope_fields is None else {name: found[name] for name in scope_fields}
+        return {"conversation": str(found[self._conversation_field]), "scope": scope}
+
+    def _refuse_tools_of_others(self, own: type[Native]) -> None:
+        for tool in self.gate.tools.values():
+            if isinstance(tool, AdoptedTool) and not isinstance(tool.native, own):
+                raise DeclarationError(
+                    f"Tool '{tool.name}' was adopted from another framework. "
+                    "Import adopt and GatedTools from the same module."
+                )
 
     def _schemas(self, format: FormatName) -> list[JsonObject]:
         # Not `gate.schemas`, which would change the format that the application's own calls default to.
@@ -116,7 +166,7 @@ class Adapter:
         `identity` tells this request from every other. It is the same each time that the run is resumed,
         also if the framework has edited the request. `ending` is that of the reply which made it.
         """
-        caller, deps = caller_in(context), deps_in(context)
+        caller, deps = self._caller(context), deps_in(context)
         is_recorded = self._is_write(name) or self._may_wait(name)
         if history is None and is_recorded:
             raise UsageError(
@@ -151,7 +201,7 @@ class Adapter:
         Each version of a request has a numbered `request_id`, which the gate gives to one set of arguments
         only, whatever the process. A version is taken only once the one before it can never run.
         """
-        caller, identity, version = caller_in(context), request.identity, 0
+        caller, identity, version = self._caller(context), request.identity, 0
         while True:
             request_id = _request_id(caller, identity, version)
             try:
@@ -177,7 +227,7 @@ class Adapter:
         not seen it, and nothing says which way of changing a value is the safe one. So an edit that bears
         no name starts afresh, as if the model had asked for it.
         """
-        caller, editor = caller_in(context), field_of(context, "edited_by")
+        caller, editor = self._caller(context), field_of(context, "edited_by")
         request_id = _request_id(caller, edit.identity, version)
         while not await self.gate.afirst_call(request_id, scope=caller["scope"]):
             changes = None
@@ -213,7 +263,7 @@ class Adapter:
     async def _withdraw_rejected(self, rejections: Iterable[Rejection], context: Any) -> None:
         """Withdraw the paused calls that the framework has turned down, so that no worker pays them."""
         for identity, told in rejections if self.pause else ():
-            call = await self._newest(caller_in(context), identity)
+            call = await self._newest(self._caller(context), identity)
             if call and (self._pauses(call) or call.approved_by) and call.id not in told:
                 await self._withdraw(call, by=_BY_REJECTION)
 
@@ -251,7 +301,7 @@ class Adapter:
         text = turn[-1].text if turn and turn[-1].role == "model" and not turn[-1].requests else ""
         return await self.gate.averdict(
             text,
-            **caller_in(context),
+            **self._caller(context),
             history=messages,
             wording=wording,
             other_calls=lambda run: (*earlier, *self._kept_from_gate(turn, run)),
@@ -271,6 +321,9 @@ class Adapter:
             tool = self.gate.find(name)
             if tool is None or all(request in answered for request in requests):
                 continue
+            if isinstance(tool, AdoptedTool):
+                # It answers in its own words, so a good try after broken JSON is known only by the count.
+                asked[name] = {*filter(is_object, asked[name]), *(each.arguments for each in requests)}
             # A paused call has no answer either, and neither has one whose result was edited afterwards.
             taken = {dumps(call.arguments) for call in run.calls if call.tool == tool.name}
             if len(taken) < len(asked[name]):
@@ -305,16 +358,6 @@ def last_turn(messages: Sequence[Message]) -> Sequence[Message]:
     """What has come since the user last spoke."""
     spoke = next((at for at in reversed(range(len(messages))) if messages[at].is_from_user), -1)
     return messages[spoke + 1 :]
-
-
-def caller_in(context: Any) -> dict[str, Any]:
-    caller = {name: field_of(context, name) for name in ("conversation", "scope")}
-    if missing := [name for name, value in caller.items() if value is None]:
-        raise UsageError(
-            f"The run's context has no {' and no '.join(missing)}. Give it a dict or an object with both, "
-            "such as {'conversation': 'c1', 'scope': {'customer_id': 'c_17'}}. The scope may be {}."
-        )
-    return caller
 
 
 def deps_in(context: Any) -> Any:

@@ -1,38 +1,159 @@
 """The gate as LangChain middleware, and as tools for a LangGraph `ToolNode`."""
 
-from collections.abc import Awaitable, Callable, Iterator
-from typing import Annotated, Any, NotRequired
+import contextlib
+import functools
+from collections.abc import Awaitable, Callable, Iterator, Sequence
+from typing import Annotated, Any, NamedTuple, NotRequired, Unpack
+
+from pydantic import ValidationError
 
 from groundcall.core.blocking import blocking, wait_for
-from groundcall.core.errors import MissingExtraError, UsageError
+from groundcall.core.errors import DeclarationError, MissingExtraError, ToolError, UsageError
 from groundcall.core.jsontext import JsonObject
 from groundcall.core.messages import Message
 from groundcall.core.states import Status
 from groundcall.gate.gate import Gate
 from groundcall.gate.notices import describe
 from groundcall.gate.verdict import Wording
-from groundcall.integrations.adapter import Adapter, Answer, Rejection, caller_in, field_of
+from groundcall.integrations.adapter import Adapter, Answer, Rejection, field_of
+from groundcall.integrations.adoption import AdoptedTool, Native, Visit, native_of, parameter_names, visiting
 from groundcall.integrations.ordering import WriteOrder
-from groundcall.ledger.records import Call, Run
+from groundcall.ledger.records import Call, Effect, Run
+from groundcall.tools.parameters import explain
+from groundcall.tools.tool import Options
 from groundcall.wire.endings import Ending, ending_of
 from groundcall.wire.exchange import FormatName
 from groundcall.wire.history import read_history
+from groundcall.wire.profiles import dialect_for
 
 try:
     from langchain.agents.middleware import AgentMiddleware, AgentState, ModelRequest, ModelResponse
     from langchain.agents.middleware.types import ExtendedModelResponse, PrivateStateAttr
     from langchain_core.messages import AIMessage, HumanMessage, ToolMessage
-    from langchain_core.tools import StructuredTool
-    from langgraph.prebuilt import ToolRuntime
+    from langchain_core.tools import BaseTool, StructuredTool, ToolException
+    from langchain_core.tools import tool as as_tool
+    from langchain_core.utils.function_calling import convert_to_openai_function
+    from langgraph.prebuilt import ToolNode, ToolRuntime
     from langgraph.types import Command, interrupt
 except ImportError as error:
     raise MissingExtraError("The LangChain adapter", "langchain") from error
 
-__all__ = ["GatedTools"]
+__all__ = ["GatedTools", "adopt"]
 
 _FORMATS: tuple[FormatName, ...] = ("chat", "anthropic")
 _REASON_FIELDS = ("finish_reason", "stop_reason", "stopReason", "done_reason", "status")
 """Where LangChain's models put the reason that a reply ended. The first that is there counts."""
+_KEPT_SETTINGS = ("return_direct", "handle_tool_error", "metadata", "tags", "extras")
+"""Of an adopted tool: what the graph reads from the tool that stands in for it."""
+_NAME_FIELDS = ("base_model_id", "model_id", "model_name", "model")
+"""Where LangChain's models keep the model's name."""
+
+
+def adopt(tool: BaseTool | Callable[..., Any], *, effect: Effect, **options: Unpack[Options]) -> AdoptedTool:
+    """A LangChain tool, or a function as you would give it to `create_agent`, as a tool for a `Gate`.
+
+    `effect` and `options` are those of `groundcall.tool`.
+    """
+    if not isinstance(tool, BaseTool):
+        if not callable(tool):
+            raise DeclarationError(f"adopt takes a LangChain tool or a function, not {tool!r}.")
+        tool = as_tool(tool)
+    schema = convert_to_openai_function(tool)["parameters"]
+    return AdoptedTool(_Native(tool, schema), tool.name, tool.description, schema, effect, options)
+
+
+class _Step(NamedTuple):
+    """The context of an adopted tool."""
+
+    runtime: ToolRuntime
+    is_async: bool
+
+
+class _Returned(NamedTuple):
+    output: Any
+    """For the graph: a `ToolMessage`, a `Command`, or a list of them."""
+    value: Any
+    """The function's own, before LangChain made text of it, in which a response would lose its status."""
+
+
+class _Native(Native):
+    refusals = (ToolException,)
+
+    def __init__(self, tool: BaseTool, schema: JsonObject) -> None:
+        self.tool = tool
+        self._node = ToolNode([tool])
+        if hasattr(tool, "func"):
+            function = tool.func or getattr(tool, "coroutine", None)
+            self._has_sync = tool.func is not None
+            self._has_async = getattr(tool, "coroutine", None) is not None
+        else:
+            function, self._has_sync = tool._run, True
+            self._has_async = type(tool)._arun is not BaseTool._arun
+        declared = {*schema.get("properties", ()), "run_manager", "callbacks"}
+        self.takes_context = not declared.issuperset(parameter_names(function))
+
+    def start(self, arguments: JsonObject, context: _Step | None) -> Any:
+        request: Any = {"type": "tool_call", "name": self.tool.name, "args": arguments, "id": ""}
+        config = None
+        if context:
+            request["id"], config = context.runtime.tool_call_id, context.runtime.config
+            request = self._node._inject_tool_args(request, context.runtime, self.tool)
+        watched = _Watched(self.tool)
+        if self._has_async and (not self._has_sync or context is None or context.is_async):
+            return watched.ainvoke(request, config)
+        return watched.invoke(request, config)
+
+    def plain(self, returned: _Returned) -> Any:
+        value = returned.value
+        if self.tool.response_format == "content_and_artifact":
+            value = value[0]
+        if not any(isinstance(each, Command | ToolMessage) for each in _listed(value)):
+            return value
+        message = next(reversed(_messages_in(value)), None)
+        if message and message.status == "error":
+            return {"error": str(message.text) or True}
+        return message and str(message.text)
+
+
+class _Watched:
+    """One call of a tool, which notes whether its function started and what that returned."""
+
+    def __init__(self, tool: BaseTool) -> None:
+        # The gate must see the errors. The tool that stands in for this one then handles them.
+        self._tool = tool.model_copy(update={"handle_tool_error": False, "handle_validation_error": False})
+        self._has_started, self._value = False, None
+        run, arun = self._tool._run, self._tool._arun
+
+        @functools.wraps(run)
+        def watched_run(*args: Any, **kwargs: Any) -> Any:
+            self._has_started = True
+            self._value = run(*args, **kwargs)
+            return self._value
+
+        @functools.wraps(arun)
+        async def watched_arun(*args: Any, **kwargs: Any) -> Any:
+            self._has_started = True
+            self._value = await arun(*args, **kwargs)
+            return self._value
+
+        vars(self._tool).update(_run=watched_run, _arun=watched_arun)
+
+    def invoke(self, request: Any, config: Any) -> _Returned:
+        with self._refusing_bad_arguments():
+            return _Returned(self._tool.invoke(request, config), self._value)
+
+    async def ainvoke(self, request: Any, config: Any) -> _Returned:
+        with self._refusing_bad_arguments():
+            return _Returned(await self._tool.ainvoke(request, config), self._value)
+
+    @contextlib.contextmanager
+    def _refusing_bad_arguments(self) -> Iterator[None]:
+        try:
+            yield
+        except ValidationError as error:
+            if self._has_started:
+                raise
+            raise ToolError(f"The arguments are not valid: {explain(error)}.") from None
 
 
 class _State(AgentState[Any]):
@@ -57,8 +178,16 @@ class GatedTools(Adapter, AgentMiddleware[_State, Any]):
 
     state_schema = _State
 
-    def __init__(self, gate: Gate, *, pause: bool = True) -> None:
-        super().__init__(gate, pause=pause)
+    def __init__(
+        self,
+        gate: Gate,
+        *,
+        pause: bool = True,
+        conversation: str = "conversation",
+        scope: Sequence[str] | None = None,
+    ) -> None:
+        super().__init__(gate, pause=pause, conversation=conversation, scope=scope)
+        self._refuse_tools_of_others(_Native)
         self._order = WriteOrder()
         self._offers = {
             format: {schema.get("function", schema)["name"]: schema for schema in self._schemas(format)}
@@ -114,7 +243,7 @@ class GatedTools(Adapter, AgentMiddleware[_State, Any]):
 
     def _offer(self, request: ModelRequest[Any]) -> tuple[ModelRequest[Any], Command[Any]]:
         """LangChain cannot mark one tool as strict, but it sends a provider's own schema as it is."""
-        format: FormatName = "anthropic" if request.model._llm_type.startswith("anthropic") else "chat"
+        format: FormatName = "anthropic" if _is_claude(request.model) else "chat"
         offers = self._offers[format]
         tools = [offers.get(tool.name, tool) if isinstance(tool, _Tool) else tool for tool in request.tools]
         noted = {
@@ -125,19 +254,24 @@ class GatedTools(Adapter, AgentMiddleware[_State, Any]):
 
     def _tool(self, schema: JsonObject) -> StructuredTool:
         name = schema["name"]
+        tool = self.gate.find(name)
+        native = native_of(tool)
+        kept = {setting: getattr(native, setting) for setting in _KEPT_SETTINGS} if native else {}
 
-        def run(groundcall_runtime: ToolRuntime, arguments: JsonObject) -> ToolMessage:
+        def run(groundcall_runtime: ToolRuntime, arguments: JsonObject) -> Any:
             while True:
-                answer = wait_for(self._take_in_order(name, arguments, groundcall_runtime))
+                with visiting(tool, _Step(groundcall_runtime, is_async=False)) as visit:
+                    answer = wait_for(self._take_in_order(name, arguments, groundcall_runtime))
                 if not self._pauses(answer.call):
-                    return _result(name, answer, groundcall_runtime)
+                    return _result(name, answer, visit)
                 interrupt(_question(answer.call))  # Whatever it is resumed with, only the ledger can answer.
 
-        async def arun(groundcall_runtime: ToolRuntime, arguments: JsonObject) -> ToolMessage:
+        async def arun(groundcall_runtime: ToolRuntime, arguments: JsonObject) -> Any:
             while True:
-                answer = await self._take_in_order(name, arguments, groundcall_runtime)
+                with visiting(tool, _Step(groundcall_runtime, is_async=True)) as visit:
+                    answer = await self._take_in_order(name, arguments, groundcall_runtime)
                 if not self._pauses(answer.call):
-                    return _result(name, answer, groundcall_runtime)
+                    return _result(name, answer, visit)
                 interrupt(_question(answer.call))
 
         return _Tool(
@@ -146,6 +280,7 @@ class GatedTools(Adapter, AgentMiddleware[_State, Any]):
             args_schema=schema["parameters"],
             func=run,
             coroutine=arun,
+            **kept,
         )
 
     async def _take_in_order(self, name: str, arguments: JsonObject, runtime: ToolRuntime) -> Answer:
@@ -156,7 +291,7 @@ class GatedTools(Adapter, AgentMiddleware[_State, Any]):
         noted = field_of(runtime.state, "groundcall") or {"format": "chat", "system": ""}
         outer_nodes = runtime.config["configurable"].get("checkpoint_ns", "").split("|")[:-1]
         is_nested = any(node.startswith("tools:") for node in outer_nodes)
-        async with self._order.place((caller_in(context)["conversation"], asking.id), own, writes):
+        async with self._order.place((self._caller(context)["conversation"], asking.id), own, writes):
             return await self._take(
                 name,
                 arguments,
@@ -194,9 +329,39 @@ def _question(call: Call) -> JsonObject:
     return {"groundcall": call.id, "action": describe(call)}
 
 
-def _result(name: str, answer: Answer, runtime: ToolRuntime) -> ToolMessage:
-    status = "success" if answer.call.status is Status.OK else "error"
-    return ToolMessage(answer.reply, name=name, tool_call_id=runtime.tool_call_id, status=status)
+def _result(name: str, answer: Answer, visit: Visit) -> Any:
+    """What the graph gets: an adopted tool's own output or error where that is the whole truth."""
+    if error := answer.own_error(visit):
+        raise error
+    is_ok, own = answer.call.status is Status.OK, visit.context.runtime.tool_call_id
+    if not (is_ok and visit.has_returned):
+        return ToolMessage(answer.reply, name=name, tool_call_id=own, status="success" if is_ok else "error")
+    if not answer.is_plain_success(visit):
+        # The model must hear of the edit, and the graph still needs the artifact or the update.
+        for message in _messages_in(visit.returned.output):
+            if message.tool_call_id == own:
+                message.content = answer.reply
+    return visit.returned.output
+
+
+def _messages_in(output: Any) -> list[ToolMessage]:
+    found = []
+    for each in _listed(output):
+        update = each.update if isinstance(each, Command) else each
+        found += _listed(field_of(update, "messages", update))
+    return [message for message in found if isinstance(message, ToolMessage)]
+
+
+def _listed(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value]
+
+
+def _is_claude(model: Any) -> bool:
+    """Claude has Anthropic's dialect of strict schemas, whoever serves it."""
+    names = [getattr(model, field, None) for field in _NAME_FIELDS]
+    return model._llm_type.startswith("anthropic") or any(
+        dialect_for(name) == "anthropic" for name in names if isinstance(name, str)
+    )
 
 
 def _history(state: Any) -> list[Any]:

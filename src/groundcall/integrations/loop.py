@@ -12,7 +12,7 @@ from groundcall.core.messages import NOTE_PREFIX, Message, ToolRequest
 from groundcall.core.states import OPEN, Status
 from groundcall.gate.gate import Gate
 from groundcall.gate.verdict import Wording
-from groundcall.integrations.adapter import Adapter, caller_in, deps_in, is_object, last_turn
+from groundcall.integrations.adapter import Adapter, deps_in, is_object, last_turn
 from groundcall.ledger.conversation import as_scope
 from groundcall.ledger.history import update
 from groundcall.ledger.records import Call, Run
@@ -106,7 +106,7 @@ class GatedTools(Adapter):
         """A history can come from a browser, so an id in it is no proof that the call is this user's."""
         if not call_ids:
             return []
-        caller = caller_in(context)
+        caller = self._caller(context)
         conversation = self.gate.ledger.store.conversation(caller["conversation"], as_scope(caller["scope"]))
         await conversation.verify_scope()
         own = []

@@ -1,34 +1,105 @@
 """The gate as tools and hooks for openai-agents."""
 
+import copy
 import functools
 import weakref
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Unpack
+
+from msgspec.structs import replace
+from pydantic import ValidationError
 
 from groundcall.core.blocking import blocking
-from groundcall.core.errors import MissingExtraError, UsageError
-from groundcall.core.jsontext import JsonObject
+from groundcall.core.errors import DeclarationError, MissingExtraError, ToolError, UsageError
+from groundcall.core.hooks import is_async
+from groundcall.core.jsontext import JsonObject, dumps, loads
 from groundcall.core.messages import Message
 from groundcall.gate.gate import Gate
 from groundcall.gate.verdict import Wording
-from groundcall.integrations.adapter import Adapter, Answer, Rejection, caller_in, is_object
+from groundcall.integrations.adapter import Adapter, Answer, Rejection, is_object
+from groundcall.integrations.adoption import AdoptedTool, Native, Visit, native_of, visiting
 from groundcall.integrations.ordering import WriteOrder
-from groundcall.ledger.records import Run
+from groundcall.ledger.records import Effect, Run
+from groundcall.tools.parameters import explain
+from groundcall.tools.tool import Options
 from groundcall.wire.base import encode
 from groundcall.wire.endings import Ending
 from groundcall.wire.exchange import Request
 from groundcall.wire.formats import FORMATS
 
 try:
-    from agents import AgentHooks, FunctionTool, RunContextWrapper, RunHooks, RunState, Tool, ToolApprovalItem
+    from agents import (
+        AgentHooks,
+        FunctionTool,
+        RunContextWrapper,
+        RunHooks,
+        RunState,
+        Tool,
+        ToolApprovalItem,
+        ToolOutputText,
+    )
+    from agents.function_schema import function_schema
+    from agents.tool import (
+        maybe_invoke_function_tool_failure_error_function,
+        set_function_tool_failure_error_function,
+    )
     from agents.tool_context import ToolContext
 except ImportError as error:
     raise MissingExtraError("The openai-agents adapter", "openai-agents") from error
 
-__all__ = ["GatedTools"]
+__all__ = ["GatedTools", "adopt"]
 
 _TELLING_ITEMS = ("message", "function_call")
+
+
+def adopt(tool: FunctionTool, *, effect: Effect, **options: Unpack[Options]) -> AdoptedTool:
+    """What `@function_tool` made, or any `FunctionTool`, as a tool for a `Gate`.
+
+    `effect` and `options` are those of `groundcall.tool`. The tool's own `needs_approval=True` and timeout
+    become the gate's, unless the options say otherwise.
+    """
+    if not isinstance(tool, FunctionTool):
+        raise DeclarationError(f"adopt takes a FunctionTool, not {tool!r}. Make one with function_tool.")
+    if callable(tool.needs_approval) and "needs_approval" not in options:
+        raise DeclarationError(
+            f"Tool '{tool.name}' has a needs_approval function, and the gate now decides that. "
+            "Give its rule to adopt, as in needs_approval=lambda amount: amount > 100."
+        )
+    if tool.needs_approval:
+        options.setdefault("needs_approval", True)
+    native = _Native(tool)
+    if options.setdefault("timeout", tool.timeout_seconds) and native.is_sync:
+        raise DeclarationError(f"Tool '{tool.name}': openai-agents cannot time a sync function out.")
+    return AdoptedTool(native, tool.name, tool.description, tool.params_json_schema, effect, options)
+
+
+class _Native(Native):
+    def __init__(self, tool: FunctionTool) -> None:
+        self.tool = tool
+        # As it is, the tool turns any exception into a sentence, which would pass for a result.
+        self._raising = set_function_tool_failure_error_function(copy.copy(tool), None)
+        function = getattr(tool, "__wrapped__", None)
+        self.is_sync = function is not None and not is_async(function)
+        self._schema = function_schema(function, strict_json_schema=False) if function else None
+        self.takes_context = self._schema is None or self._schema.takes_context
+
+    async def start(self, arguments: JsonObject, context: ToolContext[Any] | None) -> Any:
+        name, text = self.tool.name, dumps(arguments)
+        try:
+            # Apart from the call, since the same error from inside the function might follow an effect.
+            if self._schema:
+                self._schema.params_pydantic_model(**loads(text))
+        except ValidationError as error:
+            raise ToolError(f"The arguments are not valid: {explain(error)}.") from None
+        return await self._raising.on_invoke_tool(
+            context or ToolContext(None, tool_name=name, tool_call_id="", tool_arguments=text), text
+        )
+
+    def plain(self, returned: Any) -> Any:
+        parts = returned if isinstance(returned, list | tuple) else [returned]
+        texts = [part.text for part in parts if isinstance(part, ToolOutputText)]
+        return "\n".join(texts) if texts else returned
 
 
 @dataclass
@@ -36,6 +107,7 @@ class _Seen:
     """What the hooks have seen of one run. A tool is told only the run's first input."""
 
     instructions: str = ""
+    agent: Any = None
     items: list[Any] = field(default_factory=list)
     """All that has come since the user spoke."""
     requests: dict[str, Any] = field(default_factory=dict)
@@ -44,7 +116,7 @@ class _Seen:
     """How the response that made each call ended, by the call's id."""
     guarded: set[str] = field(default_factory=set)
     """The tools with input guardrails, which must come before the gate."""
-    taken: dict[str, Answer] = field(default_factory=dict)
+    taken: dict[str, tuple[Answer, Visit]] = field(default_factory=dict)
     """Calls that went through the gate in `needs_approval`, until the framework invokes their tool."""
     nested: set[str] = field(default_factory=set)
     """The ids of calls by agents that run as its tools. They share its usage, and so this record."""
@@ -80,6 +152,7 @@ class _Watcher:
             seen.nested.update(requests)
             return
         seen.items, seen.requests, seen.nested = [*seen.items, *response.output], requests, set()
+        seen.agent = agent
         seen.guarded = {tool.name for tool in agent.tools if getattr(tool, "tool_input_guardrails", None)}
         for request in seen.requests.values():
             if self._adapter._may_wait(request.name) and not is_object(request.arguments):
@@ -101,8 +174,16 @@ class GatedTools(Adapter):
     The run's `context` gives `conversation` and `scope`.
     """
 
-    def __init__(self, gate: Gate, *, pause: bool = True) -> None:
-        super().__init__(gate, pause=pause)
+    def __init__(
+        self,
+        gate: Gate,
+        *,
+        pause: bool = True,
+        conversation: str = "conversation",
+        scope: Sequence[str] | None = None,
+    ) -> None:
+        super().__init__(gate, pause=pause, conversation=conversation, scope=scope)
+        self._refuse_tools_of_others(_Native)
         self.tools: list[Tool] = [self._tool(schema) for schema in self._schemas("responses")]
         self.hooks: AgentHooks[Any] = _AgentHooks(self)
         self.run_hooks: RunHooks[Any] = _RunHooks(self)
@@ -111,7 +192,7 @@ class GatedTools(Adapter):
 
     async def aresume(self, state: RunState[Any, Any], context: Any) -> RunState[Any, Any]:
         """The paused run, set to go on if staff have decided its calls. It approves nothing in the ledger."""
-        waiting = {call.tool for call in (await self.gate.averdict(**caller_in(context))).pending}
+        waiting = {call.tool for call in (await self.gate.averdict(**self._caller(context))).pending}
         for item in state.get_interruptions():
             tool = self.gate.find(item.name or "")
             if tool and tool.name not in waiting:
@@ -140,14 +221,23 @@ class GatedTools(Adapter):
     def _tool(self, schema: JsonObject) -> FunctionTool:
         name = schema["name"]
         may_pause = self.pause and self._may_wait(name)
-        tool = FunctionTool(
-            name,
-            schema["description"],
-            schema["parameters"],
-            self._invoke,
-            strict_json_schema=False,
-            needs_approval=functools.partial(self._needs_approval, name) if may_pause else False,
-        )
+        tool: FunctionTool
+        adopted = self.gate.find(name)
+        if adopted and (native := native_of(adopted)):
+            if native.tool_input_guardrails and adopted.lacks_context and adopted.needs_approval:
+                raise DeclarationError(
+                    f"Tool '{name}' has input guardrails, so its run cannot pause for approval, and takes "
+                    "that run's context, so no worker can execute it. Move the guardrails' rules to check=."
+                )
+            # A copy keeps its guardrails and the like. The gate has the timeout, and replies of other forms.
+            tool = copy.copy(native)
+            tool.name, tool.params_json_schema, tool.on_invoke_tool = name, schema["parameters"], self._invoke
+            tool.timeout_seconds = tool.output_json_schema = tool._output_type_adapter = None
+        else:
+            tool = FunctionTool(
+                name, schema["description"], schema["parameters"], self._invoke, strict_json_schema=False
+            )
+        tool.needs_approval = functools.partial(self._needs_approval, name) if may_pause else False
         # Set afterwards, as the constructor would rewrite a schema that is strict already.
         tool.strict_json_schema = schema["strict"]
         return tool
@@ -159,16 +249,31 @@ class GatedTools(Adapter):
         seen = self._runs.get(_key(run))
         if seen is None or call_id not in seen.requests or name in seen.guarded:
             return False
-        answer = await self._take_in_order(name, seen.requests[call_id].arguments, run, call_id)
+        request = seen.requests[call_id]
+        context = ToolContext.from_agent_context(run, call_id, tool_call=request, agent=seen.agent)
+        with visiting(self.gate.find(name), context) as visit:
+            answer = await self._take_in_order(name, request.arguments, run, call_id)
         if self._pauses(answer.call):
             return True
-        seen.taken[call_id] = answer
+        seen.taken[call_id] = answer, visit
         return False
 
-    async def _invoke(self, run: ToolContext[Any], arguments: str) -> str:
+    async def _invoke(self, run: ToolContext[Any], arguments: str) -> Any:
         seen = self._runs.get(_key(run))
-        answer = seen.taken.pop(run.tool_call_id, None) if seen else None
-        return (answer or await self._take_in_order(run.tool_name, arguments, run, run.tool_call_id)).reply
+        if seen and run.tool_call_id in seen.taken:
+            answer, visit = seen.taken.pop(run.tool_call_id)
+        else:
+            with visiting(self.gate.find(run.tool_name), run) as visit:
+                answer = await self._take_in_order(run.tool_name, arguments, run, run.tool_call_id)
+        if error := answer.own_error(visit):
+            handled = await maybe_invoke_function_tool_failure_error_function(
+                function_tool=native_of(visit.tool), context=run, error=error
+            )
+            if handled is None:
+                raise error
+            # In the gate's form, since the bare sentence would vouch for the arguments like any result.
+            return replace(answer.call, message=str(handled)).reply
+        return visit.returned if answer.is_plain_success(visit) else answer.reply
 
     async def _take_in_order(
         self, name: str, arguments: str, run: RunContextWrapper[Any], own: str

@@ -18,6 +18,7 @@ from enum import Enum, auto
 from typing import Any
 
 import pydantic_core
+from pydantic import RootModel
 
 from groundcall.core.errors import ToolError
 from groundcall.core.jsontext import JsonObject, dumps, loads
@@ -170,7 +171,7 @@ class _Writer:
         if isinstance(value, Revealed):
             return self.plain(value.value, _Inside.REVEALED)
         inner = unwrapped(value)
-        if inner is not value and not hasattr(value, "__pydantic_serializer__"):
+        if inner is not value and not isinstance(value, RootModel):
             return self.plain(inner, inside)
         scalar = _scalar(value)
         if scalar is not None:

@@ -36,6 +36,8 @@ def unwrapped(value: Any) -> Any:
     if isinstance(value, RootModel):
         return value.root
     kind = type(value)
+    if kind.__name__ == "ToolReturn" and hasattr(value, "return_value"):
+        return value.return_value  # pydantic-ai's, whose `metadata` is for the application alone.
     if hasattr(kind, "dtype") and hasattr(kind, "tolist") and not has_to_dict(value):
         # `tolist` would turn a precise date into a count of nanoseconds.
         return (value.astype(str) if value.dtype.kind == "M" else value).tolist()

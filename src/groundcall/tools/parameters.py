@@ -21,6 +21,13 @@ from groundcall.tools.context import Context
 _Parameter = inspect.Parameter
 _CONFIG = pydantic.ConfigDict(allow_inf_nan=False)
 _OPENERS = ("additionalProperties", "patternProperties", "allOf", "anyOf", "oneOf", "if", "$ref")
+_FOREIGN_CONTEXTS = {
+    ("pydantic_ai", "RunContext"): "pydantic_ai",
+    ("agents", "RunContextWrapper"): "openai_agents",
+    ("agents", "ToolContext"): "openai_agents",
+    ("langgraph", "ToolRuntime"): "langchain",
+}
+"""From a type's package and name to the adapter that can supply it."""
 
 Vetted = Mapping[Grounding, list[Any]]
 
@@ -93,6 +100,7 @@ class TypedParameters(Parameters):
                     f"{owner}: a model cannot fill '{parameter}'. Take a list or a dict instead."
                 )
             hint = _hint(owner, parameter, namespace)
+            _refuse_foreign_context(owner, name, hint)
             if hint is Context or Context in typing.get_args(hint) or (name == "ctx" and hint is Any):
                 self.context = name
                 continue
@@ -152,6 +160,16 @@ def _hint(owner: str, parameter: inspect.Parameter, namespace: dict[str, Any]) -
             f"{owner}: the type of '{parameter.name}' cannot be read ({error}). "
             "Define or import that name before the tool, and not only under TYPE_CHECKING."
         ) from None
+
+
+def _refuse_foreign_context(owner: str, name: str, hint: Any) -> None:
+    kind = typing.get_origin(hint) or hint
+    package = str(getattr(kind, "__module__", "")).partition(".")[0]
+    if adapter := _FOREIGN_CONTEXTS.get((package, getattr(kind, "__name__", ""))):
+        raise DeclarationError(
+            f"{owner}: '{name}' is another framework's context. To keep the function as it is, use "
+            f"groundcall.integrations.{adapter}.adopt in place of tool."
+        )
 
 
 def _with_default(hint: Any, default: Any) -> Any:

@@ -157,6 +157,11 @@ class Tool(Generic[P, R]):
         return self.effect != "read"
 
     @property
+    def lacks_context(self) -> bool:
+        """Its function takes something that only another framework's run has, and none is under way."""
+        return False
+
+    @property
     def outlives_process(self) -> bool:
         """Its calls must be found again by other processes."""
         return self.effect == "irreversible" or bool(self.needs_approval) or self.worker_only
