@@ -41,7 +41,7 @@ def declared(schema):
 
 
 def ran(prompt="Hi", turn="Hello", **options):
-    return Agent(ScriptedModel([turn])).run(prompt, **options).text
+    return Agent(ScriptedModel([turn])).run(prompt, **options).reason
 
 
 def saved(name, data):

@@ -9,8 +9,9 @@ import pytest
 from groundcall import Agent, Budget, DeclarationError, Ledger, Price, tool
 from groundcall.core.messages import Usage
 from groundcall.core.prices import priced
+from groundcall.testing import ScriptedModel
 from tests.support.children import at_once
-from tests.support.providers import ProviderServer, call
+from tests.support.providers import ProviderServer, call, stall
 from tests.support.providers.replies import CACHED, INPUT, OUTPUT
 
 TOKENS = INPUT + OUTPUT
@@ -134,3 +135,26 @@ def test_an_agent_with_no_price_inside_a_tool_is_counted_at_the_outer_price(look
         Agent(server.model(), tools=[research], price=PRICE, budget=Budget(usd=COST * 3)).run("Find out")
 
     assert len(looker.requests) == 2
+
+
+def test_a_server_that_gives_no_usage_is_not_free():
+    agent = Agent(ScriptedModel(["Hi."] * 3), price=PRICE, budget=Budget(usd="0.001", per="tenant"))
+
+    assert [agent.run("word " * 1000).status for _ in range(2)] == ["completed", "stopped"]
+    assert Agent(ScriptedModel(["Hi."]), price=PRICE).run("Hi").usage.cost is None
+
+
+def test_a_request_that_runs_out_of_time_is_not_free():
+    with ProviderServer(lambda _: stall(30)) as server:
+        agent = Agent(server.model(), timeout=0.5, budget=Budget(tokens=100, per="tenant"))
+        reasons = [agent.run("word " * 1000).reason for _ in range(2)]
+
+    assert reasons == ["it ran out of time.", "it reached its budget."]
+
+
+def test_max_tokens_bounds_an_inner_agent(looker):
+    research = Agent(looker.model(), tools=[look]).as_tool("research", "Research.")
+    with ProviderServer([call("research", {"task": "Look"})]) as server:
+        run = Agent(server.model(), tools=[research], max_tokens=TOKENS * 3).run("Find out")
+
+    assert (run.status, run.usage.requests) == ("stopped", 3)

@@ -163,10 +163,10 @@ class Agent:
         Safe to call any number of times, from any process. Give `scope` when a customer names the run:
         another's raises `ScopeError`.
         """
+        run = await entry.outermost(self, run_id)
         if scope is not None:
-            name = (await self.ledger.arun(run_id)).conversation
-            await self.ledger.store.conversation(name, as_scope(scope)).verify_scope()
-        return await entry.resume(self._with_team(), run_id, deps, None)
+            await self.ledger.store.conversation(run.conversation, as_scope(scope)).verify_scope()
+        return await entry.resume(self._with_team(), run.id, deps, None)
 
     async def aconfirm(
         self, call_id: str, *, scope: Mapping[str, Any] | None = None, deps: Any = None

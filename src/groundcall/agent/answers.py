@@ -123,9 +123,14 @@ class Answers:
             sequence=step + position,
             provider_id=request.id,
         )
-        call = progress.made(step, position) or await progress.took(
-            await agent.gate.take(asked, progress.caller)
-        )
+        call = progress.made(step, position)
+        if call is None:
+            call = await agent.gate.take(asked, progress.caller)
+            if error := progress.inner_error:
+                # The request stays unanswered, so that a resume asks again and takes the inner run up.
+                self._conversation.unsaved.remove(call)
+                raise error
+            await progress.took(call)
         if call.reply_limit:
             progress.offer(READ)
         if agent.tool_list.searches and (tool := agent.gate.find(request.name)):
@@ -168,10 +173,16 @@ class Answers:
         return (call.conversation, call.turn) == (self._conversation.id, self._conversation.state.turn)
 
     async def withdraw(self, call: Call) -> None:
+        """Also what staff have changed it into."""
+        ledger = self._progress.lead.ledger
+        while call.replaced_by:
+            call = await ledger.acall(call.replaced_by)
         try:
-            cancelled = await self._progress.lead.ledger.acancel(call.id)
-        except DecisionError as error:
-            raise ToolError(str(error)) from None
+            cancelled = await ledger.acancel(call.id)
+        except DecisionError:
+            # The error's own text names members of staff.
+            status = (await ledger.acall(call.id)).status
+            raise ToolError(f"Call {call.id} is {status}, and only a waiting call can be cancelled.") from None
         await self._progress.include(cancelled)
 
 

@@ -77,12 +77,20 @@ class Meter:
         self.budgets: Sequence[Budget] = ()
         self.priced: Callable[[Usage], Usage] = lambda usage: usage
         """Prices a request as the agent's own. One with no price of its own must not be free."""
+        self.most_tokens: int | None = None
+        """Where `max_tokens` ends the run. The loop sees to its own turns, and this to an inner agent's."""
         self._conversation, self._outer = conversation, outer
         self._in_run = so_far
         self._nested: list[Usage] = []
 
+    @property
+    def has_budget(self) -> bool:
+        return bool(self.budgets) or (self._outer is not None and self._outer.has_budget)
+
     async def exhausted(self) -> str:
         """The budget that has no room for another request, in words, if there is one."""
+        if self.most_tokens is not None and self._in_run.total_tokens >= self.most_tokens:
+            return "max_tokens"
         allowances = list(self._allowances())
         accounts = {allowance.account for allowance in allowances if allowance.account}
         stored = await spending.spent(self._conversation, accounts) if accounts else {}
@@ -94,7 +102,7 @@ class Meter:
 
     async def charge(self, usage: Usage, *, already: frozenset[str] = frozenset()) -> None:
         """`already` has the accounts that an inner agent with the same budget has charged."""
-        if not (self.budgets or self._outer):
+        if not (self.budgets or self._outer or self.most_tokens):
             return
         usage = self.priced(usage) if usage.cost is None else usage
         self._in_run += usage

@@ -5,6 +5,7 @@ scope. Its task is a model's words. Only the outer conversation has the user, so
 mentioned and what they have agreed to all come from there.
 """
 
+import dataclasses
 import re
 from collections.abc import Awaitable, Callable
 from typing import Any
@@ -16,9 +17,10 @@ from groundcall.core.errors import ToolError
 from groundcall.core.jsontext import JsonObject, digest, dumps, loads, scalars
 from groundcall.core.states import Status
 from groundcall.gate import nesting
+from groundcall.gate.facts import Caller
 from groundcall.ledger import history, tags
-from groundcall.ledger.conversation import Conversation
-from groundcall.ledger.records import Run
+from groundcall.ledger.conversation import INNER, Conversation
+from groundcall.ledger.records import Call, Run
 from groundcall.tools.context import Context
 from groundcall.tools.tool import tool
 
@@ -68,13 +70,23 @@ async def resume_waiting(progress: Progress, resume: Resume) -> None:
             progress.tell_of_nested()
 
 
+async def caller_for(progress: Progress, held: Call) -> Caller:
+    """To make a held call at the user's click. An inner agent's has its values from that agent's results."""
+    if not held.asked_in:
+        return progress.caller
+    inner = await progress.lead.ledger.amessages(held.conversation)
+    both = [*inner, *progress.conversation.messages]
+    transcript = progress.agent.gate.transcript(both, progress.instructions)
+    return dataclasses.replace(progress.caller, transcript=transcript)
+
+
 async def _delegate(asked: AgentTool, task: str, ctx: Context, start: Start) -> JsonObject:
     caller, progress = nesting.outer_caller(), outer_run()
     if caller is None or not task.strip():
         raise ToolError("Give it a task. It works only as the tool of an agent or a gate.")
     agent = progress.agent.team.inside(asked) if progress else asked.agent
     outer, scope, request_id = caller.conversation, caller.conversation.scope, None
-    inner = agent.ledger.store.conversation(f"inner-{digest([outer.id, asked.name, scope])}", scope)
+    inner = agent.ledger.store.conversation(f"{INNER}{digest([outer.id, asked.name, scope])}", scope)
     if progress:
         # After a crash the outer run asks again, and must then get this same run.
         await outer.save()
@@ -82,7 +94,14 @@ async def _delegate(asked: AgentTool, task: str, ctx: Context, start: Start) -> 
         request_id = f"{tags.OWN_REQUEST}task {digest([progress.run.id, step, asked.name, task])}"
     turn = caller.outermost.conversation.state.turn
     await inner.aupdate(lambda state: setattr(state, "turn", turn))
-    run = await start(agent, task, inner, ctx.deps, request_id)
+    try:
+        run = await start(agent, task, inner, ctx.deps, request_id)
+    except Exception as error:
+        if progress is None:
+            raise
+        # Told that the tool had failed, the outer model could deny a write that was made.
+        progress.inner_error = error
+        return {}
     # A run that a crash broke off has calls that this process has not seen.
     known = {call.id for call in caller.nested_calls}
     caller.nested_calls.extend(

@@ -1,6 +1,6 @@
 """Taking hold of a conversation: for a new run, or to resume one."""
 
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -10,7 +10,7 @@ from groundcall.agent import failures, state
 from groundcall.agent.loop import Loop
 from groundcall.agent.output import read_input
 from groundcall.agent.parts import AgentParts
-from groundcall.agent.progress import Progress
+from groundcall.agent.progress import Progress, outer_run
 from groundcall.agent.speaker import Emit
 from groundcall.agent.state import Trigger
 from groundcall.core.blocking import attempts
@@ -22,7 +22,7 @@ from groundcall.core.states import Status
 from groundcall.gate import buttons, verdict
 from groundcall.gate.facts import Caller
 from groundcall.ledger import questions, tags
-from groundcall.ledger.conversation import Conversation
+from groundcall.ledger.conversation import INNER, Conversation
 from groundcall.ledger.past import reused_request
 from groundcall.ledger.records import Button, Call, Run
 
@@ -45,7 +45,8 @@ async def start(
     agent: AgentParts, prompt: Prompt, conversation: Conversation, deps: Any, emit: Emit | None
 ) -> Run:
     text, problem = _text(agent, prompt.given)
-    if not all(isinstance(attachment, Attachment) for attachment in prompt.attachments):
+    is_list = isinstance(prompt.attachments, Iterable)
+    if not (is_list and all(isinstance(attachment, Attachment) for attachment in prompt.attachments)):
         raise UsageError("attachments is a list of Attachment('image/png', data=...) or (..., url=...).")
     request, content = None, ""
     if prompt.request_id is not None:
@@ -113,17 +114,21 @@ async def press(agent: AgentParts, button: Button, scope: Mapping[str, Any] | No
 def _in_words(button: Button, call: Call) -> str:
     if button.name == "choose":
         return f"of the candidates for {call.tool}, they mean {dumps(button.key)}. Go on with that one."
-    if button.name == "confirm":
+    if state.is_made_by(button, call):
         return f"yes to {call.tool} ({call.id}). The call is made for you, so do not make it again."
+    if button.name == "confirm":
+        return f"yes to {call.tool} ({call.id}). Call the tool that asked for it again."
     return f"no to {call.tool} ({call.id}). Do not call it again unless they ask for it."
 
 
 def _new_run(agent: AgentParts, conversation: Conversation) -> Run:
     now = conversation.now()
     conversation.run = new_id("run", now)
+    outer = outer_run()
     return Run(
         id=conversation.run,
         conversation=conversation.id,
+        outer_run=outer.run.id if outer else None,
         model=agent.model.name,
         prompt_version=agent.prompt_version,
         created_at=now,
@@ -174,6 +179,14 @@ async def delegate(
     # Staff may have approved a call while the process that first asked was down.
     is_ready = any(call.status is Status.APPROVED for call in run.calls)
     return await resume(agent, run.id, deps) if is_ready else run
+
+
+async def outermost(agent: AgentParts, run_id: str) -> Run:
+    """An inner agent's call names that agent's run, and the one to resume is the user's."""
+    run = await agent.ledger.arun(run_id)
+    while run.outer_run and run.conversation.startswith(INNER):
+        run = await agent.ledger.arun(run.outer_run)
+    return run
 
 
 async def _go(progress: Progress) -> Run:

@@ -5,6 +5,7 @@ import re
 
 from groundcall.core.errors import GroundcallError, ModelError
 from groundcall.core.states import Status
+from groundcall.ledger.conversation import INNER
 from groundcall.ledger.records import Run
 from groundcall.wire.exchange import Completion
 
@@ -25,6 +26,8 @@ def no_whole_reply(completion: Completion) -> str:
 
 def attach(error: BaseException, run: Run) -> None:
     """Give the error its `run`. After an effect, sending the message again could double it, so say so."""
+    if run.outer_run and run.conversation.startswith(INNER):
+        return  # The error breaks the outer run off too, which is the one to resume.
     with contextlib.suppress(AttributeError):  # A frozen exception takes no attribute.
         error.run = run  # type: ignore[attr-defined]
     if not any(call.is_write and call.started_at and call.status is not Status.FAILED for call in run.calls):

@@ -131,11 +131,14 @@ class Loop:
     async def _ask_model(self) -> Completion:
         progress = self._progress
         completion = await self._complete()
+        usage = completion.usage
+        if not usage.total_tokens and progress.meter.has_budget:
+            usage = progress.estimate(completion.message)
         if progress.speaker and completion.message.requests:
             progress.speaker.before_calls()
         self._conversation.messages.append(completion.message)
         progress.run = replace(progress.run, model_text=completion.message.text, kept_text="", corrections=())
-        await progress.spend(completion.usage)
+        await progress.spend(usage)
         return completion
 
     async def _complete(self) -> Completion:
@@ -159,6 +162,10 @@ class Loop:
                 if not viewport.adapt_to(error):
                     viewport.give_up(error, before)
                     raise
+            except asyncio.CancelledError:
+                if progress.meter.has_budget:  # The provider charges for it all the same.
+                    await progress.spend(progress.estimate(None))
+                raise
 
     def _listener(self) -> Callable[[str], None] | None:
         progress, agent = self._progress, self._progress.agent
@@ -209,24 +216,21 @@ class Loop:
         made = progress.made(BUTTON_STEP, 0)
         if made is None:
             question = await buttons.press(conversation, call, button)
-            # The call of an agent inside a tool is made again by that agent, which the yes now allows.
-            is_ours = button.name == "confirm" and not call.asked_in
-            tool = gate.driver.tools.get(call.tool) if is_ours else None
+            tool = gate.driver.tools.get(call.tool) if state.is_made_by(button, call) else None
             if tool is None:
                 return True
             sequence = len(conversation.messages)
-            made = await self._take_unasked(
-                tool, facts.Request(tool.name, question.arguments, step=BUTTON_STEP, sequence=sequence)
-            )
+            asked = facts.Request(tool.name, question.arguments, step=BUTTON_STEP, sequence=sequence)
+            made = await self._take_unasked(tool, asked, await delegation.caller_for(progress, call))
         progress.tell(made)
         return call.tool not in gate.routed
 
-    async def _take_unasked(self, tool: Tool[..., Any], request: facts.Request) -> Call:
+    async def _take_unasked(self, tool: Tool[..., Any], request: facts.Request, caller: facts.Caller) -> Call:
         """A call that no model asked for in this run."""
         progress = self._progress
         with spans.execute_tool(tool.name) as span:
             return span.call(
-                await progress.took(await progress.agent.gate.driver.take(tool, request, progress.caller))
+                await progress.took(await progress.agent.gate.driver.take(tool, request, caller))
             )
 
     async def _judge(self) -> None:
@@ -255,7 +259,8 @@ class Loop:
         for position, (tool, given) in enumerate(actions):
             sequence = len(self._conversation.messages) + position
             asked = facts.Request(tool.name, given, step=ROUTING_STEP, position=position, sequence=sequence)
-            progress.tell(progress.made(ROUTING_STEP, position) or await self._take_unasked(tool, asked))
+            made = progress.made(ROUTING_STEP, position)
+            progress.tell(made or await self._take_unasked(tool, asked, progress.caller))
         success = progress.lead.success.along_with(agent.success)
         progress.run = state.judged(progress.run, success.missing_receipt(progress.so_far()))
 

@@ -6,12 +6,12 @@ import functools
 
 from msgspec.structs import replace
 
-from groundcall.agent import instructions
+from groundcall.agent import instructions, window
 from groundcall.agent.budget import Meter
 from groundcall.agent.parts import AgentParts
 from groundcall.agent.speaker import Emit, Speaker
 from groundcall.agent.window import Viewport
-from groundcall.core.messages import Usage
+from groundcall.core.messages import Message, Usage
 from groundcall.core.prices import priced
 from groundcall.core.states import OPEN, Status
 from groundcall.gate import facts, nesting
@@ -49,7 +49,11 @@ class Progress:
         self.instructions = ""
         self.viewport = Viewport(conversation)
         outer = outer_run()
+        self.inner_error: Exception | None = None
+        """What has just broken off the run of an agent that is one of the tools."""
         self.meter: Meter = Meter(conversation, run.usage, outer.meter if outer else None)
+        if lead.max_tokens:
+            self.meter.most_tokens = run.usage.total_tokens + lead.max_tokens
         self.speaker = Speaker(emit, is_early=_streams_early(lead)) if emit else None
         self._emit = emit
         self._offered = list(conversation.state.offered)
@@ -98,6 +102,11 @@ class Progress:
             usage = self.meter.priced(usage)
         self._count(usage)
         await self.meter.charge(usage)
+
+    def estimate(self, reply: Message | None) -> Usage:
+        """Of a request whose usage is not known. A budget must not take it for free."""
+        sent = self.viewport.tokens_sent()
+        return Usage(1, sent, window.tokens_in(reply) if reply else 0)
 
     async def took(self, call: Call) -> Call:
         """Take note of a call, and of what an agent inside its tool has done."""

@@ -12,7 +12,8 @@ from msgspec.structs import replace
 
 from groundcall.agent.success import Unmet
 from groundcall.gate import verdict
-from groundcall.ledger.records import Call, Run
+from groundcall.ledger.conversation import INNER
+from groundcall.ledger.records import Button, Call, Run
 from groundcall.ledger.run_store import TakenUp
 
 ROUTING_STEP, BUTTON_STEP = -1, -2
@@ -75,6 +76,11 @@ def reopen(found: TakenUp) -> Run | None:
 def is_out_of_date(run: Run) -> bool:
     """Whether its calls have moved since it ended, so that it would end otherwise now."""
     return run.phase == "ended" and verdict.conclude(run).status != run.status
+
+
+def is_made_by(button: Button, call: Call) -> bool:
+    """An agent that a plain function runs is no part of the team, so it has to make its call again itself."""
+    return button.name == "confirm" and (not call.asked_in or call.conversation.startswith(INNER))
 
 
 def is_routed(call: Call) -> bool:

@@ -72,6 +72,9 @@ class Team:
             inner.ledger, inner.gate = lead.ledger, inner.gate.under(lead.gate, ())
             inner.team = Team(inner, self._copier)
         tools = _all_tools([*members, *self._inner.values()])
+        for inner in self._inner.values():
+            # So that its own answer is held to the receipts, whoever's write it speaks of.
+            inner.gate = inner.gate.under(lead.gate, tools)
         for member in members:
             member.ledger, member.gate, member.team = lead.ledger, member.gate.under(lead.gate, tools), self
             member.tool_list = ToolList(member.gate, tuple(map(_transfer, member.handoffs)))

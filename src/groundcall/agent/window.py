@@ -72,6 +72,10 @@ class Viewport:
                 self.window = self._shortened(room)
         return self._view().messages
 
+    def tokens_sent(self) -> int:
+        """A high guess at the size of the latest request."""
+        return self._fixed_tokens() + self._view().tokens
+
     def adapt_to(self, error: ModelError) -> bool:
         """Send less after this refusal. Returns whether the request is now worth another try."""
         if error.kind == "too_long":
@@ -89,8 +93,8 @@ class Viewport:
         messages = self._conversation.messages
         new = [at for at in self._unanswered() if at not in before.left_out]
         if error.kind == "too_long" and new:
-            longest = max(new, key=lambda at: _tokens(messages[at]))
-            if _tokens(messages[longest]) > self._fixed_tokens():
+            longest = max(new, key=lambda at: tokens_in(messages[at]))
+            if tokens_in(messages[longest]) > self._fixed_tokens():
                 self.window = replace(before, left_out=before.left_out | {longest})
         elif error.kind == "filtered":
             self.window = replace(before, left_out=before.left_out.union(new))
@@ -127,7 +131,7 @@ class Viewport:
             window = replace(window, start=start)
         messages = self._conversation.messages
         results = [at for at in self._unanswered() if messages[at].answers]
-        if tokens + _tokens(_EARLIER_TURNS) > room and results:
+        if tokens + tokens_in(_EARLIER_TURNS) > room and results:
             others = tokens - sum(sizes[at] for at in results)
             longest = max(_SHORT_RESULT, (room - others) * _BYTES_PER_TOKEN // (2 * len(results)))
             if window.longest_result:
@@ -137,7 +141,7 @@ class Viewport:
 
     def _sizes(self, window: Window) -> Iterator[tuple[int, int]]:
         messages = self._conversation.messages
-        return ((at, _tokens(_as_sent(messages[at], at, window))) for at in self._sent())
+        return ((at, tokens_in(_as_sent(messages[at], at, window))) for at in self._sent())
 
     def _sent(self) -> range:
         return range(self.window.start, len(self._conversation.messages))
@@ -161,10 +165,10 @@ class Viewport:
         view: _View | None = memo.get(_View)
         if view is None or view.window != window:
             first = [_EARLIER_TURNS] if window.start else []
-            view = memo[_View] = _View(window, first, window.start, sum(map(_tokens, first)))
+            view = memo[_View] = _View(window, first, window.start, sum(map(tokens_in, first)))
         for at in range(view.read, len(messages)):
             view.messages.append(_as_sent(messages[at], at, window))
-            view.tokens += _tokens(view.messages[-1])
+            view.tokens += tokens_in(view.messages[-1])
         view.read = len(messages)
         return view
 
@@ -189,7 +193,7 @@ def _cut(result: Message, length: int | None) -> Message:
     )
 
 
-def _tokens(message: Message) -> int:
+def tokens_in(message: Message) -> int:
     said = message.text + "".join(request.name + request.arguments for request in message.requests)
     files = sum(len(file.text) // _BYTES_PER_TOKEN or _TOKENS_PER_FILE for file in message.attachments)
     return _TOKENS_PER_MESSAGE + len(said.encode(errors="replace")) // _BYTES_PER_TOKEN + files

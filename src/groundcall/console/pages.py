@@ -20,7 +20,10 @@ def call(visit: Visit, id: str, *, code: int = 200, refused: str = "") -> Respon
     ledger, found = visit.ledger, visit.ledger.call(id)
     view, place = ledger.view(found), queue_pages.Place.around(found, carried(visit), ledger.now())
     may_edit = found.status in WAITING and not ledger.access.read_only
-    elsewhere = {said.conversation for said in view.said_since} | {found.conversation}
+    elsewhere = {said.conversation for said in view.said_since} | set(found.conversations)
+    conversations = set(filter(ledger.has_conversation, elsewhere))
+    # An agent inside a tool has only a model's task. The customer's own words are in the outer conversation.
+    spoken_in = found.asked_in if found.asked_in in conversations else found.conversation
     return visit.page(
         "call.html",
         code=code,
@@ -32,8 +35,9 @@ def call(visit: Visit, id: str, *, code: int = 200, refused: str = "") -> Respon
         next_call=queue_pages.next_call(visit, place, found),
         may_open=ledger.visible("call", [found.blocked_by, found.edit_of, found.replaced_by])
         | ledger.visible("run", [found.run]),
-        conversations=set(filter(ledger.has_conversation, elsewhere)),
-        timeline=timeline.read(ledger, found.conversation, _MESSAGES),
+        conversations=conversations,
+        spoken_in=spoken_in,
+        timeline=timeline.read(ledger, spoken_in, _MESSAGES),
     )
 
 

@@ -63,6 +63,8 @@ class Price:
 
 def priced(usage: Usage, model: str, price: Price | None = None) -> Usage:
     """The usage of one request with its `cost`: at `price`, or else at the model's list price."""
+    if not usage.total_tokens:
+        return usage  # The server has not said what it used.
     cost = price.of(usage) if price else _list_cost(usage, model)
     return usage if cost is None else replace(usage, cost=cost)
 

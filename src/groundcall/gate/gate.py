@@ -378,6 +378,8 @@ def _by_name(tools: Iterable[Tool[..., Any]]) -> dict[str, Tool[..., Any]]:
     on_wire: dict[str, Tool[..., Any]] = {}
     for tool in tools:
         if not isinstance(tool, Tool):
+            if hasattr(tool, "as_tool"):
+                raise DeclarationError("An agent is not a tool. Pass agent.as_tool(name, description).")
             name = getattr(tool, "__name__", repr(tool))
             raise DeclarationError(
                 f"{name} is not a tool. Declare it with @tool(effect='read'), or its effect."

@@ -21,6 +21,8 @@ T = TypeVar("T")
 
 SHARED = "shared-"
 """Starts the id of the conversation that serves all of a scope's calls that name none."""
+INNER = "inner-"
+"""Starts the id of the conversation of an agent that is another's tool."""
 
 _MOST_WRITES = 200
 MAX_ID_LENGTH = 500

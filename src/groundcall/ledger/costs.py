@@ -11,7 +11,7 @@ import msgspec
 import sqlalchemy as sa
 
 from groundcall.core.ids import first_id
-from groundcall.core.messages import Author, Usage
+from groundcall.core.messages import Usage
 from groundcall.ledger import tables
 from groundcall.ledger.database import Database, Statement
 
@@ -74,7 +74,7 @@ class _RunUsage(msgspec.Struct):
     usage: Usage = Usage()
     model: str = ""
     prompt_version: str = ""
-    author: Author = "user"
+    outer_run: str | None = None
 
 
 _decode = msgspec.json.Decoder(_RunUsage).decode
@@ -84,7 +84,7 @@ def by_model(database: Database, since: datetime, prompt_version: str | None) ->
     found: defaultdict[str, Costs] = defaultdict(Costs)
     for run in _runs_since(database, since):
         # The usage of an agent inside another's tool is part of the outer run's already.
-        if run.usage.requests and run.author != "model" and prompt_version in (None, run.prompt_version):
+        if run.usage.requests and not run.outer_run and prompt_version in (None, run.prompt_version):
             found[run.model].add(run.usage)
     return dict(sorted(found.items()))
 

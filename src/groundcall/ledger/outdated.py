@@ -48,7 +48,7 @@ def _replace(transaction: Transaction, call: Call) -> None:
     # Format 0001 wrote "same FINGERPRINT CONVERSATION" for each conversation that asked for the call.
     parts = [name.split(" ", 2) for name in old if name.startswith("same ")]
     conversations = sorted({part[2] for part in parts if len(part) == 3})
-    names = [*tags.same(call), *(tag for name in conversations for tag in tags.same_in(call, name))]
+    names = [*tags.same(call), *tags.same_in(call, conversations)]
     if call.started_at and call.is_write:
         names += call.records
     calls.tag(transaction, call.id, names)

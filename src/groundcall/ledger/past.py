@@ -112,7 +112,7 @@ def _of_identical_calls(transaction: Transaction, call: Call) -> Past:
     ]
     if not newest:
         return Past()
-    receipt = _newest(transaction, tags.same_in(call, call.conversation), lambda c: c.status is Status.OK)
+    receipt = _newest(transaction, tags.same_in(call, call.conversations), lambda c: c.status is Status.OK)
     if receipt and receipt.call and _is_superseded(transaction, call, receipt.call):
         receipt = None
     latest = [_as_it_stands(transaction, *found) for found in newest]
@@ -161,7 +161,8 @@ def _is_decided_in_turn(transaction: Transaction, call: Call, earlier: Call | No
         return False
     if (earlier.conversation, earlier.turn) == (call.conversation, call.turn):
         return True
-    return tags.denied(call.conversation, call.turn) in calls.tags_of(transaction, earlier.id)
+    denials = {tags.denied(conversation, call.turn) for conversation in call.conversations}
+    return not denials.isdisjoint(calls.tags_of(transaction, earlier.id))
 
 
 def _is_superseded(transaction: Transaction, call: Call, receipt: Call) -> bool:

@@ -233,6 +233,11 @@ class Call(_Value, frozen=True, dict=True, kw_only=True, tag_field="format", tag
         return self.effect in ("write", "irreversible")
 
     @property
+    def conversations(self) -> tuple[str, ...]:
+        """Its own, and the user's if it was made by an agent inside another's tool."""
+        return (self.conversation, self.asked_in) if self.asked_in else (self.conversation,)
+
+    @property
     def fingerprints(self) -> tuple[str, ...]:
         return (self.fingerprint, *self.aliases)
 
@@ -329,6 +334,8 @@ class Run(_Value, frozen=True, kw_only=True, tag_field="format", tag=1):
     output: Any = None
     calls: list[Call] = []
     usage: Usage = Usage()
+    outer_run: str | None = None
+    """Of an agent inside a tool: the run that called the tool, and that counts this one's usage."""
     agent: str = ""
     """The name of the agent that had the conversation last."""
     model: str = ""

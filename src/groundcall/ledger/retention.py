@@ -91,7 +91,7 @@ def _keep_recent_writes(transaction: Transaction, conversation_ids: Sequence[str
 def _keep(transaction: Transaction, call: Call, until: float) -> None:
     names = tags.same(call)
     if call.status in totals.COUNTED:
-        names += [*tags.same_in(call, call.conversation), *call.request]
+        names += [*tags.same_in(call, call.conversations), *call.request]
         request = transaction.connection.scalar(sa.select(tables.runs.c.request).filter_by(id=call.run))
         if request:
             calls.tag(transaction, call.id, [tags.run_request(request)], until)

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from groundcall.core.jsontext import JsonObject
 from groundcall.core.messages import Message
-from groundcall.core.states import Status
+from groundcall.core.states import WAITING, Status
 from groundcall.ledger import calls, facets, history, leases, past, retention, runs, tags
 from groundcall.ledger.conversation import Conversation, lock_name
 from groundcall.ledger.database import Database, Transaction
@@ -152,6 +152,9 @@ class RunStore:
     async def include(self, conversation: Conversation, run_id: str, call: Call) -> None:
         """Make a call of another run part of this one too, if it is in this ledger."""
         names = [tags.joined(conversation.id, run_id), tags.shared_with(conversation.id)]
+        if call.status in WAITING:
+            # Its approver has to see what the user says here from now on.
+            names.append(tags.asked_at(conversation.id, len(conversation.messages)))
 
         def include(transaction: Transaction) -> None:
             if calls.find(transaction, call.id):

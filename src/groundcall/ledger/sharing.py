@@ -25,6 +25,8 @@ def conversations_of(transaction: Transaction, call: Call) -> dict[str, int]:
             starts[conversation] = min(int(position), starts.get(conversation, int(position)))
     # Format 0001 did not note the place. An agent's step is one, and of a gate's copy all is shown.
     starts.setdefault(call.conversation, max(call.step, 0) if call.run else 0)
+    if call.asked_in:  # A crash can come before the outer run has noted the place.
+        starts.setdefault(call.asked_in, 0)
     return starts
 
 

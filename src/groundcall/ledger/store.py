@@ -205,7 +205,7 @@ class Store:
         """Make an earlier call the answer to this one, and part of this run or turn too."""
         names = [*_joined(conversation), *call.request]
         if earlier.status is not Status.DENIED and not earlier.edit_of:
-            names += [*tags.same_in(call, conversation.id), *tags.asked(call)]
+            names += [*tags.same_in(call, call.conversations), *tags.asked(call)]
         if earlier.status in WAITING:
             names += _asked_at(conversation)
 
@@ -430,7 +430,7 @@ def _let_go(transaction: Transaction, lease: Lease) -> None:
 
 def _insert(transaction: Transaction, call: Call) -> None:
     calls.tag(
-        transaction, call.id, [*tags.same(call), *tags.same_in(call, call.conversation), *tags.asked(call)]
+        transaction, call.id, [*tags.same(call), *tags.same_in(call, call.conversations), *tags.asked(call)]
     )
     # Last, because every call to this tool waits for the same rows of tallies.
     calls.insert(transaction, [call])
@@ -458,6 +458,6 @@ def _as_resolved(transaction: Transaction, stored: Call, judged: Call) -> Call:
     if stored.fingerprint:
         return stored
     call = replace(stored, **{name: getattr(judged, name) for name in _RESOLVED})
-    calls.tag(transaction, call.id, [*tags.same(call), *tags.same_in(call, call.conversation)])
+    calls.tag(transaction, call.id, [*tags.same(call), *tags.same_in(call, call.conversations)])
     facets.add(transaction, facets.of_call(call))
     return call

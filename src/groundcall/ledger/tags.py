@@ -3,7 +3,8 @@
 Tags are numbered as they are written. That number, and never a clock, says which call came first.
 """
 
-from collections.abc import Mapping, Sequence
+import itertools
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from groundcall.core.errors import UsageError
@@ -41,9 +42,10 @@ def same(call: Call) -> list[str]:
     return [f"same {fingerprint}" for fingerprint in call.fingerprints]
 
 
-def same_in(call: Call, conversation: str) -> list[str]:
-    """The same within one conversation. A purge may keep these, so the conversation's id is digested."""
-    return [f"here {digest([fingerprint, conversation])}" for fingerprint in call.fingerprints]
+def same_in(call: Call, conversations: Iterable[str]) -> list[str]:
+    """The same within these conversations. A purge may keep these, so a conversation's id is digested."""
+    pairs = itertools.product(call.fingerprints, conversations)
+    return [f"here {digest([fingerprint, conversation])}" for fingerprint, conversation in pairs]
 
 
 def asked(call: Call) -> list[str]:
