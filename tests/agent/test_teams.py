@@ -340,7 +340,10 @@ def test_a_request_is_withdrawn_although_staff_have_changed_it(way, tmp_path, le
     agent = team(way, bank, ledger_path, inner_model)
     asked = agent.run("Refund ord_1001", conversation="c").pending[0]
     edited = agent.ledger.approve(asked.id, by="maria", arguments={"order": "ord_1002"})
-    (inner_model if way == "handoff" else agent.model).turns = [call("withdraw_request", call=asked.id), "Bye."]
+    (inner_model if way == "handoff" else agent.model).turns = [
+        call("withdraw_request", call=asked.id),
+        "Bye.",
+    ]
 
     agent.run("Never mind", conversation="c")
     agent.gate.resume_ready()

@@ -182,7 +182,9 @@ class Answers:
         except DecisionError:
             # The error's own text names members of staff.
             status = (await ledger.acall(call.id)).status
-            raise ToolError(f"Call {call.id} is {status}, and only a waiting call can be cancelled.") from None
+            raise ToolError(
+                f"Call {call.id} is {status}, and only a waiting call can be cancelled."
+            ) from None
         await self._progress.include(cancelled)
 
 
