@@ -10,8 +10,9 @@ import msgspec
 from groundcall import Call, Ledger, Run, Status
 from groundcall.core.ids import first_id
 from groundcall.ledger import calls, facets, runs, tables
+from groundcall.ledger.conversation_state import ConversationState
 from groundcall.ledger.database import Transaction
-from groundcall.ledger.records import ConversationState, Delivery, Lookup
+from groundcall.ledger.records import Delivery, Lookup
 
 CALLS_A_RUN = 4
 RUNS_A_CUSTOMER = 5

@@ -13,7 +13,8 @@ from groundcall.core.messages import SHOWN_NOTE, Message, ToolRequest
 from groundcall.core.states import OPEN
 from groundcall.gate import verdict
 from groundcall.ledger import history, questions
-from groundcall.ledger.records import Call, ConversationState, Delivery, Run
+from groundcall.ledger.conversation_state import ConversationState
+from groundcall.ledger.records import Call, Delivery, Run
 
 
 async def end(progress: Progress, *, is_shown: bool) -> Run:

@@ -14,7 +14,7 @@ from groundcall.core.jsontext import dumps
 from groundcall.core.log import log
 from groundcall.core.messages import Message
 from groundcall.ledger.conversation import Conversation
-from groundcall.ledger.records import Window
+from groundcall.ledger.conversation_state import Window
 from groundcall.wire.exchange import Definition
 
 # No tokenizer is at hand for most models. These guesses are high, and a provider's refusal corrects them.

@@ -40,8 +40,9 @@ from groundcall.gate.reviewer import Reviewer
 from groundcall.gate.stop import Stop
 from groundcall.ledger import conversation as stored
 from groundcall.ledger import questions
+from groundcall.ledger.conversation_state import ConversationState, Hold, Question
 from groundcall.ledger.ledger import Ledger
-from groundcall.ledger.records import Call, ConversationState, Hold, Lookup, Question, Review
+from groundcall.ledger.records import Call, Lookup, Review
 from groundcall.schema import Provider
 from groundcall.tools.rules import Rule
 from groundcall.tools.tool import Tool

@@ -11,8 +11,9 @@ from groundcall.gate import attempts, notices
 from groundcall.gate.facts import Caller
 from groundcall.gate.phrases import ENGLISH, Phrases
 from groundcall.ledger import questions
+from groundcall.ledger.conversation_state import ConversationState, Question
 from groundcall.ledger.past import Earlier
-from groundcall.ledger.records import Call, ConversationState, Question
+from groundcall.ledger.records import Call
 
 _NUMBER = re.compile(r"\d+")
 _PRICE = re.compile(r"(?<=[$€£])\d[\d,.]*+|(?<![\d,.])\d[\d,.]*+(?= ?(?:[$€£]|USD|EUR|GBP))")

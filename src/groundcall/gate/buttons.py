@@ -6,8 +6,9 @@ from typing import Any
 from groundcall.core.errors import UsageError
 from groundcall.ledger import questions
 from groundcall.ledger.conversation import Conversation, as_scope
+from groundcall.ledger.conversation_state import Question
 from groundcall.ledger.ledger import Ledger
-from groundcall.ledger.records import Button, Call, Question
+from groundcall.ledger.records import Button, Call
 
 
 async def find(ledger: Ledger, call_id: str, scope: Mapping[str, Any] | None) -> tuple[Call, Conversation]:

@@ -29,8 +29,9 @@ from groundcall.grounding.source import Mentioned, Source, Unchecked
 from groundcall.grounding.transcript import RequestFacts, Transcript
 from groundcall.ledger import questions, tags
 from groundcall.ledger.conversation import SHARED, as_scope
+from groundcall.ledger.conversation_state import ConversationState
 from groundcall.ledger.ledger import Address, Ledger
-from groundcall.ledger.records import Button, Call, ConversationState, Lookup, Run
+from groundcall.ledger.records import Button, Call, Lookup, Run
 from groundcall.schema import Provider
 from groundcall.tools.tool import Tool
 from groundcall.wire.exchange import FormatName

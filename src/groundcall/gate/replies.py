@@ -14,7 +14,7 @@ from groundcall.core.prices import priced
 from groundcall.gate.facts import Caller
 from groundcall.grounding.mentions import same_value
 from groundcall.ledger import questions
-from groundcall.ledger.records import ConversationState, Question
+from groundcall.ledger.conversation_state import ConversationState, Question
 
 if TYPE_CHECKING:
     from groundcall.consent import Pick

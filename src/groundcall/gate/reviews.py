@@ -8,7 +8,8 @@ from groundcall.gate.facts import Caller
 from groundcall.gate.reviewer import Reviewer
 from groundcall.grounding.transcript import Transcript
 from groundcall.ledger.conversation import Conversation
-from groundcall.ledger.records import Call, ConversationState, Review
+from groundcall.ledger.conversation_state import ConversationState
+from groundcall.ledger.records import Call, Review
 from groundcall.tools.tool import Tool
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from groundcall.core.jsontext import digest
 from groundcall.core.messages import Message
-from groundcall.ledger.records import ConversationState, Heard
+from groundcall.ledger.conversation_state import ConversationState, Heard
 
 _HISTORIES_KEPT = 50
 

@@ -14,8 +14,9 @@ from groundcall.core.jsontext import JsonObject, digest, dumps, loads, storable
 from groundcall.core.messages import Message
 from groundcall.core.states import WAITING
 from groundcall.ledger import calls, facets, leases, runs, tables, tags
+from groundcall.ledger.conversation_state import ConversationState
 from groundcall.ledger.database import Database, Job, Statement, Transaction
-from groundcall.ledger.records import Call, ConversationState, Delivery, Run
+from groundcall.ledger.records import Call, Delivery, Run
 
 T = TypeVar("T")
 

@@ -12,7 +12,8 @@ from collections.abc import Collection, Iterable
 from groundcall.core.answers import Answer
 from groundcall.core.errors import DecisionError, UsageError
 from groundcall.core.states import Status
-from groundcall.ledger.records import Call, Candidate, ConversationState, Hold, Question, Reply
+from groundcall.ledger.conversation_state import ConversationState, Hold, Question, Reply
+from groundcall.ledger.records import Call, Candidate
 
 _MAX_HOLDS, _MAX_QUESTIONS = 1000, 100
 

@@ -12,9 +12,10 @@ from groundcall.core.messages import Message
 from groundcall.core.states import WAITING, Status
 from groundcall.ledger import calls, facets, history, leases, past, retention, runs, tags
 from groundcall.ledger.conversation import Conversation, lock_name
+from groundcall.ledger.conversation_state import ConversationState
 from groundcall.ledger.database import Database, Transaction
 from groundcall.ledger.leases import Keeper, Lease
-from groundcall.ledger.records import Call, ConversationState, Run
+from groundcall.ledger.records import Call, Run
 
 _LONG_HISTORY, _HISTORIES_KEPT = 40, 64
 

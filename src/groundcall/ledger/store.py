@@ -34,11 +34,12 @@ from groundcall.ledger import (
 )
 from groundcall.ledger.backlog import Backlog, Identify
 from groundcall.ledger.conversation import Conversation
+from groundcall.ledger.conversation_state import ConversationState
 from groundcall.ledger.database import Database, Transaction
 from groundcall.ledger.decisions import Word
 from groundcall.ledger.leases import Keeper, Lease, Lock
 from groundcall.ledger.past import Past
-from groundcall.ledger.records import Call, ConversationState, Counter
+from groundcall.ledger.records import Call, Counter
 
 Receipts = tuple[str, str | None]
 """Which receipts a rule reads: those with a tag, and perhaps of one tool alone."""

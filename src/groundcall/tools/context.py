@@ -12,7 +12,8 @@ from groundcall.grounding.source import Source
 from groundcall.grounding.transcript import Transcript
 from groundcall.ledger import tags
 from groundcall.ledger.conversation import Conversation, as_scope
-from groundcall.ledger.records import Call, ConversationState
+from groundcall.ledger.conversation_state import ConversationState
+from groundcall.ledger.records import Call
 
 ReadReceipts = Callable[[str, Any], list[Call]]
 """From a tag, and the `tool=` that was asked for, to the receipts."""
