@@ -182,7 +182,7 @@ def dismiss(
     if not (state.can_dismiss or call.dismissed):
         raise DecisionError(
             f"Call {id} cannot be dismissed ({state.headline}). That is for an approved call that has ended "
-            "without being done. Deny one that waits, and settle one that is unknown."
+            "without being done, or one done twice. Deny one that waits, and settle one that is unknown."
         )
     views.show_decision(opened, opened.dismiss(id, by=decider(by), note=note), as_json=as_json)
 

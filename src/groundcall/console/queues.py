@@ -36,7 +36,7 @@ QUEUES = {
     "stuck": Queue(
         "Stuck",
         "Stuck calls",
-        "Approved and then not done, running for too long, or waiting while staff could not be notified.",
+        "Approved and then not done, done twice, running for too long, or waiting with staff not notified.",
         "Nothing is stuck.",
         "Open",
         {"stuck_after": RUNS_TOO_LONG},

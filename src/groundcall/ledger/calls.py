@@ -230,12 +230,8 @@ def _keep_in_step(transaction: Transaction, before: Call, call: Call) -> None:
     elif before.status is Status.PENDING:
         outbox.remove(transaction, call.id)
     # Whoever approved a call takes it for done, so an end that no person chose needs looking at.
-    if (
-        call.expires_at
-        and call.status in _SETBACKS
-        and before.status is not Status.PENDING
-        and not call.is_settled
-    ):
+    has_ended_badly = call.expires_at and call.status in _SETBACKS and before.status is not Status.PENDING
+    if call.is_owed or (has_ended_badly and not call.is_settled):
         facets.add(transaction, [(facets.SETBACK, call.id)])
     elif before.obstacle or before.status is Status.FAILED:
         facets.remove(transaction, [(facets.SETBACK, call.id)])

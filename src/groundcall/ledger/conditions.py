@@ -42,7 +42,7 @@ class Filters(TypedDict, total=False):
     until: datetime | date | None
     """By when it was made: from `since`, and before `until`. A date or a time with no zone is in UTC."""
     has_setback: bool
-    """Only calls that were approved and then did not run or succeed, and that nobody has dismissed."""
+    """Only calls that were approved and then not done, or were done twice, and that nobody has dismissed."""
     stuck_after: timedelta | None
     """Those, and calls that have been running for this long, or of which staff could not be told."""
 

@@ -2,6 +2,7 @@
 
 import unicodedata
 from dataclasses import dataclass
+from dataclasses import replace as replace_fields
 from typing import Any
 
 from msgspec.structs import replace
@@ -9,7 +10,7 @@ from msgspec.structs import replace
 from groundcall.core.errors import DecisionError, NewMessagesError, UsageError
 from groundcall.core.jsontext import storable
 from groundcall.core.states import MESSAGES, MOVES, WAITING, Status
-from groundcall.ledger import calls, edits, facets, leases, questions, sharing, tags
+from groundcall.ledger import calls, edits, facets, leases, questions, retries, sharing
 from groundcall.ledger.conversation import Conversation
 from groundcall.ledger.database import Transaction
 from groundcall.ledger.records import Call, Vote
@@ -111,11 +112,12 @@ def settle(
             "Wait for it to end, or stop its process."
         )
     leases.release(transaction, str(call.holder))
+    if call.dismissed:
+        word, call = _with_dismissal(word, call.dismissed), replace(call, dismissed=None)
     if status is Status.FAILED:
-        return word.move(transaction, call, status, result_json=None, **DID_NOT_HAPPEN)
-    if is_correction:
-        _recall_retries(transaction, call)
-    return word.move(transaction, call, status, result_json=result_json)
+        return word.move(transaction, call, status, result_json=None, done_twice_with=(), **DID_NOT_HAPPEN)
+    others = retries.of(transaction, call) if is_correction else []
+    return retries.recall(transaction, word.move(transaction, call, status, result_json=result_json), others)
 
 
 def dismiss(transaction: Transaction, call_id: str, word: Word) -> Call:
@@ -129,16 +131,11 @@ def dismiss(transaction: Transaction, call_id: str, word: Word) -> Call:
     return call
 
 
-def _recall_retries(transaction: Transaction, call: Call) -> None:
-    """Whoever approved another try believed that the first had not happened, so they are asked again."""
-    newest = [retry for name in tags.same(call) for retry in calls.tagged(transaction, name, 1)]
-    for retry_id in sorted({retry.id for retry in newest if retry.status in WAITING}):
-        retry = replace(leases.current(transaction, retry_id), votes=(), repeat_of=call.id)
-        if retry.status is Status.APPROVED:
-            reason = "the call that it repeats did happen after all"
-            calls.move(transaction, retry, Status.PENDING, reason=reason, message=MESSAGES[Status.PENDING])
-        elif retry.status is Status.PENDING:
-            calls.amend(transaction, retry)
+def _with_dismissal(word: Word, dismissed: Vote) -> Word:
+    """A correction reopens the matter. What was done about it, such as paying by hand, is kept."""
+    return replace_fields(
+        word, note=f"{dismissed.by} had dealt with it before this. {dismissed.note}".strip()
+    )
 
 
 def _second_approval(

@@ -17,7 +17,7 @@ from groundcall.ledger.database import Statement, Transaction
 from groundcall.ledger.records import Call, Run
 
 SETBACK = "setback"
-"""An approved call that did not run or did not succeed, until somebody has dealt with it."""
+"""An approved call that was not done, or a call that was done twice, until somebody has dealt with it."""
 SCOPE_KEYS = "scope keys"
 """Its rows have, in place of an id, each key that a scope has ever had."""
 ANY_ARGUMENT = "*"

@@ -140,7 +140,7 @@ class Ledger:
         return self.database.write(lambda t: decisions.settle(t, id, word, result_json, was), durable=True)
 
     def dismiss(self, id: str, *, by: str, note: str = "") -> Call:
-        """Say that an approved call which then failed or was refused has been dealt with."""
+        """Say that an approved call which was not done, or one done twice, has been dealt with."""
         word = word_of(by, "", note)
         return self.database.write(lambda transaction: decisions.dismiss(transaction, id, word))
 

@@ -227,6 +227,22 @@ class Queries:
         """See `Ledger.said_since`."""
         return self._database.read(lambda t: sharing.said_since(t, calls.get(t, call_id)))
 
+    def said_between(self, call: Call, start: datetime, end: datetime | None) -> list[Said]:
+        """Those of `said_since` that were stored after `start`, and no later than `end` if there is one."""
+
+        def read(transaction: Transaction) -> list[Said]:
+            said = sharing.said_since(transaction, call)
+            query = sa.select(_messages.conversation, _messages.position).where(
+                _messages.conversation.in_({one.conversation for one in said}),
+                _messages.at > start.timestamp(),
+            )
+            if end is not None:
+                query = query.where(_messages.at <= end.timestamp())
+            places = {tuple(row) for row in transaction.connection.execute(query)}
+            return [one for one in said if (one.conversation, one.position) in places]
+
+        return self._database.read(read)
+
     def conversations_sharing(self, call: Call) -> list[str]:
         """Its own, and those in which the same was asked for while it waited."""
         return sorted(self._database.read(lambda transaction: sharing.conversations_of(transaction, call)))

@@ -165,7 +165,9 @@ class Call(_Value, frozen=True, dict=True, kw_only=True, tag_field="format", tag
     replaced_by: str | None = None
     """The call that an approver changed this one into."""
     dismissed: Vote | None = None
-    """Who has dealt with it, after it was approved and then did not run or succeed."""
+    """Who has dealt with it, after it was approved and then did not run or succeed, or was done twice."""
+    done_twice_with: tuple[str, ...] = ()
+    """Other tries that had gone ahead by the time that this call turned out to have happened."""
     repeat_of: str | None = None
     """The earlier call that this one would repeat."""
     blocked_by: str | None = None
@@ -253,6 +255,12 @@ class Call(_Value, frozen=True, dict=True, kw_only=True, tag_field="format", tag
     def is_settled(self) -> bool:
         """Its outcome is the word of a person or of `reconcile`, and not that of its function."""
         return self.status in (Status.OK, Status.FAILED) and bool(self.moves and self.moves[-1].by)
+
+    @property
+    def is_owed(self) -> bool:
+        """It was settled as not having happened, after an approval or a finding had made it look done."""
+        looked_done = any(move.status in (Status.APPROVED, Status.OK) for move in self.moves)
+        return self.status is Status.FAILED and self.is_settled and looked_done
 
     @property
     def reply(self) -> str:

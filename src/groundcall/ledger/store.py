@@ -29,6 +29,7 @@ from groundcall.ledger import (
     outbox,
     past,
     retention,
+    retries,
     tags,
     totals,
 )
@@ -441,7 +442,11 @@ def _finish(lease: Lease, call: Call, outcome: Change, still_runs: bool, transac
     """Safe to run twice, and after somebody else has settled the call or even purged it."""
     call = calls.find(transaction, call.id, to_change=True) or call
     if outcome.status in MOVES.get(call.status, ()) and (call.status is not Status.OK or call.is_settled):
+        # A stalled process can bring the receipt of a call that was settled as not having happened.
+        others = retries.of(transaction, call) if call.status is Status.FAILED else []
         call = calls.move(transaction, call, outcome.status, reason=outcome.reason, **outcome.fields)
+        if others:
+            call = retries.recall(transaction, call, others)
     if call.status not in OPEN:
         leases.release(transaction, lease.holder)
     elif not still_runs:

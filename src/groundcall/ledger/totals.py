@@ -18,7 +18,7 @@ from groundcall.core.jsontext import digest
 from groundcall.core.states import Status
 from groundcall.ledger import tables
 from groundcall.ledger.database import Statement, Transaction
-from groundcall.ledger.records import Call, Counter
+from groundcall.ledger.records import Call, Counter, Total
 
 COUNTED = frozenset({Status.RUNNING, Status.UNKNOWN, Status.OK})
 """The effect has happened, or may have."""
@@ -95,10 +95,37 @@ def read(transaction: Transaction, keys: Iterable[str]) -> dict[str, Decimal | N
     return found
 
 
+def brought_up_to_date(transaction: Transaction, call: Call) -> tuple[Total, ...]:
+    """A waiting call's `totals` as they stand now. Of a limit with one for each record, the highest."""
+    counters, found = _counters_of(transaction, call.tool), []
+    for total in call.totals:
+        own = [counter for counter in counters if _is_behind(counter, total, call.tool)]
+        amounts = {key: amount for counter in own for key, amount in shares(counter, call).items()}
+        sums = [plus(so_far, amounts[key]) for key, so_far in read(transaction, amounts).items()]
+        known = [each for each in sums if each is not None]
+        highest = max(known) if known and known == sums else None
+        found.append(msgspec.structs.replace(total, total=highest))
+    return tuple(dict.fromkeys(found))
+
+
+def _is_behind(counter: Counter, total: Total, tool: str) -> bool:
+    """Whether one `Limit` gave both. Without a `name`, it calls each after its argument."""
+    is_unnamed = counter.name == f"{tool} {counter.argument}"
+    return (
+        total.name == ((counter.argument or "calls") if is_unnamed else counter.name)
+        and set(total.per) == {*counter.parameters, *counter.scope_keys}
+        and counter.window == (total.within.total_seconds() if total.within else None)
+    )
+
+
+def _counters_of(transaction: Transaction, tool: str) -> list[Counter]:
+    return [_decode_counter(body) for (body,) in transaction.rows(_COUNTERS, tool=tool)]
+
+
 def count(transaction: Transaction, call: Call, counters: Sequence[Counter] | None = None) -> None:
     """Add a call that has started: to `counters`, or to all of its tool's. Counting twice does nothing."""
     if counters is None:
-        counters = [_decode_counter(body) for (body,) in transaction.rows(_COUNTERS, tool=call.tool)]
+        counters = _counters_of(transaction, call.tool)
     started = (call.started_at or call.created_at).timestamp()
     entries: dict[str, tuple[Decimal | None, float | None]] = {}
     for counter in counters:

@@ -24,7 +24,7 @@ def running_too_long(
 def needing_a_person(
     ledger: Ledger, *, limit: int, after: str | None = None, **filters: Unpack[Filters]
 ) -> list[Call]:
-    """Those that wait, are unknown or run too long, and those that were approved and then not done."""
+    """Those that wait, are unknown or run too long, were approved and then not done, or were done twice."""
     kinds: list[Filters] = [
         {**filters, "status": Status.PENDING.value},
         {**filters, "status": Status.UNKNOWN.value},

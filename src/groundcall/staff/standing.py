@@ -42,9 +42,10 @@ _STATES: dict[str, tuple[str, Tone]] = {
     "running_too_long": ("Running for too long", "bad"),
     "settled_done": ("Checked: it happened", "good"),
     "settled_not_done": ("Checked: it did not happen", "plain"),
+    "done_twice": ("It happened, and may have been done twice", "bad"),
 }
-_SETBACKS = {"voided", "failed_after_approval"}
-_NEED_A_PERSON = {"pending", "unknown", "blocked", "running_too_long", *_SETBACKS}
+_SETBACKS = {"voided", "failed_after_approval", "done_twice"}
+_NEED_A_PERSON = {"pending", "unknown", "blocked", "running_too_long"}
 
 _MOVES = {
     Status.PENDING: "Sent back for approval",
@@ -68,7 +69,7 @@ class State:
     tone: Tone
     needs_person: bool
     can_dismiss: bool
-    """It was approved, will never succeed, and nobody has said that they have dealt with that."""
+    """It was approved and will never succeed, or was done twice, and nobody has dealt with that."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -88,14 +89,17 @@ def state_of(call: Call, now: datetime) -> State:
     """`now` is the ledger's time."""
     name = _name(call, now)
     headline, tone = _STATES[name]
-    is_dealt_with = name in _SETBACKS and call.dismissed is not None
+    is_setback = name in _SETBACKS or call.is_owed
+    can_dismiss = is_setback and call.dismissed is None
+    if is_setback:
+        tone = "bad" if can_dismiss else "plain"
     return State(
         name,
         headline,
         _detail(call, name, now),
-        tone="plain" if is_dealt_with else tone,
-        needs_person=name in _NEED_A_PERSON and not is_dealt_with,
-        can_dismiss=name in _SETBACKS and not is_dealt_with,
+        tone=tone,
+        needs_person=name in _NEED_A_PERSON or can_dismiss,
+        can_dismiss=can_dismiss,
     )
 
 
@@ -107,6 +111,8 @@ def headline_of(status: Status) -> str:
 def _name(call: Call, now: datetime) -> str:
     if call.replaced_by:
         return "edited"
+    if call.done_twice_with and call.status is Status.OK:
+        return "done_twice"
     if call.is_settled:
         return "settled_done" if call.status is Status.OK else "settled_not_done"
     if why_left(call):
@@ -137,6 +143,15 @@ def _detail(call: Call, name: str, now: datetime) -> str:
             return f"{why_left(call)} It is tried again when the application or a worker resumes it."
         case "voided":
             return why_voided(call)
+        case "done_twice":
+            return (
+                "While it counted as not done, another try went ahead. "
+                "Look for both in the system that it writes to, and undo one if it is too many."
+            )
+        case "settled_not_done" if call.is_owed:
+            return (
+                "The customer may expect it, and it is not tried again by itself. Have it done, or tell them."
+            )
         case "running_too_long":
             return (
                 f"It started {started} and has not ended, so it may yet happen. "

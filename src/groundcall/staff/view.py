@@ -11,12 +11,14 @@ from groundcall.gate.notices import describe
 from groundcall.ledger.ledger import Ledger
 from groundcall.ledger.records import Call, Lookup, Total, Vote
 from groundcall.ledger.sharing import Said
+from groundcall.ledger.totals import COUNTED
 from groundcall.staff.standing import Event, State, Tone, history_of, state_of
 from groundcall.staff.text import Field, fields, hides_characters, span
 
 MaySee = Callable[[Call], bool]
 
 _MOST_RELATED, _RELATED_SEARCHED = 10, 100
+_MOST_QUOTED = 300
 
 _ORIGINS: dict[OriginKind, str] = {
     "user": "The customer wrote it.",
@@ -30,15 +32,15 @@ _ORIGINS: dict[OriginKind, str] = {
 _REPEATS: dict[str, tuple[str, str, Tone]] = {
     # By the earlier call's state: what is known of it, and what approving this one means.
     "settled_not_done": (
-        "An identical call was tried {when}, and a check found that it did not happen.",
+        "{call} was tried {when}, and a check found that it did not happen.",
         "Approving tries again. If that check was wrong, it is done twice.",
         "warn",
     ),
-    "failed": ("An identical call was tried {when}, and it failed.", "Approving tries again.", "warn"),
-    "ok": ("An identical call was already made {when}.", "Approving does it again.", "bad"),
+    "failed": ("{call} was tried {when}, and it failed.", "Approving tries again.", "warn"),
+    "ok": ("{call} was already made {when}.", "Approving does it again.", "bad"),
 }
 _MAY_REPEAT: tuple[str, str, Tone] = (
-    "An identical call may have been made already.",
+    "{call} may have been made already.",
     "Approving may do it twice.",
     "bad",
 )
@@ -49,7 +51,8 @@ class Caution:
     """Something to know before deciding."""
 
     kind: str
-    """`repeat`, `objection`, `no_review`, `hearsay`, `hidden_characters`, `unchecked` or `not_told`."""
+    """`repeat`, `done_twice`, `wrote_after_approval`, `objection`, `no_review`, `hearsay`,
+    `hidden_characters`, `unchecked` or `not_told`."""
     text: str
     tone: Tone = "warn"
     call: str | None = None
@@ -137,6 +140,12 @@ def cautions_of(ledger: Ledger, call: Call, *, may_see: MaySee | None = None) ->
         earlier = ledger.queries.calls_by_id([call.repeat_of]).get(call.repeat_of)
         is_hidden = earlier is not None and may_see is not None and not may_see(earlier)
         found.append(_repeat(call, None if is_hidden else earlier, ledger.now()))
+    if call.done_twice_with and call.status is Status.OK:
+        for other in ledger.queries.calls_by_id(call.done_twice_with).values():
+            if may_see is None or may_see(other):
+                text = f"Another try: {describe(other)} ({state_of(other, ledger.now()).headline})."
+                found.append(Caution("done_twice", text, "bad", other.id))
+    found += _wrote_after_approval(ledger, call)
     if call.review and call.review.answer is Answer.NO:
         found.append(Caution("objection", f"The reviewer objects. {call.review.evidence}".strip(), "bad"))
     elif call.review and call.review.answer is Answer.UNCLEAR:
@@ -157,13 +166,36 @@ def cautions_of(ledger: Ledger, call: Call, *, may_see: MaySee | None = None) ->
     return found
 
 
+def _wrote_after_approval(ledger: Ledger, call: Call) -> list[Caution]:
+    """No approver has read what came between the last approval and the start, and it stops nothing."""
+    approvals = [
+        move.at
+        for move in call.moves
+        if move.status is Status.APPROVED and move.by not in (None, "reconcile")
+    ]
+    is_waiting = call.status is Status.APPROVED
+    if not approvals or not (is_waiting or call.status in COUNTED):
+        return []
+    said = ledger.queries.said_between(call, approvals[-1], None if is_waiting else call.started_at)
+    if not said:
+        return []
+    words = " / ".join(one.text for one in said)
+    if len(words) > _MOST_QUOTED:
+        words = f"{words[:_MOST_QUOTED]}..."
+    outcome = "It will still run unless somebody denies it." if is_waiting else "It was started all the same."
+    text = f'The customer wrote after the approval: "{words}" {outcome}'
+    return [Caution("wrote_after_approval", text, "bad")]
+
+
 def _repeat(call: Call, earlier: Call | None, now: datetime) -> Caution:
-    (known, meaning, tone), when = _MAY_REPEAT, ""
+    (known, meaning, tone), when, which = _MAY_REPEAT, "", "An identical call"
     if earlier is not None:
+        if set(earlier.fingerprints).isdisjoint(call.fingerprints) and earlier.arguments != call.arguments:
+            which = "A call like this one, with other arguments,"
         when = span(earlier.started_at or earlier.created_at, now)
         by_status = _REPEATS.get(earlier.status, _MAY_REPEAT)
         known, meaning, tone = _REPEATS.get(state_of(earlier, now).name, by_status)
-    text = known.format(when=when)
+    text = known.format(call=which, when=when)
     if call.status is Status.PENDING:
         text = f"{text} {meaning}"
     return Caution("repeat", text, tone, earlier.id if earlier else None)
