@@ -83,6 +83,20 @@ def test_a_stalled_function_cannot_be_declared_not_to_have_happened(ledger_url, 
     assert bank.paid == ["ord_1001 10"]
 
 
+def test_a_late_receipt_sends_an_approved_retry_back(ledger_url, bank):
+    shop = Shop(Ledger(ledger_url, lease=LEASE), pay=bank.pay)
+    bank.before = stall
+
+    with Child(elsewhere(lambda: shop.ask().status)) as stalled:
+        stalled.wait_until_stalled()
+        lost = shop.ledger.settle(unknown_call(shop).id, happened=False, by="maria")
+        retry = shop.ledger.approve(shop.ask(amount=150).id, by="maria")
+        stalled.wake()
+        assert stalled.result() == "ok"
+    retry = shop.ledger.call(retry.id)
+    assert (retry.status, retry.repeat_of) == ("pending", lost.id)
+
+
 def test_a_late_receipt_from_another_machine_overrules_did_not_happen(ledger_url, bank):
     shop = Shop(Ledger(ledger_url, lease=LEASE), pay=bank.pay)
     bank.before = stall
