@@ -1,5 +1,6 @@
 """A framework's edit of a paused call, as the changes that `ledger.approve` takes."""
 
+from decimal import Decimal
 from typing import Any
 
 from groundcall.core.errors import UsageError
@@ -29,8 +30,11 @@ def changes(call: Call, tool: Tool[..., Any] | None, arguments: Any, provider: P
         if "default" not in schema:
             return None
         wanted = {**wanted, name: schema["default"]}
+    # In JSON a Decimal has become text, which the ledger would read as if a person had typed it.
+    given = arguments if isinstance(arguments, dict) else {}
+    exact = {name: value for name, value in given.items() if isinstance(value, Decimal)}
     return {
-        name: value
+        name: exact.get(name, value)
         for name, value in wanted.items()
         if name not in before or dumps(value) != dumps(before[name])
     }

@@ -11,7 +11,7 @@ from groundcall.core.ids import new_id
 from groundcall.core.jsontext import JsonObject, dumps, loads
 from groundcall.core.messages import Usage
 from groundcall.core.states import MESSAGES, WAITING, Status
-from groundcall.ledger import calls, definitions, sharing, tags
+from groundcall.ledger import calls, definitions, number_text, sharing, tags
 from groundcall.ledger.database import Transaction
 from groundcall.ledger.records import Call, Vote
 
@@ -19,24 +19,50 @@ _MAX_EDIT = 1_000_000
 _SHARED_TAGS = (tags.JOINED, tags.ASKED_AT, "shared ", "awaited ")
 
 
-def changes(transaction: Transaction, call: Call, given: object) -> JsonObject:
+def changes(transaction: Transaction, call: Call, given: Any) -> JsonObject:
     """Those of `given` that differ from the call's own. Raises for any that plainly do not fit the tool."""
     wanted = _as_json(given)
     schema = definitions.schema(transaction, call.version)
     known = list(schema.get("properties", call.arguments) if schema else call.arguments)
     for name in wanted.keys() - {*known, *call.arguments}:
         raise UsageError(f"{call.tool} has no parameter {name[:100]!r}. It has: {', '.join(known)}.")
+    # From `given`, since in JSON a Decimal is text like any other.
+    exact = {name: _read(call, schema or {}, name, given.get(name, wanted[name])) for name in wanted}
     changed = {
-        name: value for name, value in wanted.items() if _typed(call, name, value) != _current(call, name)
+        name: value
+        for name, value in _as_json(exact).items()
+        if _typed(call, name, value) != _current(call, name)
     }
     if schema and changed and call.status in WAITING:
-        from groundcall.schema import Validator
+        _require_fit(call, schema, changed, exact)
+    return changed
 
-        if problems := Validator(schema, formats=False).problems({**(call.supplied or {}), **changed}):
+
+def _read(call: Call, schema: JsonObject, name: str, value: Any) -> Any:
+    parts = number_text.alternatives(schema.get("properties", {}).get(name), schema)
+    return number_text.with_numbers(name, value, call.arguments.get(name), parts, schema)
+
+
+def _require_fit(call: Call, schema: JsonObject, changed: JsonObject, exact: JsonObject) -> None:
+    """A Decimal travels as text, and its schema has bounds for numbers alone. So it has to fit as both."""
+    from groundcall.schema import Validator
+
+    validator, supplied = Validator(schema, formats=False), call.supplied or {}
+    as_numbers = {name: _as_numbers(exact[name], value) for name, value in changed.items()}
+    for edit in (changed, as_numbers):
+        if problems := validator.problems({**supplied, **edit}):
             raise UsageError(
                 f"The edit does not fit {call.tool}: {'; '.join(problems)}. Nothing was changed."
             )
-    return changed
+
+
+def _as_numbers(exact: Any, as_json: Any) -> Any:
+    """`as_json`, with a number wherever `exact` has a Decimal."""
+    if isinstance(exact, dict):
+        return {name: _as_numbers(exact.get(name), member) for name, member in as_json.items()}
+    if isinstance(exact, list):
+        return [_as_numbers(*pair) for pair in zip(exact, as_json, strict=True)]
+    return exact if isinstance(exact, Decimal) else as_json
 
 
 def replace_call(transaction: Transaction, first: Call, changed: JsonObject, vote: Vote) -> Call:
