@@ -37,18 +37,6 @@ def test_an_edit_runs_in_place_of_the_first_call(shop):
 
 
 @pytest.mark.parametrize(
-    ("arguments", "status"), [({"amount": 999}, "rejected"), ({"order": "ord_2001"}, "unresolved")]
-)
-def test_an_edit_takes_every_step(shop, arguments, status):
-    edit = shop.ledger.approve(shop.ask(amount=150).id, by="maria", arguments=arguments)
-
-    assert (shop.gate.resume(edit.id).status, shop.refunds) == (status, [])
-    assert [each.id for each in shop.ledger.calls(has_setback=True)] == [edit.id]
-    shop.ledger.dismiss(edit.id, by="maria")
-    assert shop.ledger.calls(has_setback=True) == []
-
-
-@pytest.mark.parametrize(
     "arguments", [{"amuont": 5}, {"amount": "lots"}, {"amount": -5}, {"order": []}, "amount=5"]
 )
 def test_an_edit_that_cannot_fit_loses_nothing(shop, arguments):

@@ -7,7 +7,11 @@ import pytest
 from annotated_types import Ge, Gt, Le, MultipleOf
 from pydantic import BaseModel
 
-from groundcall import Gate, Unchecked, UsageError, tool
+from groundcall import DecisionError, Gate, Unchecked, UsageError, tool
+from groundcall.staff.standing import state_of
+from groundcall.testing import call
+from tests.support.postgres import ledger_url, postgres_url  # noqa: F401
+from tests.support.shop import ANN, Shop
 
 
 class Line(BaseModel):
@@ -104,3 +108,76 @@ def test_the_same_edit_of_a_list_twice_is_one_edit(desk):
     first, second = (gate.ledger.approve(asked.id, by="ida", arguments=arguments) for _ in range(2))
 
     assert first == second
+
+
+def standing(shop, edit):
+    return state_of(shop.ledger.call(edit.id), shop.ledger.now())
+
+
+@pytest.mark.parametrize(
+    ("slip", "why"),
+    [({"amount": 999}, "the change was refused: "), ({"order": "ord_2001"}, 'no order matches "ord_2001".')],
+)
+def test_an_edit_that_the_gate_refuses_waits_to_be_mended(ledger_url, slip, why):  # noqa: F811
+    shop = Shop(ledger_url)
+    edit = shop.ledger.approve(shop.ask(amount=150).id, by="ida", arguments=slip)
+
+    for _ in range(2):  # Approving it as it is passes no rule.
+        back = shop.gate.resume(edit.id)
+        assert (back.status, back.votes, shop.refunds) == ("pending", (), [])
+        assert standing(shop, edit).detail.startswith(f"It was sent back because {why}")
+        assert standing(shop, edit).detail.endswith(". Change it again, or deny it.")
+        assert shop.ask(amount=150).id == edit.id
+        shop.ledger.approve(edit.id, by="ida")
+    shop.gate.resume(edit.id)
+    mended = shop.ledger.approve(edit.id, by="ida", arguments={"order": "ord_1001", "amount": 110})
+
+    assert (shop.gate.resume(mended.id).status, shop.refunds) == ("ok", [("ord_1001", 110)])
+
+
+def test_a_run_waits_through_a_slip_and_tells_only_of_the_outcome(ledger_path):
+    shop = Shop(ledger_path)
+    agent = shop.agent(call("refund_order", order="ord_1001", amount=150), "It waits.", "Still.", "Sorted!")
+    run = agent.run("Refund ord_1001", scope=ANN)
+    edit = shop.ledger.approve(run.pending[0].id, by="ida", arguments={"order": "ord_10001"})
+
+    assert [each.id for each in agent.resume(run.id).pending] == [edit.id]
+    shop.ledger.approve(edit.id, by="ida", arguments={"order": "ord_1001", "amount": 60})
+
+    assert agent.resume(run.id).text.endswith("Done: refund order ord_1001 ($200) with amount 60.")
+    assert shop.refunds == [("ord_1001", 60)]
+
+
+def test_an_edit_that_was_sent_back_is_still_compared_with_earlier_calls(ledger_path):
+    closed = set()
+    shop = Shop(ledger_path, check=lambda amount: amount not in closed)
+    paid = shop.ask(amount=40)
+    edit = shop.ledger.approve(shop.ask(amount=150).id, by="ida", arguments={"amount": 40})
+    closed.add(40)
+    assert shop.gate.resume(edit.id).repeat_of is None
+    closed.clear()
+
+    again = shop.gate.resume(shop.ledger.approve(edit.id, by="ida").id)
+
+    assert (again.status, again.repeat_of, len(shop.refunds)) == ("pending", paid.id, 1)
+
+
+@pytest.mark.parametrize(("asked", "name"), [(150, "edit_unchecked"), (195, "pending")])
+def test_staff_are_not_promised_that_an_unchecked_edit_runs(ledger_path, asked, name):
+    shop = Shop(ledger_path, approvers=lambda amount: 2 if amount > 180 else 1)
+    edit = shop.ledger.approve(shop.ask(amount=asked).id, by="ida", arguments={"amount": 190})
+
+    assert standing(shop, edit).name == name
+    assert "or comes back for approval" in standing(shop, edit).detail
+
+
+def test_a_second_approver_who_is_early_is_told_why(ledger_path):
+    shop = Shop(ledger_path, approvers=lambda amount: 2 if amount > 180 else 1)
+    edit = shop.ledger.approve(shop.ask(amount=150).id, by="ida", arguments={"amount": 190})
+
+    with pytest.raises(DecisionError, match="has yet to check"):
+        shop.ledger.approve(edit.id, by="max")
+    shop.gate.resume(edit.id)
+    shop.ledger.approve(edit.id, by="max")
+
+    assert standing(shop, edit).name == "approved"

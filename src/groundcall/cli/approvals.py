@@ -127,6 +127,8 @@ def approve(
         return
     if call.status is Status.PENDING:
         views.hint(f"Somebody else has to approve it too: groundcall approvals approve {call.id}")
+    elif call.status is Status.APPROVED and call.is_unchecked_edit:
+        views.hint(f"It has not run yet. See what the check finds: groundcall approvals show {call.id}")
     elif call.status is Status.APPROVED:
         views.hint("It has not run yet. `groundcall worker` or the application's resume executes it.")
 

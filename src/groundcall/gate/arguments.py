@@ -17,6 +17,7 @@ from groundcall.tools.identifiers import Location
 from groundcall.tools.tool import Tool
 
 MAX_ARGUMENTS = 1_000_000
+CORRECT_THEM = "Correct them and call again."
 _DOUBTFUL_NUMBER = re.compile(r"[0-9.]{17}|[0-9][eE][+-]?[0-9]{3}")
 """One with more digits than a float keeps, or too large or too small for one."""
 
@@ -87,4 +88,4 @@ def _stop(message: str) -> Stop:
 
 
 def invalid(problems: str) -> Stop:
-    return _stop(f"The arguments are not valid: {problems}. Correct them and call again.")
+    return _stop(f"The arguments are not valid: {problems}. {CORRECT_THEM}")

@@ -49,7 +49,7 @@ async def compare(
     is_same = call.version == tool.version
     return Resumed(
         by_worker=by_worker,
-        is_new_edit=not call.fingerprint,
+        is_new_edit=call.is_unchecked_edit,
         lacks_deps=call.needs_deps and not has_deps,
         lacks_context=tool.lacks_context,
         deploy=Deploy.SAME if is_same else await _order(store, tool, call),

@@ -20,6 +20,7 @@ from groundcall.core import spans
 from groundcall.core.answers import Answer
 from groundcall.core.blocking import attempts, in_thread
 from groundcall.core.errors import UsageError
+from groundcall.core.jsontext import dumps
 from groundcall.core.log import log
 from groundcall.core.states import MESSAGES, Status
 from groundcall.gate import (
@@ -35,6 +36,7 @@ from groundcall.gate import (
     provenance,
     reviews,
 )
+from groundcall.gate.arguments import CORRECT_THEM
 from groundcall.gate.call_record import all_totals, new_call, with_arguments, with_records
 from groundcall.gate.execution import Execution
 from groundcall.gate.facts import (
@@ -61,6 +63,7 @@ from groundcall.gate.policy import (
     Reconcile,
     Refuse,
     Review,
+    SendBack,
     Wait,
 )
 from groundcall.gate.receipts import ReceiptReader
@@ -235,6 +238,8 @@ class Passage:
                 return await self._join(earlier)
             case Refuse():
                 return await self._refuse(decision)
+            case SendBack(refuse):
+                return await self._send_back(refuse)
             case Leave():
                 return await self._leave(decision)
             case Hold():
@@ -407,6 +412,13 @@ class Passage:
             await agreements.ask_to_pick(self._caller, call)
         return call
 
+    async def _send_back(self, refuse: Refuse) -> Call:
+        why = _why_edit_was_refused(refuse, self._call)
+        # It stays as it was typed, so that it takes every step again if it is approved again.
+        self._call = replace(self._call, fingerprint="")
+        fields = {"message": MESSAGES[Status.PENDING], "votes": ()}
+        return await self._change_approved(Change(Status.PENDING, fields, why))
+
     async def _leave(self, leave: Leave) -> Call:
         call = self._call
         if not leave.why or (leave.why, leave.blocked_by) == (call.obstacle, call.blocked_by):
@@ -492,6 +504,18 @@ def _why_asked_again(queue: Queue) -> str:
     if queue.repeat_of:
         return "it repeats an earlier call"
     return "it needs more approvers" if queue.keeps_votes else "it now needs approval"
+
+
+def _why_edit_was_refused(refuse: Refuse, call: Call) -> str:
+    """For staff. The refusal's own message tells a model what to do next."""
+    problems = [
+        f"{'no' if lookup.outcome == 'unresolved' else 'more than one'} {lookup.source} "
+        f"matches {dumps(lookup.value[:100])}"
+        for lookup in call.lookups
+        if lookup.outcome in ("unresolved", "ambiguous")
+    ]
+    message = refuse.message.removesuffix(CORRECT_THEM).strip().rstrip(".")
+    return " and ".join(problems) or f"the change was refused: {message}"
 
 
 async def keep_for_approver(caller: Caller, call: Call) -> None:

@@ -78,6 +78,13 @@ class Refuse:
 
 
 @dataclass(frozen=True, slots=True)
+class SendBack:
+    """An approver's edit that is refused waits for staff again, so that a slip does not end the request."""
+
+    refusal: Refuse
+
+
+@dataclass(frozen=True, slots=True)
 class Leave:
     """An approved call that cannot run here and now. It keeps its approval, and `why` is noted on it."""
 
@@ -115,15 +122,23 @@ class Execute:
     pass
 
 
-Decision = Gather | Reconcile | Wait | Join | Refuse | Leave | Hold | Review | Queue | Execute
+Decision = Gather | Reconcile | Wait | Join | Refuse | SendBack | Leave | Hold | Review | Queue | Execute
 
 
 def decide(facts: Facts) -> Decision:
     for rule in RULES:
         decision = rule(facts)
+        if isinstance(decision, Refuse) and _staff_can_mend(facts, decision):
+            return SendBack(decision)
         if decision is not None:
             return decision
     return Execute()
+
+
+def _staff_can_mend(facts: Facts, refuse: Refuse) -> bool:
+    """Not if the tool has changed under the edit, or an identical call is already on its way."""
+    is_new_edit = facts.resumed is not None and facts.resumed.is_new_edit
+    return is_new_edit and refuse.cause not in ("changed", "blocked")
 
 
 def this_process_can_run_it(facts: Facts) -> Decision | None:

@@ -161,6 +161,11 @@ def _person(name: str) -> str:
 
 
 def _require(call: Call, status: Status, *, among: frozenset[Status] | set[Status]) -> None:
+    if call.status not in among and call.status is Status.APPROVED and call.is_unchecked_edit:
+        raise DecisionError(
+            f"Call {call.id} is a change that the application or a worker has yet to check. "
+            "If it needs your approval too, it will wait for that afterwards."
+        )
     if call.status not in among:
         raise DecisionError(f"{_state(call)}, and only a waiting call can be {status}.")
 

@@ -96,7 +96,7 @@ def _is_number(text: str, present: Any, types: set[str]) -> bool:
         return False
     if present is None or isinstance(present, Decimal):
         return True
-    # A `Decimal` and `float | str` have one schema. Words are text, but a tool may take the rest for a number.
+    # A `Decimal` and `float | str` have one schema. Words are text, but digits may become a number.
     try:
         Decimal(text)
     except InvalidOperation:

@@ -252,6 +252,11 @@ class Call(_Value, frozen=True, dict=True, kw_only=True, tag_field="format", tag
         return next((m.by for m in reversed(self.moves) if m.status is Status.APPROVED and m.by), None)
 
     @property
+    def is_unchecked_edit(self) -> bool:
+        """Staff's edit as they typed it. No process that has the tool has yet found it sound."""
+        return self.edit_of is not None and not self.fingerprint
+
+    @property
     def is_settled(self) -> bool:
         """Its outcome is the word of a person or of `reconcile`, and not that of its function."""
         return self.status in (Status.OK, Status.FAILED) and bool(self.moves and self.moves[-1].by)

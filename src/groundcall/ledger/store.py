@@ -461,7 +461,7 @@ def _asked_at(conversation: Conversation) -> list[str]:
 
 def _as_resolved(transaction: Transaction, stored: Call, judged: Call) -> Call:
     """An approver's edit is stored as they typed it, and gets its records and its identity here."""
-    if stored.fingerprint:
+    if stored.fingerprint or not judged.fingerprint:
         return stored
     call = replace(stored, **{name: getattr(judged, name) for name in _RESOLVED})
     calls.tag(transaction, call.id, [*tags.same(call), *tags.same_in(call, call.conversations)])

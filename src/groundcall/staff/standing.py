@@ -39,6 +39,7 @@ _STATES: dict[str, tuple[str, Tone]] = {
     "voided": ("Approved, but it will not run", "bad"),
     "failed_after_approval": ("Approved, but it failed", "bad"),
     "edited": ("Changed by staff into another call", "plain"),
+    "edit_unchecked": ("Changed by staff, not checked yet", "warn"),
     "running_too_long": ("Running for too long", "bad"),
     "settled_done": ("Checked: it happened", "good"),
     "settled_not_done": ("Checked: it did not happen", "plain"),
@@ -55,6 +56,10 @@ _MOVES = {
     Status.FAILED: "Failed",
     Status.UNKNOWN: "Its outcome became unknown",
 }
+_CHECKED_LATER = (
+    "Once approved, the change is checked by the application or a worker. It then runs, or comes back for "
+    "approval if it needs more approvers, repeats an earlier call or breaks a rule."
+)
 _OLD_REASONS = {"its lease was lost": "its process stopped answering"}
 """As format 0001 stored them."""
 
@@ -121,6 +126,8 @@ def _name(call: Call, now: datetime) -> str:
         return "voided"
     if call.status is Status.FAILED and call.approved_by:
         return "failed_after_approval"
+    if call.status is Status.APPROVED and call.is_unchecked_edit:
+        return "edit_unchecked"
     if call.status is Status.APPROVED and not call.approved_by:
         return "queued"
     if call.status is Status.RUNNING and now - (call.started_at or call.created_at) >= RUNS_TOO_LONG:
@@ -136,7 +143,12 @@ def _detail(call: Call, name: str, now: datetime) -> str:
     match name:
         case "pending":
             count = f"It has {len(call.votes)} of {call.approvers} approvals." if call.approvers > 1 else ""
-            return f"{f'It was sent back because {why}.' if why else ''} {count}".strip()
+            sentences = [f"It was sent back because {why}." if why else "", count]
+            if call.is_unchecked_edit:
+                sentences.append(_CHECKED_LATER if call.votes else "Change it again, or deny it.")
+            return " ".join(filter(None, sentences))
+        case "edit_unchecked":
+            return _CHECKED_LATER
         case "approved" | "queued":
             return "It runs when the application or a worker resumes it."
         case "blocked":
