@@ -8,6 +8,7 @@ from annotated_types import Ge, Gt, Le, MultipleOf
 from pydantic import BaseModel
 
 from groundcall import DecisionError, Gate, Unchecked, UsageError, tool
+from groundcall.gate.notices import describe
 from groundcall.staff.standing import state_of
 from groundcall.testing import call
 from tests.support.postgres import ledger_url, postgres_url  # noqa: F401
@@ -181,3 +182,11 @@ def test_a_second_approver_who_is_early_is_told_why(ledger_path):
     shop.ledger.approve(edit.id, by="max")
 
     assert standing(shop, edit).name == "approved"
+
+
+def test_the_customer_reads_of_an_edit_without_its_empty_arguments(desk):
+    gate, asked, _ = desk
+
+    done = gate.resume(gate.ledger.approve(asked.id, by="ida", arguments={"lines": [], "count": 0}).id)
+
+    assert describe(done) == "pay with amount 70, share all and count 0"

@@ -89,7 +89,7 @@ def describe(call: Call, phrases: Phrases = ENGLISH) -> str:
     if call.status is Status.INVALID or call.status in NOT_FOUND:
         return action
     labels = {lookup.key: lookup.label for lookup in call.lookups if lookup.key and lookup.label}
-    given = {name: value for name, value in call.arguments.items() if value not in (None, [], {})}
+    given = {name: value for name, value in call.arguments.items() if value not in (None, "", [], {})}
     records = [lookup.argument.removesuffix("[]") for lookup in call.lookups if lookup.key is not None]
     # "cancel order A7" and "refund invoice 9", and not "cancel order with order A7".
     subject = next((name for name in given if f" {action}".endswith(f" {_name(name)}")), None)
