@@ -72,23 +72,15 @@ class RunStore:
             _index(transaction, run, conversation.scope)
             if message := message_for(conversation.messages):
                 conversation.append(transaction, [message])
-            self._bound_size(transaction)
+            _bound_size(self._database, transaction)
             return run
 
         return await self._database.awrite(begin)
 
     def begin_with_first_commit(self, lease: Lease, conversation: Conversation, run: Run) -> None:
         """For a conversation that nobody else can know of yet, which saves a transaction."""
-
-        def create(transaction: Transaction) -> None:
-            lease.take(transaction, [lock_name(conversation.id)])
-            runs.insert(transaction, run, None)
-            _index(transaction, run, conversation.scope)
-            conversation.change(transaction, lambda state: _begin_turn(state, run))
-            self._bound_size(transaction)
-
         _begin_turn(conversation.state, run)
-        conversation.opening = create
+        conversation.opening = _Opening(lease, conversation, run)
 
     async def of_request(self, request: str) -> Run | None:
         return await self._database.aread(lambda transaction: runs.of_request(transaction, request))
@@ -171,8 +163,13 @@ class RunStore:
         change: Callable[[ConversationState], None] | None,
     ) -> None:
         """Store how the run ended, and give the conversation back."""
+        opening = conversation.opening
+        if isinstance(opening, _Opening):
+            opening.ending = (run, change)
 
         def end(transaction: Transaction) -> None:
+            if isinstance(opening, _Opening) and opening.stored_the_end:
+                return
             lease.fence(transaction, 1)
             if change:
                 conversation.change(transaction, change)
@@ -196,9 +193,39 @@ class RunStore:
         self._recent.load(transaction, conversation, previous_run)
         _bring_up_to_date(transaction, conversation, previous_run)
 
-    def _bound_size(self, transaction: Transaction) -> None:
-        if self._database.in_memory:
-            retention.trim_memory(transaction)
+
+@dataclass(slots=True)
+class _Opening:
+    """Creates the rows of a run and its new conversation, in whichever commit comes first."""
+
+    lease: Lease
+    conversation: Conversation
+    run: Run
+    ending: tuple[Run, Callable[[ConversationState], None] | None] | None = None
+    """Set once the run has ended. If that is before its first commit, it never needs a lock."""
+    stored_the_end: bool = False
+
+    def __call__(self, transaction: Transaction) -> None:
+        conversation, ending = self.conversation, self.ending
+        run, change = ending or (self.run, None)
+
+        def begin(state: ConversationState) -> None:
+            _begin_turn(state, run)
+            if change:
+                change(state)
+
+        if ending is None:
+            self.lease.take(transaction, [lock_name(conversation.id)])
+        runs.insert(transaction, run, None)
+        _index(transaction, run, conversation.scope)
+        conversation.change(transaction, begin)
+        _bound_size(conversation.database, transaction)
+        self.stored_the_end = ending is not None
+
+
+def _bound_size(database: Database, transaction: Transaction) -> None:
+    if database.in_memory:
+        retention.trim_memory(transaction)
 
 
 def _index(transaction: Transaction, run: Run, scope: JsonObject) -> None:
