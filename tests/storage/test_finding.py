@@ -52,7 +52,7 @@ def test_calls_and_runs_are_found_by_anything_that_staff_know(shop, now):
     assert shop.ledger.queries.scope_keys() == ["customer_id", "lang"]
 
 
-@pytest.mark.parametrize("filters", [{"customer": "c_ann"}, {"since": "yesterday"}, {"scope": "c_ann"}])
+@pytest.mark.parametrize("filters", [{"client": "c_ann"}, {"since": "yesterday"}, {"scope": "c_ann"}])
 def test_a_filter_that_is_none_is_refused(shop, filters):
     with pytest.raises(UsageError):
         shop.ledger.calls(**filters)

@@ -124,8 +124,7 @@ def _may_tell_of_a_write(text: str, writes: Sequence[str]) -> bool:
 
 async def _earlier_writes(caller: Caller, writes: Collection[str]) -> list[Call]:
     conversation = caller.conversation
-    is_all_in_hand = conversation.run is not None and conversation.opening is not None
-    return [] if is_all_in_hand else await conversation.latest_writes(writes)
+    return [] if conversation.is_new else await conversation.latest_writes(writes)
 
 
 def _evidence(

@@ -17,6 +17,8 @@ _MOST_SUBJECTS = 100
 
 def subjects_of(tool: Tool[..., Any], resolved: Resolved, transcript: Transcript | None) -> tuple[str, ...]:
     """The identifiers that a later call must have, to count as another attempt at this one."""
+    if resolved.arguments is not None and not resolved.lookups:
+        return ()
     if resolved.arguments is not None:
         # A payment to one given IBAN is no new attempt at one to another, even from the same account.
         given = [lookup for lookup in resolved.lookups if lookup.outcome == "mentioned"]

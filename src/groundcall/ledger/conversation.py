@@ -105,6 +105,8 @@ class Conversation:
         self.memo: dict[object, Any] = {}
         """See `Request.memo`."""
         self.unsaved: list[Call] = []
+        self.is_new = False
+        """The run in hand began it, so it has no calls but that run's."""
         self.opening: Job[None] | None = None
         """Creates its rows, where that has been left to the first commit."""
         self._saved_messages = 0

@@ -4,6 +4,7 @@ A row says that the thing with this id has this facet. Names are digests, so the
 Ids sort by age, so the rows of one name are a list that can be paged in either direction.
 """
 
+import functools
 import json
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -58,10 +59,12 @@ def of_record(key: object) -> str:
     return digest(["record", storable(str(key)).strip().removeprefix("#").casefold()])
 
 
+@functools.lru_cache(maxsize=4096)
 def of_tool(name: str) -> str:
     return digest(["tool", name])
 
 
+@functools.lru_cache(maxsize=4096)
 def of_trouble(trouble: str, argument: str) -> str:
     """Calls in which the lookup of this argument had one of the `TROUBLES`."""
     return digest([trouble, argument])

@@ -80,7 +80,7 @@ class RunStore:
     def begin_with_first_commit(self, lease: Lease, conversation: Conversation, run: Run) -> None:
         """For a conversation that nobody else can know of yet, which saves a transaction."""
         _begin_turn(conversation.state, run)
-        conversation.opening = _Opening(lease, conversation, run)
+        conversation.opening, conversation.is_new = _Opening(lease, conversation, run), True
 
     async def of_request(self, request: str) -> Run | None:
         return await self._database.aread(lambda transaction: runs.of_request(transaction, request))

@@ -2,6 +2,7 @@
 
 import asyncio
 import atexit
+import functools
 import io
 import os
 import re
@@ -9,7 +10,7 @@ import ssl
 from collections.abc import AsyncGenerator, AsyncIterator, Mapping
 from contextlib import asynccontextmanager, suppress
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import SplitResult, urlsplit
 
 import aiohttp
 
@@ -44,7 +45,7 @@ class DirectTransport:
         tls = _trusted() if self._parts.scheme == "https" else True
         try:
             async with (await _session()).post(
-                self._parts._replace(path=self._parts.path.rstrip("/") + path).geturl(),
+                _url(self._parts, path),
                 # aiohttp writes a file in pieces, which keeps the loop free during a large upload.
                 data=body if len(body) < 2**20 else io.BytesIO(body),
                 headers={**self._headers, **added_headers(self._headers, outgoing)},
@@ -58,6 +59,11 @@ class DirectTransport:
             raise (ConnectionError if refused else ConnectionResetError)(str(error)) from None
         except (aiohttp.ClientError, aiohttp.http.HttpProcessingError) as error:
             raise ConnectionError(str(error) or type(error).__name__) from None
+
+
+@functools.lru_cache(maxsize=64)
+def _url(base: SplitResult, path: str) -> str:
+    return base._replace(path=base.path.rstrip("/") + path).geturl()
 
 
 def _trusted() -> ssl.SSLContext:

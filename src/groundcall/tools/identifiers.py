@@ -85,6 +85,8 @@ class Plan:
             )
 
     def sites(self, arguments: JsonObject) -> list[Site]:
+        if not self.identifiers:
+            return []
         found: dict[Location, Site] = {}
         for site in _walk(self._root, arguments, (), ""):
             if site.location not in found or found[site.location].source is None:

@@ -1,5 +1,7 @@
 """OpenAI's Responses API, with nothing stored at the provider."""
 
+import functools
+import operator
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -12,6 +14,7 @@ from groundcall.wire.endings import Ending, ending_of
 from groundcall.wire.exchange import Completion, Definition, Request
 from groundcall.wire.profiles import UNKNOWN, Profile
 
+_ITEMS = operator.itemgetter(1)
 _ADDITION = b'{"type":"additional_tools","role":"developer","tools":%b}'
 
 
@@ -90,7 +93,7 @@ class Responses(base.Format):
             fields["instructions"] = instructions
         fields["input"] = base.array([*opening, *self._input(request, profile, added)])
         if request.cache_key:  # A conversation's id may name a customer.
-            fields["prompt_cache_key"] = digest(request.cache_key)
+            fields["prompt_cache_key"] = _cache_key(request.cache_key)
         if stream:
             fields["stream"] = True
         tools = base.encoded_tools(self, request.tools[:first], profile.strict)
@@ -98,9 +101,19 @@ class Responses(base.Format):
             settings.body_of(fields, request, profile, limit="max_output_tokens", tools=tools)
         )
 
-    def _input(self, request: Request, profile: Profile, added: dict[int, slice]) -> Iterator[bytes]:
+    def _input(self, request: Request, profile: Profile, added: dict[int, slice]) -> Iterable[bytes]:
+        history = self.history(request, profile)
+        return self._with_additions(history, request, profile, added) if added else map(_ITEMS, history)
+
+    def _with_additions(
+        self,
+        history: list[tuple[Message, bytes]],
+        request: Request,
+        profile: Profile,
+        added: dict[int, slice],
+    ) -> Iterator[bytes]:
         strict = profile.strict
-        for message, items in self.history(request, profile):
+        for message, items in history:
             if id(message) in added:
                 yield _ADDITION % base.encoded_tools(self, request.tools[added.pop(id(message))], strict)
             yield items
@@ -126,6 +139,11 @@ class Responses(base.Format):
 
     def assembly(self) -> base.Assembly:
         return _Assembly()
+
+
+@functools.lru_cache(maxsize=1024)
+def _cache_key(conversation: str) -> str:
+    return digest(conversation)
 
 
 def _call(request: ToolRequest, call_id: str) -> JsonObject:
