@@ -99,7 +99,7 @@ def test_a_browser_sends_back_only_the_argument_that_was_changed(page, shop):
     page.get_by_text("Change the arguments").click()
     page.get_by_label("amount").fill("7.50")
     page.get_by_role("button", name="Approve with these changes").click()
-    page.get_by_text("Changed by staff").wait_for()
+    page.get_by_role("heading", name="Changed by staff").wait_for()
 
     edit = shop.ledger.call(shop.ledger.call(call.id).replaced_by)
     assert (edit.edited, edit.arguments) == (("amount",), asked | {"amount": Decimal("7.50")})
