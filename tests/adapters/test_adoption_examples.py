@@ -52,7 +52,7 @@ def chat(server, tmp_path, monkeypatch, capsys):
     def chat(name, messages, script):
         server.script[:] = script
         monkeypatch.setattr(sys, "stdin", io.StringIO("\n".join(messages)))
-        runpy.run_path(FOLDER / f"{name}.py", run_name="__main__")
+        runpy.run_path(str(FOLDER / f"{name}.py"), run_name="__main__")
         assert server.script == []
         return capsys.readouterr().out.splitlines()
 

@@ -71,7 +71,7 @@ def slack(monkeypatch, ledger_path):
             "GROUNDCALL_LEDGER": str(ledger_path),
         }.items():
             monkeypatch.setenv(name, value)
-        example = runpy.run_path(EXAMPLE)
+        example = runpy.run_path(str(EXAMPLE))
         slack.gate, slack.app = example["gate"], TestClient(example["create_app"]())
         yield slack
 

@@ -163,8 +163,8 @@ def test_an_attachment_is_kept_and_the_conversations_name_is_not_sent(shop):
 
 def test_a_file_that_cannot_be_sent_does_not_end_the_conversation(server, tmp_path):
     shop = Shop(server, "chat", False, tmp_path / "ledger.db")
-    server.script.append("I cannot open it.")
-    run = shop.run(attachments=[Attachment("application/pdf", url="https://example.com/a.pdf")])
+    by_url = Attachment("application/pdf", url="https://example.com/a.pdf")
+    run = shop.run("I cannot open it.", attachments=[by_url])
     assert run.text == "I cannot open it."
     assert "cannot be shown" in server.requests[-1].user_texts[0]
     shop.goes_on()
