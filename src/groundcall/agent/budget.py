@@ -43,7 +43,9 @@ class Budget:
 
 
 def budgets_in(given: Budget | Sequence[Budget] | None) -> tuple[Budget, ...]:
-    budgets = tuple(given) if isinstance(given, list | tuple) else () if given is None else (given,)
+    if given is None:
+        return ()
+    budgets = given if isinstance(given, list | tuple) else [given]
     found = tuple(budget for budget in budgets if isinstance(budget, Budget))
     if len(found) < len(budgets):
         raise DeclarationError("budget takes a Budget or a list of them, as in budget=Budget(usd=0.50).")
@@ -62,8 +64,10 @@ class _Allowance(NamedTuple):
     def amount(self, usage: Usage) -> Decimal:
         if not self.is_money:
             return Decimal(usage.total_tokens)
+        if usage.cost is not None:
+            return usage.cost
         # What is unclear takes all the room.
-        return self.most if usage.requests and usage.cost is None else usage.cost or Decimal(0)
+        return self.most if usage.requests else Decimal(0)
 
     def __str__(self) -> str:
         most = f"${self.most:,f}" if self.is_money else f"{self.most:,f} tokens"

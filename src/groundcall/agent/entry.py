@@ -22,7 +22,7 @@ from groundcall.core.states import Status
 from groundcall.gate import buttons, verdict
 from groundcall.gate.facts import Caller
 from groundcall.ledger import questions, tags
-from groundcall.ledger.conversation import INNER, Conversation
+from groundcall.ledger.conversation import Conversation
 from groundcall.ledger.past import reused_request
 from groundcall.ledger.records import Button, Call, Run
 
@@ -184,7 +184,7 @@ async def delegate(
 async def outermost(agent: AgentParts, run_id: str) -> Run:
     """An inner agent's call names that agent's run, and the one to resume is the user's."""
     run = await agent.ledger.arun(run_id)
-    while run.outer_run and run.conversation.startswith(INNER):
+    while run.outer_run and state.is_delegated(run):
         run = await agent.ledger.arun(run.outer_run)
     return run
 

@@ -3,9 +3,9 @@
 import contextlib
 import re
 
+from groundcall.agent import state
 from groundcall.core.errors import GroundcallError, ModelError
 from groundcall.core.states import Status
-from groundcall.ledger.conversation import INNER
 from groundcall.ledger.records import Run
 from groundcall.wire.exchange import Completion
 
@@ -26,7 +26,7 @@ def no_whole_reply(completion: Completion) -> str:
 
 def attach(error: BaseException, run: Run) -> None:
     """Give the error its `run`. After an effect, sending the message again could double it, so say so."""
-    if run.outer_run and run.conversation.startswith(INNER):
+    if state.is_delegated(run):
         return  # The error breaks the outer run off too, which is the one to resume.
     with contextlib.suppress(AttributeError):  # A frozen exception takes no attribute.
         error.run = run  # type: ignore[attr-defined]

@@ -56,19 +56,15 @@ class Progress:
             self.meter.most_tokens = run.usage.total_tokens + lead.max_tokens
         self.speaker = Speaker(emit, is_early=_streams_early(lead)) if emit else None
         self._emit = emit
-        self._offered = list(conversation.state.offered)
-        self.tools = lead.tool_list.definitions(self._offered)
+        self.offered = list(conversation.state.offered)
+        """The tools that have been added to those that are always offered."""
+        self.tools = lead.tool_list.definitions(self.offered)
         self.caller = facts.Caller(
             conversation,
             deps=deps,
             hears_replies=True,
             outer=nesting.outer_caller() if run.author == "model" else None,
         )
-
-    @property
-    def offered(self) -> list[str]:
-        """The tools that have been added to those that are always offered."""
-        return self._offered
 
     async def put_in_charge(self, agent: AgentParts) -> None:
         self.agent = agent
@@ -77,7 +73,7 @@ class Progress:
         )
         self.meter.budgets = (*self.lead.budgets, *agent.budgets)
         self.meter.priced = functools.partial(priced, model=agent.model.name, price=agent.price)
-        self.tools = agent.tool_list.definitions(self._offered)
+        self.tools = agent.tool_list.definitions(self.offered)
         if agent.instructions_hook:
             ctx = agent.gate.driver.context(self.caller, self.run.id)
             self.instructions = await instructions.written_by(agent.instructions_hook, ctx)
@@ -91,9 +87,9 @@ class Progress:
         )
 
     def offer(self, *names: str) -> None:
-        if new := [name for name in names if name not in self._offered]:
-            self._offered += new
-            self.tools = self.agent.tool_list.definitions(self._offered)
+        if new := [name for name in names if name not in self.offered]:
+            self.offered += new
+            self.tools = self.agent.tool_list.definitions(self.offered)
 
     async def spend(self, usage: Usage) -> None:
         if not usage.requests:

@@ -83,5 +83,10 @@ def is_made_by(button: Button, call: Call) -> bool:
     return button.name == "confirm" and (not call.asked_in or call.conversation.startswith(INNER))
 
 
+def is_delegated(run: Run) -> bool:
+    """Whether it is the run of an `as_tool` agent, which is broken off and resumed with its outer run."""
+    return run.outer_run is not None and run.conversation.startswith(INNER)
+
+
 def is_routed(call: Call) -> bool:
     return call.step == ROUTING_STEP
