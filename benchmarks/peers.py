@@ -1,10 +1,15 @@
 """CPU per run beside openai-agents, pydantic-ai and LangChain, with groundcall's SQLite ledger on.
 
-python -m benchmarks.peers [--rounds 5]
+python -m benchmarks.peers [--rounds 5] [--workload 1x1 writes ...]
+
+The peers store nothing, but for one row of LangChain with its SQLite checkpointer on disk. In `writes`,
+each of ten turns is a write that groundcall syncs to disk before it runs. All other tools are reads.
 """
 
 import argparse
 import asyncio
+import contextlib
+import itertools
 import json
 import resource
 import statistics
@@ -13,65 +18,108 @@ import sys
 import tempfile
 import time
 from importlib.metadata import version
+from typing import NamedTuple
 
 MODEL = "gpt-4o"
-# Tools, turns, calls in a turn, runs at once.
+
+
+class Workload(NamedTuple):
+    tools: int
+    turns: int
+    calls_a_turn: int = 1
+    runs_at_once: int = 1
+    effect: str = "read"
+
+
 WORKLOADS = {
-    "1x1": (1, 1, 1, 1),
-    "20x10": (20, 10, 1, 1),
-    "20x50": (20, 50, 1, 1),
-    "par8": (20, 1, 8, 1),
-    "conc200": (1, 1, 1, 200),
+    "1x1": Workload(tools=1, turns=1),
+    "20x10": Workload(tools=20, turns=10),
+    "20x50": Workload(tools=20, turns=50),
+    "par8": Workload(tools=20, turns=1, calls_a_turn=8),
+    "conc200": Workload(tools=1, turns=1, runs_at_once=200),
+    "writes": Workload(tools=20, turns=10, effect="write"),
 }
 
 
-def groundcall(functions, folder):
-    from groundcall import Agent, tool
+class Setting(NamedTuple):
+    functions: list
+    effect: str
+    folder: str
+    """An empty one, for what a contender stores."""
+    closing: contextlib.AsyncExitStack
 
-    tools = [tool(function, effect="read") for function in functions]
-    agent = Agent(f"openai:{MODEL}", tools=tools, ledger=f"{folder}/ledger.db", max_turns=100)
-    return agent.arun, lambda run: run.text
+
+def groundcall(setting):
+    from groundcall import Agent, Unchecked, tool
+
+    is_write = setting.effect == "write"
+    # The peers look nothing up either.
+    options = {"ground": {"order_id": Unchecked}} if is_write else {}
+    tools = [tool(function, effect=setting.effect, **options) for function in setting.functions]
+    agent = Agent(f"openai:{MODEL}", tools=tools, ledger=f"{setting.folder}/ledger.db", max_turns=100)
+    shops = itertools.count()
+
+    def for_a_new_shop(text):
+        """Every run asks for the same writes, which in one scope would be repeats of each other."""
+        return agent.arun(text, scope={"shop": next(shops)})
+
+    return for_a_new_shop if is_write else agent.arun, lambda run: run.text
 
 
-def committing_every_turn(functions, folder):
+def committing_every_turn(setting):
     """As with a model that takes five seconds to answer. Otherwise turns that only read share a commit."""
     from groundcall.agent import loop
 
     loop.SAVE_EVERY = 0
-    return groundcall(functions, folder)
+    return groundcall(setting)
 
 
-def openai_agents(functions, _):
+def openai_agents(setting):
     from agents import Agent, OpenAIResponsesModel, Runner, function_tool
     from openai import AsyncOpenAI
 
     model = OpenAIResponsesModel(MODEL, AsyncOpenAI())
-    agent = Agent("shop", model=model, tools=list(map(function_tool, functions)))
+    agent = Agent("shop", model=model, tools=list(map(function_tool, setting.functions)))
     return lambda text: Runner.run(agent, text, max_turns=100), lambda run: run.final_output
 
 
-def pydantic_ai(functions, _):
+def pydantic_ai(setting):
     from pydantic_ai import Agent, UsageLimits
 
-    agent, limits = Agent(f"openai-responses:{MODEL}", tools=functions), UsageLimits(request_limit=100)
+    agent = Agent(f"openai-responses:{MODEL}", tools=setting.functions)
+    limits = UsageLimits(request_limit=100)
     return lambda text: agent.run(text, usage_limits=limits), lambda run: run.output
 
 
-def langchain(functions, _):
+def langchain(setting, checkpointer=None):
     from langchain.agents import create_agent
     from langchain_openai import ChatOpenAI
 
-    agent = create_agent(ChatOpenAI(model=MODEL, use_responses_api=True), functions)
-    return lambda text: agent.ainvoke({"messages": [("user", text)]}), lambda run: run["messages"][-1].text
+    model = ChatOpenAI(model=MODEL, use_responses_api=True)
+    agent, threads = create_agent(model, setting.functions, checkpointer=checkpointer), itertools.count()
+
+    def start(text):
+        config = {"configurable": {"thread_id": str(next(threads))}} if checkpointer else None
+        return agent.ainvoke({"messages": [("user", text)]}, config)
+
+    return start, lambda run: run["messages"][-1].text
 
 
-CONTENDERS = {
-    "groundcall": groundcall,
-    "groundcall, with a commit in every turn": committing_every_turn,
-    "openai-agents": openai_agents,
-    "pydantic-ai-slim": pydantic_ai,
-    "langchain": langchain,
-}
+def langchain_with_checkpointer(setting):
+    """With its default durability, which saves a step while the next one runs."""
+    import aiosqlite
+    from langgraph.checkpoint.sqlite.aio import AsyncSqliteSaver
+
+    connection = aiosqlite.connect(f"{setting.folder}/checkpoints.db")
+    setting.closing.push_async_callback(connection.close)
+    return langchain(setting, AsyncSqliteSaver(connection))
+
+
+OURS = {"groundcall": groundcall, "groundcall, with a commit in every turn": committing_every_turn}
+PEERS = {"openai-agents": openai_agents, "pydantic-ai-slim": pydantic_ai, "langchain": langchain}
+"""Those that store nothing, by the name of their package."""
+CHECKPOINTED = "langchain, with its SQLite checkpointer"
+CONTENDERS = OURS | PEERS | {CHECKPOINTED: langchain_with_checkpointer}
 
 
 def numbered_tool(number, executed):
@@ -84,10 +132,11 @@ def numbered_tool(number, executed):
     return function
 
 
-def batch_of(build, workload, text, folder):
-    tools, turns, width, runs = WORKLOADS[workload]
+def batch_of(build, workload, text, folder, closing):
+    tools, turns, width, runs, effect = WORKLOADS[workload]
     executed = []
-    start, text_of = build([numbered_tool(n, executed) for n in range(tools)], folder)
+    functions = [numbered_tool(number, executed) for number in range(tools)]
+    start, text_of = build(Setting(functions, effect, tempfile.mkdtemp(dir=folder), closing))
 
     async def batch():
         """CPU milliseconds for each run."""
@@ -108,45 +157,53 @@ def peak_megabytes():
 
 async def measure(name, prompts, folder):
     began, figures, batches = time.process_time(), {}, []
-    for workload, text in prompts.items():
-        batches.append(batch := batch_of(CONTENDERS[name], workload, text, folder))
-        await batch()
-        figures.setdefault("cold start", (time.process_time() - began) * 1000)
-        samples, until = [], time.monotonic() + 1.5
-        while len(samples) < 3 or time.monotonic() < until:
-            samples.append(await batch())
-        figures[workload] = statistics.median(samples)
+    async with contextlib.AsyncExitStack() as closing:
+        for workload, text in prompts.items():
+            batches.append(batch := batch_of(CONTENDERS[name], workload, text, folder, closing))
+            await batch()
+            figures.setdefault("cold start", (time.process_time() - began) * 1000)
+            samples, until = [], time.monotonic() + 1.5
+            while len(samples) < 3 or time.monotonic() < until:
+                samples.append(await batch())
+            figures[workload] = statistics.median(samples)
     print(json.dumps(figures | {"peak MB": peak_megabytes()}))
 
 
-def compare(rounds):
+def compare(rounds, workloads):
     from benchmarks.provider import prompt, serving
 
-    prompts = json.dumps({name: prompt(turns, width) for name, (_, turns, width, _) in WORKLOADS.items()})
+    chosen = {name: WORKLOADS[name] for name in workloads}
+    prompts = json.dumps({name: prompt(each.turns, each.calls_a_turn) for name, each in chosen.items()})
     results = {name: [] for name in CONTENDERS}
     with serving():
         for name in list(CONTENDERS) * rounds:
             command = [sys.executable, "-m", "benchmarks.peers", "--child", name, prompts]
             results[name].append(json.loads(subprocess.run(command, stdout=-1, check=True).stdout))
-    columns = [*WORKLOADS, "cold start", "peak MB"]
+    columns = [*chosen, "cold start", "peak MB"]
     medians = {n: [statistics.median(r[c] for r in rows) for c in columns] for n, rows in results.items()}
     print(f"| CPU ms per run | {' | '.join(columns)} |\n{'|---' * (len(columns) + 1)}|")
     for name, row in medians.items():
-        title = name if name.startswith("groundcall") else f"{name} {version(name)}"
+        title = f"{name} {version(name)}" if name in PEERS else name
         print(f"| {title} | {' | '.join(f'{v:.1f}' if v < 100 else f'{v:.0f}' for v in row)} |")
-    best = [min(column[2:]) for column in zip(*medians.values(), strict=True)]
-    for name in list(medians)[:2]:
-        ratios = [f"{peer / ours:.1f}x" for peer, ours in zip(best, medians[name], strict=True)]
-        print(f"| Best peer over {name} | {' | '.join(ratios)} |")
+    best = [min(column) for column in zip(*(medians[name] for name in PEERS), strict=True)]
+    for name in OURS:
+        print_ratios(f"Best peer storing nothing over {name}", best, medians[name])
+    print_ratios("The checkpointer over groundcall", medians[CHECKPOINTED], medians["groundcall"])
+
+
+def print_ratios(title, theirs, ours):
+    ratios = [f"{their / our:.1f}x" for their, our in zip(theirs, ours, strict=True)]
+    print(f"| {title} | {' | '.join(ratios)} |")
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--workload", nargs="+", choices=WORKLOADS, default=list(WORKLOADS))
     parser.add_argument("--child", nargs=2, help=argparse.SUPPRESS)
     options = parser.parse_args()
     if options.child:
         with tempfile.TemporaryDirectory() as temporary:
             asyncio.run(measure(options.child[0], json.loads(options.child[1]), temporary))
     else:
-        compare(options.rounds)
+        compare(options.rounds, options.workload)
