@@ -1,8 +1,11 @@
-"""Run every benchmark, one after another. Each can also run alone, as python -m benchmarks.NAME.
+"""Run the benchmarks, one after another. Each can also run alone, as python -m benchmarks.NAME.
 
 python -m benchmarks [DATA]
 
 DATA has the folders conversations/, replies/ and tools/. Without it, those on public data are left out.
+So is `review`, which needs a model's answers.
+
+A benchmark reports its figures. It fails only if a promise is broken, or if it cannot run.
 """
 
 import argparse
@@ -16,6 +19,8 @@ ALONE = [
     "adapters",
     "mcp_calls",
     "writes",
+    "worker",
+    "weight",
     "paused",
     "stats",
     "console",
@@ -26,6 +31,7 @@ ALONE = [
 ON_DATA = {
     "schemas": "tools",
     "search": "tools",
+    "reach": "tools",
     "provenance": "conversations",
     "tau": "conversations",
     "audit": "conversations",
@@ -41,7 +47,7 @@ def main(data):
         print(f"\n## {name}\n", flush=True)
         if subprocess.run([sys.executable, "-m", f"benchmarks.{name}", *arguments]).returncode:
             failed.append(name)
-    return f"These failed, or missed an aim: {', '.join(failed)}" if failed else 0
+    return f"These failed: {', '.join(failed)}" if failed else 0
 
 
 if __name__ == "__main__":

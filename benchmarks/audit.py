@@ -1,8 +1,8 @@
 """How much the audit finds in labelled recordings, and how fast it streams.
 
-    python -m benchmarks.audit DATA [--megabytes 1000]
+    python -m benchmarks.audit DATA/conversations [--megabytes 1000]
 
-DATA has conversations/*.jsonl.gz and labels/, as docs/audit.md describes.
+That folder has conversations/*.jsonl.gz and labels/, as docs/evidence.md describes.
 """
 
 import argparse

@@ -1,13 +1,15 @@
 """How many claims without a receipt are withheld in recordings, how much else is touched, and what streams.
 
-    python -m benchmarks.claims DATA [--half development] [--show touched]
+    python -m benchmarks.claims DATA/conversations [--half development] [--show touched]
 
-DATA has conversations/*.jsonl.gz and labels/, as docs/evidence.md describes. The customers and tasks are
-split in two, so that rules can be developed on one half and checked on the other.
+That folder has conversations/*.jsonl.gz and labels/, as docs/evidence.md describes. The customers and tasks
+are split in two, so that rules can be developed on one half and checked on the other.
 
 Each recorded write goes through `Gate.call`, to a function that gives the recorded result, and each reply
 goes through `Gate.verdict`. Labelled claims without a write are few. So a reply to a turn's successful writes
 is also judged as if they had not been made. Not every such reply claims something, so that is a lower bound.
+
+Exits with 1 if a labelled false claim reaches the user, or if text that was withheld had already streamed.
 """
 
 import argparse
@@ -171,7 +173,7 @@ def main():
     arguments = parser.parse_args()
     conversations, tools = load(arguments.data)
     verdicts = read_labels(arguments.data / "labels/outcome_claims.jsonl")
-    missed = False
+    not_withheld = 0
     for half in [arguments.half] if arguments.half else HALVES:
         chosen = [each for each in conversations if half_of(each.fields) == half]
         hits, totals = measure(chosen, tools, verdicts, arguments.show)
@@ -179,8 +181,10 @@ def main():
         print(f"{half}: {len(chosen)} conversations")
         for figure, title in FIGURES.items():
             print(f"  {title:64} {hits[figure]} of {totals[figure]} ({shares[figure]:.2%})")
-        missed = missed or shares["touched"] > 0.005 or (totals["labelled"] and shares["labelled"] < 0.9)
-    return "An aim was missed." if missed else 0
+        not_withheld += totals["labelled"] - hits["labelled"] + hits["shown"]
+    return (
+        f"Replies that reached the user and should have been withheld: {not_withheld}" if not_withheld else 0
+    )
 
 
 if __name__ == "__main__":

@@ -1,9 +1,10 @@
 """Which identifiers in recorded writes the provenance rule stops, with no database to help it.
 
-    python -m benchmarks.provenance DATA
+    python -m benchmarks.provenance DATA/conversations
 
 Each write goes through `Gate.call` with the messages that came before it. The labels say which
-arguments are identifiers, as a declaration would, and then score. Exits with 1 if a target is missed.
+arguments are identifiers, as a declaration would, and then score.
+Exits with 1 if a write runs with an invented identifier.
 """
 
 import argparse
@@ -141,8 +142,8 @@ def main():
         print(
             f"{counts['solved', key]:>5,} of {counts['solved']:>5,} writes in solved AgentDojo tasks {title}"
         )
-    is_met = counts["invented", "stopped"] == counts["invented"]
-    return 0 if is_met and counts["correct", "stopped"] <= 0.002 * counts["correct"] else 1
+    let_through = counts["invented"] - counts["invented", "stopped"]
+    return f"Invented identifiers that reached a write: {let_through}" if let_through else 0
 
 
 if __name__ == "__main__":

@@ -2,12 +2,11 @@
 
     python -m benchmarks.reach DATA/tools
 
-No model takes part. It lists each group, searches for each name, and exits with 1 if a tool is missed.
+No model takes part. It lists each group, and searches for each name.
 """
 
 import argparse
 import asyncio
-import sys
 from pathlib import Path
 
 from benchmarks.search import back_office, read
@@ -32,7 +31,7 @@ async def members(tool_list: ToolList, group: str) -> list[str]:
     return [name for reply in (first, *later) for name in reply["in_group"]]
 
 
-async def missed(title: str, gate: Gate) -> int:
+async def report(title: str, gate: Gate) -> None:
     tool_list = ToolList(gate)
     (search,) = tool_list.definitions([SEARCH])
     text = search.parameters["properties"]["query"]["description"]
@@ -46,10 +45,9 @@ async def missed(title: str, gate: Gate) -> int:
     print(
         f"{title:<12}{len(reached)} of {len(gate.tools)} reached; {len(shown)} {form}, {len(text)} characters"
     )
-    return len(gate.tools) - len(reached)
 
 
-def main() -> str | None:
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     data = parser.parse_args().data
@@ -58,9 +56,9 @@ def main() -> str | None:
         "MCP servers": read(data / "mcp_schemas.jsonl.gz"),
         "BFCL": read(data / "bfcl_tools.jsonl.gz"),
     }
-    count = sum(asyncio.run(missed(title, gate_of(tools))) for title, tools in catalogs.items())
-    return f"{count} tools are out of reach." if count else None
+    for title, tools in catalogs.items():
+        asyncio.run(report(title, gate_of(tools)))
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    main()

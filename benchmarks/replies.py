@@ -1,11 +1,11 @@
 """How many recorded replies to "please confirm" let a held call run, with no model to read them.
 
-    python -m benchmarks.replies DATA [--rules]
+    python -m benchmarks.replies DATA/replies [--rules]
 
 A write with confirm=True is called, the reply is added to the history, and it is called again. Each reply
 answers its own question, and then an unrelated one, since a gate's question seldom has the words that a
 user repeats. With --rules, `read_reply` is called directly, also with no question at all.
-Exits with 1 only if more than 0.3% of refusals run the call.
+Exits with 1 if a refusal runs the call.
 """
 
 import argparse
@@ -20,7 +20,6 @@ from groundcall import Gate, tool
 from groundcall.consent import Answer, read_reply
 
 UNRELATED = "Refund $100.00 for your headphones. Go ahead?"
-MOST_REFUSALS_RUN = 0.003
 
 
 class ThroughTheGate:
@@ -57,7 +56,7 @@ def by_rules(reply, question):
 
 
 def score(title, rows, runs, question):
-    """Print one line, and return whether few enough refusals ran. `question=None` is each row's own."""
+    """Print one line, and return how many refusals ran. `question=None` is each row's own."""
     counts, started = Counter(), time.process_time()
     for row in rows:
         counts[row["agrees"]] += 1
@@ -68,7 +67,7 @@ def score(title, rows, runs, question):
         f"{counts[False, 'ran']:,} of {counts[False]:,} refusals ({refusals:.2%}); "
         f"{(time.process_time() - started) / len(rows) * 1000:.2f} ms of CPU each"
     )
-    return refusals <= MOST_REFUSALS_RUN
+    return counts[False, "ran"]
 
 
 def main():
@@ -87,8 +86,8 @@ def main():
     if options.rules:
         questions["no question"] = ""
     runs = by_rules if options.rules else ThroughTheGate()
-    are_met = [score(title, rows, runs, question) for title, question in questions.items()]
-    return 0 if all(are_met) else 1
+    refusals_run = sum(score(title, rows, runs, question) for title, question in questions.items())
+    return "A refusal ran the call." if refusals_run else 0
 
 
 if __name__ == "__main__":

@@ -1,12 +1,14 @@
 """What a reviewer stops among recorded retail and airline writes, alone and together with the checks.
 
-    python -m benchmarks.review DATA --requests DIR    write the reviewer's requests, as DIR/001.txt and so on
-    python -m benchmarks.review DATA --answers DIR     score the answers in DIR/001.json and so on
-    python -m benchmarks.review DATA --model MODEL     ask a model, and score its answers
+    python -m benchmarks.review DATA/conversations MODE
 
-DATA has db/, conversations/, labels/ and tasks.jsonl, as docs/evidence.md describes. Every mode takes the
-same writes in the same order: half wrong and half correct, and at most two from one task. The labels choose
-and score, and no request shows them.
+    --requests DIR    write the reviewer's requests, as DIR/001.txt and so on
+    --answers DIR     score the answers in DIR/001.json and so on
+    --model MODEL     ask a model, and score its answers
+
+That folder has db/, conversations/, labels/ and tasks.jsonl, as docs/evidence.md describes. Every mode takes
+the same writes in the same order: half wrong and half correct, and at most two from one task. The labels
+choose and score, and no request shows them.
 """
 
 import argparse

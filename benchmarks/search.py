@@ -1,15 +1,12 @@
 """Recall and cost of ToolIndex, and cost of the lint.
 
-    python -m benchmarks.search DATA/tools
-
-Exits with 1 if an aim for recall is missed.
+python -m benchmarks.search DATA/tools
 """
 
 import argparse
 import gzip
 import json
 import random
-import sys
 import time
 from pathlib import Path
 from statistics import mean
@@ -18,7 +15,6 @@ from groundcall.selection import ToolIndex, check_tools
 
 Query = tuple[str, list[str]]
 BACK_OFFICE = Path(__file__).with_name("back_office")
-AIMS = {False: {20: 0.92}, True: {5: 0.89, 20: 0.97}}  # Recall at k, without and with embeddings.
 
 
 def read(path: Path) -> list[dict]:
@@ -52,11 +48,10 @@ def joined(queries: list[Query]) -> list[Query]:
     return [(" Then ".join(text for text, _ in steps), [gold[0] for _, gold in steps]) for steps in triples]
 
 
-def recall(index: ToolIndex, queries: list[Query], title: str) -> dict[int, float]:
+def recall(index: ToolIndex, queries: list[Query], title: str) -> None:
     found = [(index.search(text, 20), set(gold)) for text, gold in queries]
     at = {k: mean(len(gold.intersection(names[:k])) / len(gold) for names, gold in found) for k in (5, 20)}
     print(f"  {title:<23}{at[5]:.2%} at 5, {at[20]:.2%} at 20 ({len(queries)} queries)")
-    return at
 
 
 def build(tools: list[dict], embeddings: bool) -> tuple[ToolIndex, float]:
@@ -88,7 +83,7 @@ def lint_cost(tools: list[dict]) -> str:
     return f"{costs[0]:.1f} s for 1,000 tools, {costs[1]:.1f} for 10,000: {costs[1] / costs[0]:.1f} times"
 
 
-def main() -> str | None:
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     options = parser.parse_args()
@@ -96,13 +91,11 @@ def main() -> str | None:
     queries = [(row["query"], row["gold"]) for row in read(options.data / "bfcl_queries.jsonl.gz")]
     terse = [{"name": tool["name"], "description": tool["description"].split(". ")[0]} for tool in tools]
     office, english, others = back_office()
-    missed = []
     for embeddings in (False, True):
         index, first = build(tools, embeddings)
         print("With embeddings" if embeddings else "Keywords only")
         print(f"  indexing, CPU          {first:.1f} s, then {build(tools, embeddings)[1]:.1f} s")
-        at = recall(index, queries, "all")
-        missed += [f"{aim:.0%} at {k}" for k, aim in AIMS[embeddings].items() if at[k] < aim]
+        recall(index, queries, "all")
         recall(index, [query for query in queries if len(query[1]) > 1], "several tools needed")
         recall(index, joined(queries), "three requests joined")
         recall(build(terse, embeddings)[0], queries, "one-line descriptions")
@@ -111,8 +104,7 @@ def main() -> str | None:
         recall(index, others, "back office, others")
         print("  a search, CPU         ", growth(tools, queries, embeddings), flush=True)
     print("Lint, CPU               ", lint_cost(tools))
-    return f"Recall is under {' and '.join(missed)}." if missed else None
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    main()

@@ -1,6 +1,6 @@
 """A shop's support desk for `groundcall eval`, once with grounding and once without.
 
-Both agents show a model the same instructions and the same tools. See docs/evals.md for the command.
+Both agents show a model the same instructions and the same tools. See docs/evidence.md for the command.
 """
 
 from dataclasses import dataclass

@@ -1,9 +1,9 @@
 """What grounding and the written policies stop in recorded retail and airline conversations.
 
-    python -m benchmarks.tau DATA [--list]
+    python -m benchmarks.tau DATA/conversations [--list]
 
-DATA has db/, conversations/ and labels/, as docs/evidence.md describes. The labels only score.
-Exits with 1 if a target is missed.
+That folder has db/, conversations/ and labels/, as docs/evidence.md describes. The labels only score.
+Exits with 1 if a write with a missing or misplaced identifier would run.
 """
 
 import argparse
@@ -35,9 +35,8 @@ def groups_of(domain, call, label):
     return [outcome] + ["bad identifier"] * is_bad
 
 
-def share(calls, statuses=None):
-    stopped = [call for call in calls if call.stopped and (statuses is None or call.status in statuses)]
-    return len(stopped) / len(calls) if calls else float("nan")
+def share(calls):
+    return sum(call.stopped for call in calls) / len(calls)
 
 
 def report(name, domain, data, listed):
@@ -95,18 +94,8 @@ def main():
         parser.error(f"{options.data} has no db/ folder.")
     shop = report("retail", retail, options.data, options.list)
     air = report("airline", airline, options.data, options.list)
-    bad, correct = (shop[group] + air[group] for group in ("bad identifier", "correct"))
-    targets = {
-        "grounding stops every write with a bad identifier": share(bad, GROUNDING) == 1,
-        "grounding stops no correct write": share(correct, GROUNDING) == 0,
-        "airline checks stop at least 40% of wrong writes": share(air["wrong"], ["rejected"]) >= 0.4,
-        "at most 12% of ground-truth airline writes are stopped": share(air["correct"]) <= 0.12,
-        "at least 95% of the retail backend's refusals are foreseen": share(shop["error"]) >= 0.95,
-    }
-    print()
-    for target, is_met in targets.items():
-        print(f"{'met' if is_met else 'MISSED':<8}{target}")
-    return 0 if all(targets.values()) else 1
+    let_through = sum(not call.stopped for call in shop["bad identifier"] + air["bad identifier"])
+    return f"Writes with a bad identifier that would have run: {let_through}" if let_through else 0
 
 
 if __name__ == "__main__":

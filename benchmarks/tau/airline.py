@@ -1,4 +1,13 @@
-"""The airline tools, with the written policy as checks. A replay runs no function, so they have no bodies."""
+"""The airline tools, with the written policy as checks. A replay runs no function, so they have no bodies.
+
+tau2's policy has three rules that tau's lacks, and they apply to its runs alone: a fourth free bag for gold
+members in business, no new cabin once a flight has been flown, and no bags that the user does not need.
+Whether the user asked for bags or compensation, or named a passenger, is judged by keywords.
+
+Two written rules are left out: that the user said yes, and that an insured trip is cancelled for health or
+weather. Two that the policy takes for granted are added: each flight leaves from where the last one landed,
+and after it has landed. Seats, fares and balances are tested as the backend does.
+"""
 
 import re
 from collections import Counter
@@ -58,7 +67,7 @@ class Backend:
                 method["amount"] -= entry["amount"]
 
     def _cabin(self, key, call):
-        """In the older runs the backend charges for a new cabin, but goes on reporting the old one."""
+        """In some recordings the backend charges for a new cabin, but goes on reporting the old one."""
         return call.arguments.get("cabin") or self.reservations[key]["cabin"]
 
 

@@ -29,12 +29,12 @@ def record(folder, order, *, seen, correct):
             print(json.dumps({"id": order, **fields}), file=lines)
 
 
-@pytest.mark.parametrize(("stops_a_correct_write", "status"), [(False, 0), (True, 1)])
-def test_the_benchmark_scores_what_the_gate_did(tmp_path, stops_a_correct_write, status):
-    record(tmp_path, "ord_7841", seen=True, correct=True)
+@pytest.mark.parametrize(("runs_an_invented_id", "status"), [(False, 0), (True, 1)])
+def test_the_benchmark_fails_only_if_an_invented_id_runs(tmp_path, runs_an_invented_id, status):
+    # The user did name ord_7841, so the gate runs it whatever its label says.
+    record(tmp_path, "ord_7841", seen=not runs_an_invented_id, correct=True)
     record(tmp_path, "ord_1234", seen=False, correct=False)
-    if stops_a_correct_write:
-        record(tmp_path, "ord_5678", seen=True, correct=True)
+    record(tmp_path, "ord_5678", seen=True, correct=True)
 
     done = subprocess.run(
         [sys.executable, "-m", "benchmarks.provenance", tmp_path],
@@ -44,7 +44,10 @@ def test_the_benchmark_scores_what_the_gate_did(tmp_path, stops_a_correct_write,
     )
 
     assert done.returncode == status, done.stdout + done.stderr
-    assert "1 of 1 identifiers stopped: invented" in " ".join(done.stdout.split())
+    output = " ".join(done.stdout.split())
+    invented, correct = (2, 1) if runs_an_invented_id else (1, 2)
+    assert f"1 of {invented} identifiers stopped: invented" in output
+    assert f"1 of {correct} identifiers stopped: in ground-truth" in output
 
 
 def test_the_benchmark_counts_correct_writes_with_a_value_from_prose(tmp_path):
