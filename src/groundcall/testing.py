@@ -17,13 +17,15 @@ __all__ = ["ScriptedModel", "ToolCall", "call"]
 
 @dataclass(frozen=True)
 class ToolCall:
+    """A request for a tool, as `call` makes it."""
+
     name: str
     arguments: Mapping[str, Any] | str
     """Text is sent as it is, so it can be malformed."""
 
 
 def call(tool: Tool[..., Any] | str, /, **arguments: Any) -> ToolCall:
-    """A turn in which the model asks for a tool."""
+    """A turn in which the model asks for `tool`, or for the tool of that name, with these arguments."""
     return ToolCall(tool if isinstance(tool, str) else tool.definition.name, arguments)
 
 
@@ -41,6 +43,7 @@ class ScriptedModel:
         self.turns = [turns] if isinstance(turns, str) else list(turns)
         """Those still to come. A test may add to them."""
         self.requests: list[Request] = []
+        """Each request that it was sent, with its messages and tools."""
 
     async def complete(self, request: Request, on_text: Callable[[str], None] | None = None) -> Completion:
         self.requests.append(replace(request, messages=list(request.messages)))

@@ -30,6 +30,8 @@ from groundcall.tools.tool import Tool
 
 
 class RunOptions(TypedDict, total=False):
+    """The keyword arguments of `Agent.run` and `Agent.stream`."""
+
     conversation: str | None
     """One to continue, or an id of your own for a new one."""
     scope: Mapping[str, Any] | None
@@ -49,20 +51,35 @@ class RunOptions(TypedDict, total=False):
 class Agent:
     """The loop around a gate. One agent serves any number of conversations at once.
 
-    `instructions` is text, or a function of `ctx` that writes it for each run.
-    `handoffs` are agents that the model may pass the conversation to. It knows them by their `name` and
-    `description`. `budget` is a `Budget` or a list. `price` is for a model whose price is not listed.
-    `max_context` is the most tokens that are sent. A provider's "too long" shortens the conversation anyway.
-    `input` and `output` are types. `routes` maps a type in the output to the tool that acts on it.
-    `success` is `wrote(tool)`, a function of `run`, `output` or `ctx`, or a list of those.
-    `max_turns`, `max_tokens` and `timeout` (seconds) limit each run, and each resume.
-    `settings` go to the provider, such as `{"temperature": 0}`.
-    `reader` reads a user's reply where the rules cannot tell whether it is a yes. By default
-    it is the agent's own model, unless that is local or scripted. With False there is none.
-    `review` gives each write a second opinion. `phrases` is what users read, in your words or language.
-    `wording(run)` writes `run.text` when there are notices, and must show them to the user.
-    `stream_early` streams the text of an agent that can write word by word, even a false claim.
-    `prompt_version` labels the lookups. By default it changes with the instructions.
+    Args:
+        model: A model, or a string such as "openai:gpt-4o".
+        tools: Those that the model may ask for.
+        instructions: The system prompt: text, or a function of `ctx` that writes it for each run.
+        name: What the other agents of a team know it by.
+        description: Tells those agents when to hand the conversation to it.
+        handoffs: Agents that the model may pass the conversation to.
+        input: The type that a prompt must have, if it is not text.
+        output: The type of the answer, which is then in `run.output`.
+        routes: Maps a type in the output to the tool that acts on it.
+        success: What must hold for a run to be `completed`: `wrote(tool)`, a function of `run`, `output`
+            or `ctx`, or a list of those.
+        ledger: A `Ledger`, or its path or URL. By default `GROUNDCALL_LEDGER`, or else one in memory.
+        budget: A `Budget`, or a list of them.
+        price: For a model whose price is not listed.
+        max_context: The most tokens that are sent. A provider's "too long" shortens the conversation anyway.
+        max_turns: The most turns of the model in each run, and in each resume.
+        max_tokens: The most tokens for each run, and for each resume.
+        max_result: The most characters of a result that the model is sent. The ledger keeps the rest.
+        timeout: The most seconds for each run, and for each resume.
+        settings: For the provider, such as `{"temperature": 0}`.
+        reader: The model that reads a user's reply where the rules cannot tell whether it is a yes. By
+            default the agent's own, unless that is local or scripted. With False there is none.
+        review: Gives each write a second opinion.
+        phrases: What users read, in your words or language.
+        wording: A function of the run that writes `run.text` when there are notices. It must show them.
+        stream_early: Stream the text of an agent that can write word by word, even a false claim.
+        on_pending: Is given each call that starts to wait for approval.
+        prompt_version: Labels the lookups. By default it changes with the instructions.
     """
 
     def __init__(
@@ -125,7 +142,9 @@ class Agent:
             model=self.model.name,
             prompt_version=self.prompt_version,
         )
+        """The `Gate` that its calls go through, which a worker can also use."""
         self.ledger = self.gate.ledger
+        """The `Ledger` with its runs and calls, where they are also approved."""
         self.input = None if input in (None, str) else adapter_for("input", input)
         self.output = Output(output, routes or {}) if routes or output not in (None, str) else None
         self.stream_early = stream_early
@@ -142,6 +161,10 @@ class Agent:
 
         It runs under the outer run's scope and budgets, and only the real user can agree to anything.
         Its receipts, questions, approvals and usage are part of the outer run, whose resume resumes it.
+
+        Args:
+            name: The tool's name.
+            description: Tells the outer model what to use it for.
         """
         return delegation.as_tool(self, name, description, entry.delegate)
 
@@ -154,14 +177,22 @@ class Agent:
         """Answer one message.
 
         An error that breaks the run off, such as a `ModelError`, has it as `run`, and it can be resumed.
+
+        Args:
+            prompt: The user's text, or a value of the agent's `input` type.
+            **options: `conversation`, `scope` and the rest of `RunOptions`.
         """
         return await self._start(prompt, options, None)
 
     async def aresume(self, run_id: str, *, scope: Mapping[str, Any] | None = None, deps: Any = None) -> Run:
         """Execute the run's approved calls, reconcile its unknown ones, and let the model go on.
 
-        Safe to call any number of times, from any process. Give `scope` when a customer names the run:
-        another's raises `ScopeError`.
+        Safe to call any number of times, from any process.
+
+        Args:
+            run_id: The `id` of the run.
+            scope: Give it when a customer names the run: another's raises `ScopeError`.
+            deps: Live objects for `ctx.deps`. Those of the first request were not stored.
         """
         run = await entry.outermost(self, run_id)
         if scope is not None:

@@ -18,8 +18,11 @@ from groundcall.ledger.conversation import Conversation
 class Budget:
     """The most that models may be paid, in `usd` or `tokens` or both. Past it a run is `stopped`.
 
-    `per` is "run", "conversation" or a key of the scope. Scopes that lack the key share one budget.
-    With `within`, a request counts for that long, and otherwise for ever.
+    Args:
+        usd: The most US dollars.
+        tokens: The most tokens.
+        per: "run", "conversation" or a key of the scope. Scopes that lack the key share one budget.
+        within: For how long a request counts. Without it, for ever.
     """
 
     usd: Dollars | None = None

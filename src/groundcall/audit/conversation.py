@@ -9,6 +9,8 @@ from groundcall.ledger.records import Call
 
 @dataclass(slots=True)
 class Conversation:
+    """One conversation of a log, as `read_logs` gives it."""
+
     id: str | int
     """The record's `id`, else its conversation, session or trace id, else its `place`."""
     messages: list[Message]

@@ -28,6 +28,8 @@ FROM_WORDING: tuple[Kind, ...] = ("false_success", "early_success", "claim_witho
 
 
 class Finding(msgspec.Struct, frozen=True, gc=False):
+    """An identifier, a call or a claim in a log that somebody should look at."""
+
     conversation: str | int
     message_index: int
     """Where the call or the claim is in the record's list of messages, from 0."""

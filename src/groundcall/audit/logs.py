@@ -16,6 +16,8 @@ from groundcall.core.jsontext import storable
 
 @dataclass(frozen=True, slots=True)
 class BadLine:
+    """A line of a log that could not be read in full, and why."""
+
     file: str
     line: int
     reason: str

@@ -71,6 +71,8 @@ class Tally:
 
 @dataclass(slots=True)
 class Report:
+    """What an audit found. The counts that end in `_in_log` cover the whole log, not only the last calls."""
+
     conversations_in_log: int = 0
     calls_in_log: int = 0
     bad_lines: int = 0
@@ -110,10 +112,20 @@ def audit(
     reads: Sequence[str] = (),
     on_progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> Report:
-    """Report on the `last` calls, or all with None, having learned from every conversation.
+    """Report on the last calls, having learned from every conversation.
 
-    With a `gate`, its lookups run for those calls, and never a tool. Their scope is `scope`, then
-    the record's own `scope`, then its fields named in `scope_from`.
+    Args:
+        conversations: What `read_logs` gives.
+        last: How many of the newest calls to report on, or None for all.
+        gate: Its lookups run for those calls, and never a tool.
+        scope: The scope of those lookups. The record's own `scope` is added to it.
+        scope_from: Fields of each record that are then added too.
+        instructions: The system prompt, where the log leaves it out.
+        identifiers: Arguments that are identifiers: `ARGUMENT` or `TOOL.ARGUMENT`, with `*` for any text.
+        ignore: Arguments that are not.
+        writes: Tools that change something, where their names do not say so.
+        reads: Tools that only read.
+        on_progress: Is told how much is done, and the total.
     """
     if last is not None and last < 1:
         raise UsageError(f"Cannot audit the last {last} calls. Give a number from 1 up.")

@@ -4,21 +4,41 @@ from enum import StrEnum
 
 
 class Status(StrEnum):
+    """Where a call stands. Each member equals its name in lower case, as in `call.status == "ok"`.
+
+    Only `OK` says that the effect happened. With `RUNNING` or `UNKNOWN` it may have.
+    """
+
     INVALID = "invalid"
+    """The request does not fit any tool that the model may call."""
     UNRESOLVED = "unresolved"
+    """An identifier was not found."""
     AMBIGUOUS = "ambiguous"
+    """An identifier matches several records."""
     UNCONFIRMED = "unconfirmed"
+    """It is held until the user agrees."""
     DUPLICATE = "duplicate"
+    """It repeats a write that has happened, and is held for the user."""
     REJECTED = "rejected"
+    """A check, a limit or the reviewer refused it."""
     PENDING = "pending"
+    """It waits for approval."""
     APPROVED = "approved"
+    """It may run, and waits for a resume or a worker."""
     DENIED = "denied"
+    """An approver refused it."""
     EXPIRED = "expired"
+    """Its time for approval ran out."""
     CANCELLED = "cancelled"
+    """It was declined, withdrawn or replaced before it ran."""
     RUNNING = "running"
+    """Its function has started."""
     OK = "ok"
+    """It succeeded."""
     FAILED = "failed"
+    """It did nothing, and may be tried again."""
     UNKNOWN = "unknown"
+    """It may have happened. `reconcile` or a person has to settle it."""
 
     def __repr__(self) -> str:
         return repr(self.value)

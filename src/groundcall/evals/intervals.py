@@ -15,6 +15,8 @@ _RESAMPLES = 2000
 
 @dataclass(frozen=True, slots=True)
 class Estimate:
+    """A figure, with the `low` and `high` ends of its 95% interval."""
+
     value: float
     low: float
     high: float

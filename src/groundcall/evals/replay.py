@@ -138,6 +138,7 @@ class Replay:
             yield one
 
     async def acalls(self, conversation: Conversation, *, deps: Any = None) -> AsyncIterator[Replayed]:
+        """The async form of `calls`."""
         started = time_of(conversation)
         caller = await self._open(conversation, deps)
         messages, heard = conversation.messages, caller.conversation.messages

@@ -49,6 +49,8 @@ async def aevaluate(
     Every trial starts on an empty ledger in memory; the agent's own is never opened. Reads, lookups
     and rules really run. A write's function, `verify` and `reconcile` run only with `execute_writes`,
     and `on_pending` never does. `on_trial` is told of each trial as it ends.
+
+    Each case is run `repeats` times, with `concurrency` trials at once. Tools get `deps` as `ctx.deps`.
     """
     if repeats < 1 or not 1 <= concurrency <= MAX_CONCURRENCY:
         raise UsageError(f"repeats is at least 1, and concurrency is from 1 to {MAX_CONCURRENCY}.")

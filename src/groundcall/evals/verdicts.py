@@ -22,6 +22,8 @@ Confusion = tuple[str | None, str | None]
 
 @dataclass(frozen=True, slots=True)
 class Verdict:
+    """How one trial compares with what its case expects."""
+
     problems: tuple[str, ...]
     """Why the case failed. Empty if it passed."""
     right_tools: bool

@@ -49,13 +49,16 @@ class Match:
 class Source(Grounding, Generic[R]):
     """Where identifiers of one kind are looked up. Only `find` decides what resolves.
 
-    `find` returns a list of records, one record or None, and must look only inside `ctx.scope`.
-    `suggest` returns candidates for a value that was not found; they are never substituted.
-    `key` gives a record's identifier (default: its `id`).
-    `unique_within` names the keys of the scope, such as "tenant", inside which that identifier is unique.
-    Without it, two records with one key are the same record, in whichever scope they are found.
-    `label` describes a record to the model, the user and the approver.
-    With `provenance=False`, a write may take a record that the conversation never mentioned.
+    Args:
+        name: The kind of record, as users read it, such as "order".
+        find: Returns a list of records, one record or None, and must look only inside `ctx.scope`.
+            It asks by name for `value`, `ctx` and any other argument of the call.
+        suggest: Returns candidates for a value that was not found. They are never substituted.
+        key: Gives a record's identifier. By default, its `id`.
+        label: Describes a record to the model, the user and the approver.
+        provenance: With False, a write may take a record that the conversation never mentioned.
+        unique_within: The keys of the scope, such as "tenant", inside which that identifier is unique.
+            Without it, two records with one key are the same record, in whichever scope they are found.
     """
 
     is_vocabulary = False
@@ -167,7 +170,14 @@ class Source(Grounding, Generic[R]):
         key: Callable[[V], object] | None = None,
         label: Callable[[V], object] | None = None,
     ) -> Source[V]:
-        """A fixed vocabulary. Letter case is forgiven, and a write needs no provenance for it."""
+        """A fixed vocabulary. Letter case is forgiven, and a write needs no provenance for it.
+
+        Args:
+            name: The kind of value, such as "currency".
+            values: A list of them, or an `Enum`.
+            key: Gives the word for a value, where the values are records.
+            label: Describes a value to the model, the user and the approver.
+        """
         from groundcall.grounding.vocabulary import Vocabulary
 
         if isinstance(values, str):
@@ -192,13 +202,19 @@ class Source(Grounding, Generic[R]):
         suggest: int | None = None,
         provenance: bool = True,
     ) -> Source[Any]:
-        """Rows of a table: a name, a `Table` or an ORM class, read through your own engine.
+        """Rows of a table, read through your own engine.
 
-        `scope` names the columns that must equal the scope's values, or maps columns to scope keys.
-        It has no default; `None` says that everyone may see every row.
-        `label` is a function of the row, or a template such as `"{placed}, ${total}"`.
-        The `suggest` rows that are highest in the column `newest` are the candidates: three, or
-        none if the table has no scope.
+        Args:
+            name: The kind of record, such as "order".
+            engine: A SQLAlchemy engine, sync or async.
+            table: A name, a `Table` or an ORM class.
+            scope: The columns that must equal the scope's values, or a map from columns to scope keys.
+                It has no default; None says that everyone may see every row.
+            key: The column with the identifier.
+            label: A function of the row, or a template such as `"{placed}, ${total}"`.
+            newest: The rows that are highest in this column are the candidates.
+            suggest: How many candidates to offer: three, or none if the table has no scope.
+            provenance: With False, a write may take a row that the conversation never mentioned.
         """
         from groundcall.grounding.sql import ScopedTable, labeller
 

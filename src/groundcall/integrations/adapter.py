@@ -87,12 +87,7 @@ class _Request(NamedTuple):
 
 
 class Adapter:
-    """The gate as a framework meets it. One serves every conversation, and keeps none of them.
-
-    With `pause=False`, a call that waits for approval is answered `pending`, and the run goes on.
-    For a context that has names of its own, `conversation` is the field with the conversation's id, and
-    `scope` lists the fields that say who is signed in.
-    """
+    """The gate as a framework meets it. One serves every conversation, and keeps none of them."""
 
     def __init__(
         self,

@@ -174,6 +174,12 @@ class GatedTools(Adapter, AgentMiddleware[_State, Any]):
     """Pass it last in `middleware=`, or give its `tools` to a `ToolNode`.
 
     The run's `context` gives `conversation` and `scope`.
+
+    Args:
+        gate: The gate with the tools.
+        pause: With False, a call that waits for approval is answered `pending`, and the run goes on.
+        conversation: The field of the context that has the conversation's id.
+        scope: The fields of the context that say who is signed in. By default, it has a field `scope`.
     """
 
     state_schema = _State

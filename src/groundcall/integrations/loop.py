@@ -28,7 +28,12 @@ _CALL_ID = re.compile(r'(?:"call":"| \()(call_\w+)[")]')
 
 
 class GatedTools(Adapter):
-    """Send `tools` with each request, and give each response to `answer` until it returns no calls."""
+    """Send `tools` with each request, and give each response to `answer` until it returns no calls.
+
+    Args:
+        gate: The gate with the tools.
+        format: The API that you call: "responses", "chat" or "anthropic".
+    """
 
     def __init__(self, gate: Gate, format: FormatName) -> None:
         super().__init__(gate, pause=False)

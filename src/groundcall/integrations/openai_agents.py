@@ -172,6 +172,12 @@ class GatedTools(Adapter):
     """Give an agent its `tools` and `hooks`, or, if the agent has hooks already, give the run `run_hooks`.
 
     The run's `context` gives `conversation` and `scope`.
+
+    Args:
+        gate: The gate with the tools.
+        pause: With False, a call that waits for approval is answered `pending`, and the run goes on.
+        conversation: The field of the context that has the conversation's id.
+        scope: The fields of the context that say who is signed in. By default, it has a field `scope`.
     """
 
     def __init__(

@@ -101,7 +101,14 @@ class _Native(Native):
 
 
 class GatedTools(Adapter, AbstractToolset[Any]):
-    """Pass it in `toolsets=`. The run's `deps` give `conversation` and `scope`."""
+    """Pass it in `toolsets=`. The run's `deps` give `conversation` and `scope`.
+
+    Args:
+        gate: The gate with the tools.
+        pause: With False, a call that waits for approval is answered `pending`, and the run goes on.
+        conversation: The field of the context that has the conversation's id.
+        scope: The fields of the context that say who is signed in. By default, it has a field `scope`.
+    """
 
     def __init__(
         self,

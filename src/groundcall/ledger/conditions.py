@@ -21,6 +21,8 @@ _MOST_SCOPE_KEYS, _MOST_STUCK = 50, 2000
 
 
 class Filters(TypedDict, total=False):
+    """The keyword arguments by which `Ledger.calls` and `Ledger.runs` are narrowed."""
+
     status: str | None
     conversation: str | None
     scope: Mapping[str, Any] | None

@@ -30,11 +30,13 @@ __all__ = ["Address", "Ledger"]
 
 
 class Ledger:
-    """The record of every conversation, run, call and decision.
+    """The record of every conversation, run, call and decision. Nothing is opened until it is first used.
 
-    `url` is a SQLAlchemy URL or the path of a SQLite file. Without one, `GROUNDCALL_LEDGER` names
-    it, or else the ledger is kept in memory. Nothing is opened until it is first used.
-    A process that has been silent for `lease` seconds is taken for dead.
+    Args:
+        url: A SQLAlchemy URL or the path of a SQLite file. Without one, `GROUNDCALL_LEDGER` names it,
+            or else the ledger is kept in memory.
+        lease: A process that has been silent for this many seconds is taken for dead.
+        clock: Gives the time in seconds since 1970. Replace it in tests.
     """
 
     def __init__(
@@ -131,8 +133,16 @@ class Ledger:
     ) -> Call:
         """Say whether an `unknown` call had its effect, which unblocks its records.
 
-        Settling it the other way later corrects a mistake. `was` is the status that they were shown: if a
-        colleague has changed that meanwhile, `DecisionError` is raised.
+        Settling it the other way later corrects a mistake.
+
+        Args:
+            id: The call's.
+            happened: Whether the effect took place.
+            by: Who found that out.
+            reason: How they know, for the record.
+            result: What to keep as the call's result, if it happened.
+            was: The status that they were shown. If a colleague has changed that meanwhile,
+                `DecisionError` is raised.
         """
         if not isinstance(happened, bool):
             raise UsageError(f"happened must be True or False, not {happened!r}.")

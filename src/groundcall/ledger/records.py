@@ -27,6 +27,8 @@ class _Value(msgspec.Struct, frozen=True, omit_defaults=True, repr_omit_defaults
 
 
 class Candidate(_Value, frozen=True):
+    """A record that the user may have meant."""
+
     key: str
     label: str = ""
 
@@ -91,6 +93,7 @@ class Total(_Value, frozen=True, kw_only=True):
 
     @property
     def is_over(self) -> bool:
+        """Whether the limit applies to the call."""
         return self.total is None or self.total > self.limit
 
     def __str__(self) -> str:
@@ -232,6 +235,7 @@ class Call(_Value, frozen=True, dict=True, kw_only=True, tag_field="format", tag
 
     @property
     def is_write(self) -> bool:
+        """Whether its effect is "write" or "irreversible"."""
         return self.effect in ("write", "irreversible")
 
     @property
@@ -245,10 +249,12 @@ class Call(_Value, frozen=True, dict=True, kw_only=True, tag_field="format", tag
 
     @property
     def did_you_mean(self) -> tuple[Candidate, ...]:
+        """The candidates for its identifiers that did not resolve."""
         return tuple(dict.fromkeys(candidate for lookup in self.lookups for candidate in lookup.candidates))
 
     @property
     def approved_by(self) -> str | None:
+        """Who gave the last approval that it needed."""
         return next((m.by for m in reversed(self.moves) if m.status is Status.APPROVED and m.by), None)
 
     @property
@@ -336,15 +342,18 @@ class Run(_Value, frozen=True, kw_only=True, tag_field="format", tag=1):
     id: str
     conversation: str
     status: RunStatus = "running"
+    """`completed`, `needs_input`, `needs_approval`, `needs_review`, `running`, `stopped` or `failed`."""
     reason: str = ""
     """Why it stopped, or which criterion failed."""
     text: str = ""
     """What to show the user."""
     model_text: str = ""
+    """What the model wrote, which may be untrue."""
     kept_text: str = ""
     """What is safe to show of `model_text` beside notices that take its place."""
     notices: tuple[Notice, ...] = ()
     output: Any = None
+    """The typed answer, if the agent has an `output` type."""
     calls: list[Call] = []
     usage: Usage = Usage()
     outer_run: str | None = None
@@ -375,6 +384,7 @@ class Run(_Value, frozen=True, kw_only=True, tag_field="format", tag=1):
 
     @property
     def pending(self) -> list[Call]:
+        """The calls that wait for approval."""
         return [call for call in self.calls if call.status is Status.PENDING]
 
     @property

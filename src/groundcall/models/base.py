@@ -9,6 +9,8 @@ from groundcall.wire.exchange import Completion, Request
 
 @runtime_checkable
 class Model(Protocol):
+    """What an agent needs of a model. Any object with these members will do; `complete` is async."""
+
     @property
     def name(self) -> str:
         """As the ledger records it, such as `openai:gpt-4o`."""

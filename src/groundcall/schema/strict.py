@@ -16,6 +16,8 @@ from groundcall.schema.validation import Validator
 
 @dataclass(frozen=True, slots=True)
 class Compiled:
+    """A schema in one provider's strict dialect, and the way between its arguments and the original's."""
+
     schema: JsonObject
     """What to send to the provider, whether or not it is strict."""
     reason: str | None

@@ -50,6 +50,7 @@ class Validator:
             raise refusal(place, f"{_cut(str(error), 300)}. Correct it to valid JSON Schema.") from None
 
     def accepts(self, value: Any) -> bool:
+        """Whether the value is valid."""
         try:
             return self._native.is_valid(value)
         except ValueError:

@@ -26,6 +26,8 @@ RULES = (
 
 @dataclass(frozen=True, slots=True)
 class Finding:
+    """A problem with some tools, and how to fix it."""
+
     rule: str
     level: Level
     tools: tuple[str, ...]

@@ -32,6 +32,11 @@ _NAME = re.compile(r"[A-Za-z0-9_.-]{1,128}")
 
 
 class Options(TypedDict, total=False):
+    """The keyword arguments of `tool`, `Tool.from_schema` and `adopt`.
+
+    A hook asks by name for any of the tool's arguments, and for `ctx`. `verify` may also ask for `result`.
+    """
+
     ground: Mapping[str, Grounding]
     """Sources by argument path, such as `items[].id`. `"*"` covers every other identifier."""
     check: Conditions | None
@@ -138,7 +143,16 @@ class Tool(Generic[P, R]):
         effect: Effect,
         **options: Unpack[Options],
     ) -> "Tool[..., R]":
-        """A tool from raw JSON Schema. `fn` takes keyword arguments, with canonical keys for identifiers."""
+        """A tool from raw JSON Schema.
+
+        Args:
+            name: What the model calls it.
+            description: What the model is told of it.
+            parameters: The JSON Schema of an object.
+            fn: Takes keyword arguments, with canonical keys for identifiers.
+            effect: "read", "write" or "irreversible".
+            **options: Those of `Options`. Attach sources with `ground`.
+        """
         if not isinstance(parameters, Mapping) or not isinstance(parameters.get("properties", {}), Mapping):
             raise DeclarationError(
                 f"Tool '{name}': parameters must be the JSON Schema of an object, as a dict."
@@ -279,9 +293,14 @@ def tool(
     description: str | None = None,
     **options: Unpack[Options],
 ) -> Any:
-    """Declare a typed function, sync or async, as a tool. See `Options` for the rest.
+    """Declare a typed function, sync or async, as a tool.
 
-    `effect` is "read", "write" or "irreversible", and has no default.
+    Args:
+        fn: The function. Leave it out to get a decorator.
+        effect: "read", "write" or "irreversible". It has to be given.
+        name: What the model calls it. By default, the function's name.
+        description: What the model is told of it. By default, from the function's docstring.
+        **options: `check`, `confirm`, `needs_approval` and the rest of `Options`.
     """
     # Postponed annotations may name a source that is local to the caller.
     namespace = dict(sys._getframe(1).f_locals)

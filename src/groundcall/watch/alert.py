@@ -14,6 +14,8 @@ _LONGEST_VALUE = 80
 
 
 class Example(msgspec.Struct, frozen=True):
+    """One of the failed lookups behind an alert."""
+
     call: str
     value: str | None = None
     """What the model supplied. None once the call has been purged, or where values are withheld."""
@@ -63,7 +65,7 @@ def _time(at: datetime) -> str:
 
 
 def alerts(ledger: Ledger, *, since: datetime | None = None, limit: int = 100) -> list[Alert]:
-    """The alerts that a watcher has raised, newest first."""
+    """The alerts that a watcher has raised at `since` or later, newest first, and at most `limit`."""
     start = since.timestamp() if since else 0
     found = map(decode, ledger.alerts.bodies(limit=limit))
     return [with_values(ledger, alert) for alert in found if alert.at.timestamp() >= start]

@@ -49,7 +49,10 @@ class Change(msgspec.Struct, frozen=True):
 def rate_over_time(
     ledger: Ledger, step: Literal["hour", "day"] = "day", *, since: datetime | None = None, **where: str
 ) -> dict[datetime, Rate]:
-    """The rate by the start of each UTC hour or day that had identifiers, oldest first."""
+    """The rate by the start of each UTC hour or day that had identifiers, oldest first.
+
+    `where` narrows it by `tool`, `argument`, `source`, `model` or `prompt_version`.
+    """
     if step not in ("hour", "day"):
         raise UsageError(f"step is 'hour' or 'day', not {step!r}.")
     seconds = 3600 if step == "hour" else 86400

@@ -41,7 +41,10 @@ _CANNOT_ASK = (
 def create_server(
     gate: Gate, *, scope: Mapping[str, Any] | None = None, deps: Any = None, name: str = "groundcall"
 ) -> Server[Any]:
-    """The SDK's server for a gate's tools, with one scope for every caller."""
+    """The SDK's server for a gate's tools, with one scope for every caller.
+
+    `deps` is what tools get as `ctx.deps`, and `name` is what clients know the server by.
+    """
     fixed = as_scope(scope)
     return Service(gate, lambda _: fixed, fixed, deps).server(name)
 

@@ -20,6 +20,7 @@ from groundcall.wire.outputs import asking_for
 T = TypeVar("T")
 
 DEFAULT = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
+"""The model that `local` names."""
 SETTINGS = {"temperature": 0, "max_tokens": 512}
 """Small models ramble, and on a CPU each hundred tokens cost seconds. An agent's own settings win."""
 
