@@ -4,28 +4,12 @@ import os
 import re
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
 from groundcall.core.states import MOVES
+from tests.docs.pages import DOCS, PAGES, ROOT, code_of, text_of
 from tests.support.providers import ProviderServer
-
-ROOT = Path(__file__).parent.parent
-PAGES = [
-    ROOT / "README.md",
-    ROOT / "CHANGELOG.md",
-    *sorted(ROOT.glob("docs/*.md")),
-    *ROOT.glob("examples/*.md"),
-]
-
-
-def text_of(page):
-    return page.read_text(encoding="utf-8")
-
-
-def code_of(page):
-    return "\n\n".join(re.findall(r"^```python\n(.*?)^```", text_of(page), re.S | re.M))
 
 
 def as_param(page):
@@ -68,7 +52,7 @@ def test_links_lead_somewhere(page):
 def test_the_readme_lists_every_page():
     listed = set(re.findall(r"docs/([\w-]+\.md)", text_of(ROOT / "README.md")))
 
-    assert listed == {page.name for page in ROOT.glob("docs/*.md")}
+    assert listed == {page.name for page in DOCS.glob("*.md")}
 
 
 def test_the_diagram_is_the_table_of_moves():
