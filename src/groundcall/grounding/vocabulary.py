@@ -4,11 +4,12 @@ from collections.abc import Callable
 from typing import Any, Generic, TypeVar
 
 from groundcall.core.blocking import in_thread
+from groundcall.core.spelling import nearest_spellings
 
 V = TypeVar("V")
 
 _SUGGESTIONS = 5
-_LEAST_SIMILARITY = 60
+_LEAST_SIMILARITY = 0.6
 
 
 class Vocabulary(Generic[V]):
@@ -16,7 +17,6 @@ class Vocabulary(Generic[V]):
         self._values = values
         self._key = key
         self._by_spelling: dict[str, list[V]] | None = None
-        self._spellings: list[str] = []
 
     async def find(self, value: Any) -> list[V]:
         index = self._by_spelling if self._by_spelling is not None else await in_thread(self._index)
@@ -24,19 +24,11 @@ class Vocabulary(Generic[V]):
         return [known for known in alike if self._key(known) == str(value)] or alike
 
     def suggest(self, value: Any) -> list[V]:
-        from rapidfuzz import fuzz, process
-
         index = self._index()
-        near = process.extract(
-            _spelling(value),
-            self._spellings,
-            scorer=fuzz.ratio,
-            limit=_SUGGESTIONS,
-            score_cutoff=_LEAST_SIMILARITY,
-        )
+        near = nearest_spellings(_spelling(value), index, least=_LEAST_SIMILARITY, limit=_SUGGESTIONS)
         if not near and len(self._values) <= _SUGGESTIONS:
             return self._values
-        return [known for spelling, _, _ in near for known in index[spelling]]
+        return [known for spelling, _ in near for known in index[spelling]]
 
     def _index(self) -> dict[str, list[V]]:
         """Built at the first lookup, so that importing an application stays quick."""
@@ -44,7 +36,7 @@ class Vocabulary(Generic[V]):
             index: dict[str, list[V]] = {}
             for value in self._values:
                 index.setdefault(_spelling(self._key(value)), []).append(value)
-            self._spellings, self._by_spelling = list(index), index
+            self._by_spelling = index
         return self._by_spelling
 
 
