@@ -66,6 +66,13 @@ def test_a_word_of_the_catalog_is_not_taken_for_a_slip():
     assert index.search("my contracts", 3) == ["list_contracts", "show_menu", "list_contacts"]
 
 
+def test_a_rare_word_counts_for_more_than_a_common_one_and_a_short_text_for_more_than_a_long_one():
+    texts = ["Print a report.", "Mail a report.", "Print the payroll for each office.", "Print payroll."]
+    tools = [{"name": str(number), "description": text} for number, text in enumerate(texts)]
+    index = ToolIndex([*tools, {"name": "4", "description": "File a report."}], embeddings=False)
+    assert index.search("payroll report", 3) == ["3", "2", "0"]
+
+
 def test_a_wordy_step_does_not_crowd_out_a_short_one():
     text = "Hourly weather forecast for a city, with wind, rain, humidity and temperature."
     weather = [{"name": f"weather_{number}", "description": text} for number in range(30)]
@@ -130,9 +137,10 @@ def test_bad_definitions_are_refused(definitions, cause):
         ToolIndex(definitions)
 
 
-def test_without_the_extra_keywords_serve_unless_embeddings_are_demanded():
+@pytest.mark.parametrize("missing", ["onnxruntime", "numpy"])
+def test_without_the_extra_keywords_serve_unless_embeddings_are_demanded(missing):
     done = run_python(
-        "import sys; sys.modules['onnxruntime'] = None\n"
+        f"import sys; sys.modules[{missing!r}] = None\n"
         "index = ToolIndex(TOOLS); print(index.embeddings, index.search('refund', 1))\n"
         "ToolIndex(TOOLS, embeddings=True)"
     )

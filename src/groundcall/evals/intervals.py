@@ -5,6 +5,7 @@ pass for more cases.
 """
 
 import math
+import random
 import statistics
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -53,11 +54,9 @@ def difference(pairs: Sequence[tuple[float, float]]) -> Estimate | None:
 
 def mean(values: Sequence[float]) -> Estimate | None:
     """From each case's mean, by resampling the cases. Seeded, so a report is the same each time."""
-    import numpy
-
     if not values:
         return None
-    draw, known = numpy.random.default_rng(0), numpy.array(values)
-    means = [known[draw.integers(len(known), size=len(known))].mean() for _ in range(_RESAMPLES)]
-    low, high = numpy.quantile(means, [0.025, 0.975])
-    return Estimate(statistics.fmean(values), float(low), float(high), len(values))
+    draw = random.Random(0)
+    means = [statistics.fmean(draw.choices(values, k=len(values))) for _ in range(_RESAMPLES)]
+    low, *_, high = statistics.quantiles(means, n=40, method="inclusive")  # At 2.5% and at 97.5%.
+    return Estimate(statistics.fmean(values), low, high, len(values))

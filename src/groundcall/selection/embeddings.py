@@ -4,12 +4,17 @@ import os
 from collections.abc import Callable, Sequence
 from functools import cache
 
-import numpy as np
-from numpy.typing import NDArray
-
 from groundcall.core.errors import MissingExtraError, ModelError
 from groundcall.core.jsontext import storable
 from groundcall.selection.cache import cached
+
+_FEATURE = "Tool search by meaning"
+
+try:
+    import numpy as np
+    from numpy.typing import NDArray
+except ImportError:
+    raise MissingExtraError(_FEATURE, "search") from None
 
 Vectors = NDArray[np.float32]
 
@@ -31,7 +36,7 @@ class Embedder:
             import onnxruntime
             from tokenizers import Tokenizer, Truncation
         except ImportError:
-            raise MissingExtraError("Tool search by meaning", "search") from None
+            raise MissingExtraError(_FEATURE, "search") from None
         onnxruntime.disable_telemetry_events()  # In case the application had loaded it already.
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1  # Its own threads spin while idle, taking CPU from the application.
@@ -55,6 +60,12 @@ class Embedder:
 
     def embed(self, text: str) -> Vectors:
         return pooled(self.read(text))
+
+    def nearest(self, text: str, known: Vectors, count: int) -> list[tuple[int, float]]:
+        """The `count` rows of `known` that are most like the text, with their similarity, in any order."""
+        likeness = similarities(self.embed(text)[None], known)[0]
+        rows = np.argpartition(-likeness, min(count, len(likeness) - 1))[:count]
+        return [(int(row), float(likeness[row])) for row in rows]
 
     def embed_catalog(self, texts: Sequence[str]) -> Vectors:
         """A row for each text. Only texts that no process has cached are embedded."""

@@ -1,17 +1,20 @@
 """Finding the tools that a request needs."""
 
+import heapq
 import logging
+import math
 import re
 from collections.abc import Iterable
-
-import numpy as np
+from typing import TYPE_CHECKING
 
 from groundcall.core.errors import MissingExtraError, ModelError, UsageError
 from groundcall.selection.catalog import SHOWN, Entry, described, last_name, listed, read_catalog, walk
-from groundcall.selection.embeddings import Embedder, Vectors, shared_embedder
 from groundcall.selection.keywords import Keywords
-from groundcall.selection.meaning import Meaning
 from groundcall.selection.words import mentioned_names, spaced
+
+# Search by meaning needs numpy, which comes with the extra, so its modules are imported where they are used.
+if TYPE_CHECKING:
+    from groundcall.selection.embeddings import Embedder
 
 _MAX_QUERY = 8000
 _FIRST_STEPS, _LAST_STEPS = 4, 12
@@ -44,6 +47,8 @@ class ToolIndex:
         texts = [(f"{spaced(tool.name)}. {tool.description}", _parameter_text(tool)) for tool in tools]
         self._keywords = Keywords(texts, self._embedder)
         if self._embedder:
+            from groundcall.selection.meaning import Meaning
+
             self._meaning = Meaning(texts, self._embedder)
 
     @property
@@ -70,38 +75,50 @@ class ToolIndex:
         return list(dict.fromkeys([name for name in named if name in self._known] + ranked))[:k]
 
     def _ranked(self, steps: list[str], count: int) -> list[int]:
-        keywords = self._keywords.scores(steps)
-        keywords /= (keywords.max(axis=1, keepdims=True) + _STRONG_MATCH) / 2
+        keywords = [_as_likeness(points) for points in self._keywords.scores(steps)]
         if not self._embedder:
             return _best(_joint(keywords), count)
         tokens = [self._embedder.read(step) for step in steps]
-        rough = np.asarray((keywords + self._meaning.likeness(tokens)) / 2)
-        rows = _best(_joint(rough), max(count, _SHORTLIST))
+        rough = (self._meaning.likeness(tokens) + keywords) / 2
+        rows = _best(_joint(rough.tolist()), max(count, _SHORTLIST))
         # Coverage costs far more for each tool, so it only orders the shortlist.
         shortlist = rows[:_SHORTLIST]
-        fine = np.asarray((2 * rough[:, shortlist] + self._meaning.coverage(tokens, shortlist)) / 3)
-        return [shortlist[place] for place in _best(_joint(fine), count)] + rows[_SHORTLIST:]
+        fine = (2 * rough[:, shortlist] + self._meaning.coverage(tokens, shortlist)) / 3
+        return [shortlist[place] for place in _best(_joint(fine.tolist()), count)] + rows[_SHORTLIST:]
 
 
-def _joint(scores: Vectors) -> Vectors:
+def _as_likeness(points: list[float]) -> list[float]:
+    scale = 2 / (max(points) + _STRONG_MATCH)
+    return [each * scale for each in points]
+
+
+def _joint(scores: list[list[float]]) -> list[float]:
     """One score for each tool, from a row for the whole request and one for each of its steps."""
     if len(scores) == 1:
-        return np.asarray(scores[0])
-    scores = (1 - _CONTEXT_WEIGHT) * scores + _CONTEXT_WEIGHT * scores[0]
+        return scores[0]
+    context = [_CONTEXT_WEIGHT * score for score in scores[0]]
+    kept = 1 - _CONTEXT_WEIGHT
+    steps = [[kept * own + shared for own, shared in zip(row, context, strict=True)] for row in scores]
     # Each step shares out one vote, so a wordy step cannot crowd out the tool of a short one, and
     # "Can you help me?" spreads its vote too thinly to matter. A step's clear favourite gets more.
-    favourites = _votes(scores, _SHARP).max(axis=0)
-    return np.asarray(_votes(scores, _BROAD).sum(axis=0) + _FAVOURITE_WEIGHT * favourites)
+    votes = map(sum, zip(*[_votes(step, _BROAD) for step in steps], strict=True))
+    favourites = map(max, *[_votes(step, _SHARP) for step in steps])
+    return [vote + _FAVOURITE_WEIGHT * favourite for vote, favourite in zip(votes, favourites, strict=True)]
 
 
-def _votes(scores: Vectors, temperature: float) -> Vectors:
-    weights = np.exp(scores / temperature)
-    return np.asarray(weights / weights.sum(axis=1, keepdims=True))
+def _votes(scores: list[float], temperature: float) -> list[float]:
+    weights = [math.exp(score / temperature) for score in scores]
+    total = sum(weights)
+    return [weight / total for weight in weights]
 
 
-def _load_embedder(wanted: bool | None) -> Embedder | None:
+def _load_embedder(wanted: bool | None) -> "Embedder | None":
+    if wanted is False:
+        return None
     try:
-        return None if wanted is False else shared_embedder()
+        from groundcall.selection.embeddings import shared_embedder
+
+        return shared_embedder()
     except (MissingExtraError, ModelError) as error:
         if wanted:
             raise
@@ -125,9 +142,6 @@ def _steps(query: str) -> list[str]:
     return [query, *steps] if len(steps) > 1 else [query]
 
 
-def _best(scores: Vectors, count: int) -> list[int]:
-    """The rows of the highest scores, without sorting them all."""
-    count = min(count, len(scores))
-    lowest = np.partition(scores, -count)[-count]
-    rows = np.concatenate([np.flatnonzero(scores > lowest), np.flatnonzero(scores == lowest)[:count]])
-    return list(rows[np.argsort(-scores[rows], kind="stable")][:count].tolist())
+def _best(scores: list[float], count: int) -> list[int]:
+    """The rows of the highest scores, without sorting them all. Ties keep their order."""
+    return heapq.nlargest(count, range(len(scores)), key=scores.__getitem__)

@@ -2,13 +2,29 @@
 
 import re
 import unicodedata
-from functools import cache
 
 _JOINTS = re.compile(r"[_.\-]+|(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"  # Thai, Japanese, Chinese, Korean
 _CODE = re.compile(r"`?\w+(?:[.\-]\w+)*")
 _WORD = re.compile(rf"[^\W\d_{_UNSPACED}][^\W_{_UNSPACED}]+")
 _PAIR = re.compile(rf"(?=([{_UNSPACED}]{{2}}))")
+
+# The words of English grammar, by kind. "On", "off", "up", "down" and "out" are not among them, since they
+# are all that tells turn_on from turn_off.
+_GRAMMAR = {
+    "determiners": "the an this that these those all any both each few more most no other own same some such",
+    "pronouns": "me my myself we our ours ourselves you your yours yourself yourselves he him his himself "
+    "she her hers herself it its itself they them their theirs themselves",
+    "questions": "what which who whom when where why how",
+    "auxiliaries": "be am is are was were been being have has had having do does did doing can will should",
+    "halves of contractions": "ll re ve ain aren isn wasn weren haven hasn hadn don doesn didn won wouldn "
+    "shan shouldn couldn mightn mustn needn",
+    "prepositions": "about above after against at before below between by during for from in into of over "
+    "through to under until with",
+    "conjunctions": "and as because but if nor or so than while",
+    "adverbs": "again further here just not now once only then there too very",
+}
+_FILLER = frozenset(" ".join(_GRAMMAR.values()).split())
 
 # Requests hold values, and tools name their kinds: "on 3 March" should find a tool that takes a date.
 _KINDS = {
@@ -48,8 +64,7 @@ def spelled_terms(text: str) -> list[tuple[str, str]]:
     from Stemmer import Stemmer
 
     text = spaced(unicodedata.normalize("NFKC", text)).casefold()
-    filler = _filler()
-    words = [word for word in _WORD.findall(text) if word not in filler] + _PAIR.findall(text)
+    words = [word for word in _WORD.findall(text) if word not in _FILLER] + _PAIR.findall(text)
     # A stemmer is cheap to make, and cannot be shared between threads.
     return list(zip(Stemmer("english", 0).stemWords(words), words, strict=True))
 
@@ -59,11 +74,3 @@ def request_terms(request: str) -> dict[str, str]:
     lowered = request.lower()
     kinds = [kind for kind, pattern in _KINDS.items() if pattern.search(lowered)]
     return dict(spelled_terms(" ".join([request, *kinds])))
-
-
-@cache
-def _filler() -> frozenset[str]:
-    from bm25s.stopwords import STOPWORDS_EN_PLUS
-
-    # These are all that tells turn_on from turn_off.
-    return frozenset(STOPWORDS_EN_PLUS) - {"on", "off", "up", "down", "out"}
