@@ -37,6 +37,7 @@ def time_in(zone):
         ("Key West", ["America/New_York"]),
         ("La Valette, Malta", ["Europe/Malta"]),
         ("Perth, Scotland", ["Europe/London"]),
+        ("Vila Nova", ["Africa/Luanda", "America/Maceio"]),
         ("India", ["Asia/Kolkata"]),
         ("Paris", ["Europe/Paris"]),
         ("Paris, Texas", ["America/Chicago"]),
