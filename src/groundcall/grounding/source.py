@@ -289,4 +289,13 @@ def _records(found: Any) -> Iterable[Any]:
     is_one = (
         isinstance(found, Sequence | BaseModel) or hasattr(found, "keys") or not isinstance(found, Iterable)
     )
-    return (found,) if is_one else found
+    if is_one:
+        return (found,)
+    try:
+        records: Iterable[Any] = iter(found)
+    except TypeError:
+        # An SDK's object, such as Stripe's, may have `__iter__` only to refuse. A broken query has no id.
+        if not hasattr(found, "id"):
+            raise
+        records = (found,)
+    return records
