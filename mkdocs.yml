@@ -62,6 +62,17 @@ markdown_extensions:
 nav:
   - Start:
       - index.md
+      - tutorial.md
+      - concepts.md
+  - Recipes:
+      - recipes/stripe.md
+      - recipes/slack.md
+      - recipes/bank-details.md
+      - recipes/openapi.md
+      - recipes/erase.md
+      - recipes/from-openai-agents.md
+      - recipes/from-pydantic-ai.md
+      - recipes/from-langchain.md
   - Build:
       - tools.md
       - results.md

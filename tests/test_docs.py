@@ -17,7 +17,18 @@ def as_param(page):
     return pytest.param(page, id=page.name, marks=[pytest.mark.heavy(needs[1])] if needs else [])
 
 
-@pytest.mark.parametrize("page", [as_param(page) for page in PAGES if code_of(page)])
+# These have tests of their own in tests/docs, which also check what comes of their code.
+FOLLOWED = [DOCS / "tutorial.md", *DOCS.glob("recipes/*.md")]
+
+
+@pytest.mark.parametrize("page", FOLLOWED, ids=lambda page: page.name)
+def test_a_page_to_follow_has_a_test_of_its_own(page):
+    tests = "".join(map(text_of, ROOT.glob("tests/*/test_*.py")))
+
+    assert f'"{page.name}"' in tests
+
+
+@pytest.mark.parametrize("page", [as_param(page) for page in PAGES if code_of(page) and page not in FOLLOWED])
 def test_the_examples_of_a_page_run(page, tmp_path):
     script = tmp_path / "example.py"
     script.write_text(code_of(page), encoding="utf-8")
@@ -40,7 +51,7 @@ def anchors_of(page):
     return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.relative_to(ROOT).as_posix())
 def test_links_lead_somewhere(page):
     prose = re.sub(r"^```.*?^```", "", text_of(page), flags=re.S | re.M)
     for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose):
@@ -50,9 +61,10 @@ def test_links_lead_somewhere(page):
 
 
 def test_the_readme_lists_every_page():
-    listed = set(re.findall(r"docs/([\w-]+\.md)", text_of(ROOT / "README.md")))
+    listed = set(re.findall(r"docs/([\w/-]+\.md)", text_of(ROOT / "README.md")))
+    pages = [*DOCS.glob("*.md"), *DOCS.glob("recipes/*.md")]
 
-    assert listed == {page.name for page in DOCS.glob("*.md")}
+    assert listed == {page.relative_to(DOCS).as_posix() for page in pages}
 
 
 def test_the_diagram_is_the_table_of_moves():

@@ -3,6 +3,7 @@
 import hmac
 import json
 import runpy
+import shutil
 import time
 from pathlib import Path
 from urllib.parse import parse_qs, urlencode
@@ -10,6 +11,8 @@ from urllib.parse import parse_qs, urlencode
 import pytest
 from starlette.testclient import TestClient
 
+from tests.docs.pages import DOCS
+from tests.docs.reader import follow, run
 from tests.support.receiver import Receiver
 from tests.support.shop import said
 
@@ -79,6 +82,19 @@ def slack(monkeypatch, ledger_path):
 def ask(slack, amount=150, reason="It broke"):
     arguments = {"order": "ord_7841", "amount": amount, "reason": reason}
     return slack.gate.call("refund_order", arguments, history=said("Refund ord_7841"), **CUSTOMER)
+
+
+def test_the_recipe_posts_a_call_which_a_click_approves_and_the_worker_pays(slack, tmp_path):
+    shutil.copy(EXAMPLE, tmp_path)
+    follow(DOCS / "recipes" / "slack.md", tmp_path)
+    assert "Refund $150 of ord_7841" in slack.shown
+
+    slack.click("U1", slack.buttons()["approve"])
+    run("groundcall worker slack_approvals.py:gate --once", tmp_path)
+
+    assert [(call.status, call.approved_by) for call in slack.gate.ledger.calls()] == [
+        ("ok", "maria@example.com")
+    ]
 
 
 def test_two_people_approve_and_a_second_click_is_no_second_vote(slack):
