@@ -55,7 +55,7 @@ markdown_extensions:
       permalink: true
       # The anchors that GitHub makes, so that one link serves both.
       slugify: !!python/object/apply:pymdownx.slugs.slugify {kwds: {case: lower}}
-  - pymdownx.highlight
+  - pymdownx.highlight: {pygments_lang_class: true}
   - pymdownx.superfences:
       # A page with a diagram has the browser fetch Mermaid from unpkg.com.
       custom_fences:
