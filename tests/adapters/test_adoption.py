@@ -1,6 +1,7 @@
 """A framework's own tools behind the gate: what they keep, and that the gate's promises hold for them."""
 
 import asyncio
+import base64
 import json
 from dataclasses import dataclass
 from decimal import Decimal
@@ -9,7 +10,7 @@ from typing import Annotated
 
 import httpx
 import pytest
-from pydantic import AfterValidator
+from pydantic import AfterValidator, BaseModel, Field
 
 from groundcall import DeclarationError, Gate, Limit, Mentioned, UsageError, tool
 from tests.support.providers import call
@@ -122,6 +123,7 @@ class OpenAIAgents(App):
 
 class LangChain(App):
     name = "langchain"
+    model = "openai:gpt-4o"
     config = {"configurable": {"thread_id": "t", "region": "eu"}}  # noqa: RUF012
 
     def paying(self, paid):
@@ -142,7 +144,7 @@ class LangChain(App):
             balance: int
 
         self.agent = create_agent(
-            "openai:gpt-4o", middleware=[self.gated], checkpointer=InMemorySaver(), state_schema=State
+            self.model, middleware=[self.gated], checkpointer=InMemorySaver(), state_schema=State
         )
         return self.invoke({"messages": [("user", text)], "balance": 100})
 
@@ -236,6 +238,137 @@ def test_the_model_gets_the_result_as_before(app):
         "Paid.",
         "Sent.",
     )
+
+
+KEY = "zq81-hidden"
+
+
+class Payment(BaseModel):
+    id: str = "pm_5"
+    signer: str = Field(KEY, exclude=True)
+
+
+@dataclass
+class Charge:
+    id: str = "pm_5"
+    client_secret: str = KEY
+
+
+class Client:
+    def __init__(self):
+        self.id, self.token = "pm_5", KEY
+
+    def __repr__(self):
+        return str(vars(self))
+
+
+def all_sent(app):
+    return json.dumps(app.server.requests[-1].body)
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        {"id": "pm_5", "payer": [{"api_key": KEY}]},
+        json.dumps({"id": "pm_5", "password": KEY}),
+        [{"type": "file", "url": "pm_5", "access_token": KEY}],
+        {"id": "pm_5", "warnings": [f"slow: https://bank.test/?api_key={KEY}"]},
+        Payment(),
+        Charge(),
+        Client(),
+    ],
+    ids=range(7),
+)
+def test_a_secret_in_a_result_does_not_reach_the_model(app, value):
+    run = app.say([app.adopt(returning(value))], PAY, "Paid.")
+
+    assert (run.status, "pm_5" in all_sent(app), KEY in all_sent(app)) == ("completed", True, False)
+
+
+def test_a_result_with_nothing_to_hide_stays_the_frameworks_own(make):
+    class Sent(BaseModel):
+        id: str = Field("pm_5", serialization_alias="ID")
+        amounts: list[Decimal] = [Decimal("1.50")]
+
+    app, sent = make(OpenAIAgents), Sent()
+    app.say([app.adopt(returning(sent))], PAY, "Paid.")
+
+    assert app.result.new_items[1].output is sent
+
+
+def test_a_long_result_is_cut(app):
+    run = app.say([app.adopt(returning("word " * 20_000))], PAY, "Paid.")
+
+    told = json.loads(app.told)
+    assert (len(told["result"]), told["truncated"]["characters"]) == (50_000, 100_002)
+    assert len(run.receipts[0].result) == 100_000
+
+
+PICTURE = base64.b64encode(b"\x89PNG\r\n\x1a\n" + bytes(60_000)).decode()
+SECRET_TEXT = json.dumps({"id": "pm_5", "api_key": KEY})
+
+
+@pytest.mark.parametrize("text", ["pm_5", SECRET_TEXT], ids=["plain", "secret"])
+def test_a_large_image_is_sent_whole_beside_screened_text(app, text):
+    from agents import ToolOutputImage, ToolOutputText
+    from langchain_openai import ChatOpenAI
+    from pydantic_ai import BinaryContent
+
+    app.model = ChatOpenAI(model="gpt-4o", use_responses_api=True)  # Chat Completions takes no image here.
+    url = f"data:image/png;base64,{PICTURE}"
+    parts = {
+        "pydantic_ai": [text, BinaryContent.from_data_uri(url)],
+        "openai_agents": [ToolOutputText(text=text), ToolOutputImage(image_url=url)],
+        "langchain": [{"type": "text", "text": text}, {"type": "image_url", "image_url": {"url": url}}],
+    }
+    app.say([app.adopt(returning(parts[app.name]))], PAY, "Paid.")
+
+    assert [each in all_sent(app) for each in (url, "pm_5", KEY, "truncated")] == [True, True, False, False]
+
+
+def test_a_screened_tool_return_keeps_its_metadata(make):
+    from pydantic_ai import ToolReturn
+
+    app = make(PydanticAI)
+    app.say([app.adopt(returning(ToolReturn(Charge(), content=SECRET_TEXT, metadata=KEY)))], PAY, "Paid.")
+
+    assert (all_sent(app).count("pm_5"), KEY in all_sent(app)) == (2, False)
+    assert app.result.all_messages()[2].parts[0].metadata == KEY
+
+
+def test_a_screened_command_keeps_its_update_and_its_artifact(make):
+    from langchain.tools import InjectedToolCallId
+    from langchain_core.messages import ToolMessage
+    from langgraph.types import Command
+
+    def pay(invoice_id: str, amount: int, own: Annotated[str, InjectedToolCallId]) -> Command:
+        """Pay an invoice."""
+        sent = ToolMessage(SECRET_TEXT, tool_call_id=own, artifact=KEY)
+        return Command(update={"balance": 1, "messages": [sent]})
+
+    app = make(LangChain)
+    app.say([app.adopt(pay)], PAY, "Paid.")
+
+    assert (app.result["balance"], app.result["messages"][2].artifact) == (1, KEY)
+    assert ("pm_5" in app.told, KEY in all_sent(app)) == (True, False)
+
+
+def test_a_credential_in_an_error_that_the_framework_words_is_hidden(app):
+    from langchain_core.tools import ToolException
+    from langchain_core.tools import tool as langchain_tool
+    from pydantic_ai import ModelRetry
+
+    kind = {"pydantic_ai": ModelRetry, "openai_agents": ValueError, "langchain": ToolException}[app.name]
+    look = raising(kind(f"No invoice at https://bank.test/?api_key={KEY}"))
+    if app.name == "langchain":
+        look = langchain_tool(look).model_copy(update={"handle_tool_error": True})
+    elif app.name == "openai_agents":
+        from agents import function_tool
+
+        look = function_tool(look, failure_error_function=lambda ctx, error: str(error))
+    app.say([app.adopt(look, effect="read")], PAY, "Sorry.")
+
+    assert ("api_key=***" in all_sent(app), KEY in all_sent(app)) == (True, False)
 
 
 def test_a_second_try_after_broken_arguments_completes(app):

@@ -16,6 +16,7 @@ from groundcall.gate.gate import Gate, tags_of_request
 from groundcall.gate.verdict import Wording
 from groundcall.integrations import edits
 from groundcall.integrations.adoption import AdoptedTool, Native, Visit
+from groundcall.integrations.screen import Screen
 from groundcall.ledger.conversation import as_scope
 from groundcall.ledger.decisions import word_of
 from groundcall.ledger.records import Call, Run
@@ -109,6 +110,13 @@ class Adapter:
                     f"Tool '{tool.name}' takes its framework's context, so only the run that asked can "
                     "execute it once it is approved. Leave out pause=False, or give it needs_approval=False."
                 )
+        self._set_up()
+
+    def _set_up(self) -> None:
+        """Make what the framework is given, such as its own form of each tool."""
+
+    def _screen(self, answer: Answer) -> Screen:
+        return Screen(answer.call, self.gate.driver.max_result)
 
     def _caller(self, context: Any) -> dict[str, Any]:
         """The `conversation` and `scope` of a run."""

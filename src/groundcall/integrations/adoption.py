@@ -20,7 +20,7 @@ from groundcall.core.errors import DeclarationError, ToolError
 from groundcall.core.jsontext import JsonObject
 from groundcall.core.states import Status
 from groundcall.ledger.records import Effect
-from groundcall.results import finished, is_unfinished, read_result
+from groundcall.results import finished, is_unfinished, read_result, without_credentials
 from groundcall.results.responses import response_in
 from groundcall.results.wording import may_have_worked
 from groundcall.tools.parameters import Parameters, Vetted
@@ -73,6 +73,10 @@ class Native(abc.ABC):
     @abc.abstractmethod
     def plain(self, returned: Any) -> Any:
         """The result in what the tool returned, without what is meant for the application alone."""
+
+    def reword(self, refusal: Exception, text: str) -> None:
+        """Change what the framework will tell the model of one of its `refusals`."""
+        refusal.args = (text,)
 
 
 class AdoptedTool(Tool[..., Any]):
@@ -134,6 +138,9 @@ class AdoptedTool(Tool[..., Any]):
         except self.native.refusals as error:
             if self.is_write and _may_have_worked(error):
                 raise
+            safe = without_credentials(str(error))
+            if safe != str(error):
+                self.native.reword(error, safe)
             visit.raised = error
             raise ToolError(str(error)) from error
         except Exception as error:

@@ -2,7 +2,7 @@
 
 import contextlib
 import functools
-from collections.abc import Awaitable, Callable, Iterator, Sequence
+from collections.abc import Awaitable, Callable, Iterator
 from typing import Annotated, Any, NamedTuple, NotRequired, Unpack
 
 from pydantic import ValidationError
@@ -12,12 +12,12 @@ from groundcall.core.errors import DeclarationError, MissingExtraError, ToolErro
 from groundcall.core.jsontext import JsonObject
 from groundcall.core.messages import Message
 from groundcall.core.states import Status
-from groundcall.gate.gate import Gate
 from groundcall.gate.notices import describe
 from groundcall.gate.verdict import Wording
 from groundcall.integrations.adapter import Adapter, Answer, Rejection, field_of
 from groundcall.integrations.adoption import AdoptedTool, Native, Visit, native_of, parameter_names, visiting
 from groundcall.integrations.ordering import WriteOrder
+from groundcall.integrations.screen import Screen, is_file_block
 from groundcall.ledger.records import Call, Effect, Run
 from groundcall.tools.parameters import explain
 from groundcall.tools.tool import Options
@@ -73,7 +73,7 @@ class _Returned(NamedTuple):
     output: Any
     """For the graph: a `ToolMessage`, a `Command`, or a list of them."""
     value: Any
-    """The function's own, before LangChain made text of it, in which a response would lose its status."""
+    """The function's own, less its artifact. In LangChain's text of it, a response would lose its status."""
 
 
 class _Native(Native):
@@ -105,9 +105,7 @@ class _Native(Native):
 
     def plain(self, returned: _Returned) -> Any:
         value = returned.value
-        if self.tool.response_format == "content_and_artifact":
-            value = value[0]
-        if not any(isinstance(each, Command | ToolMessage) for each in _listed(value)):
+        if not _is_for_the_graph(value):
             return value
         message = next(reversed(_messages_in(value)), None)
         if message and message.status == "error":
@@ -140,11 +138,15 @@ class _Watched:
 
     def invoke(self, request: Any, config: Any) -> _Returned:
         with self._refusing_bad_arguments():
-            return _Returned(self._tool.invoke(request, config), self._value)
+            return self._returned(self._tool.invoke(request, config))
 
     async def ainvoke(self, request: Any, config: Any) -> _Returned:
         with self._refusing_bad_arguments():
-            return _Returned(await self._tool.ainvoke(request, config), self._value)
+            return self._returned(await self._tool.ainvoke(request, config))
+
+    def _returned(self, output: Any) -> _Returned:
+        has_artifact = self._tool.response_format == "content_and_artifact"
+        return _Returned(output, self._value[0] if has_artifact else self._value)
 
     @contextlib.contextmanager
     def _refusing_bad_arguments(self) -> Iterator[None]:
@@ -184,15 +186,7 @@ class GatedTools(Adapter, AgentMiddleware[_State, Any]):
 
     state_schema = _State
 
-    def __init__(
-        self,
-        gate: Gate,
-        *,
-        pause: bool = True,
-        conversation: str = "conversation",
-        scope: Sequence[str] | None = None,
-    ) -> None:
-        super().__init__(gate, pause=pause, conversation=conversation, scope=scope)
+    def _set_up(self) -> None:
         self._refuse_tools_of_others(_Native)
         self._order = WriteOrder()
         self._offers = {
@@ -269,7 +263,7 @@ class GatedTools(Adapter, AgentMiddleware[_State, Any]):
                 with visiting(tool, _Step(groundcall_runtime, is_async=False)) as visit:
                     answer = wait_for(self._take_in_order(name, arguments, groundcall_runtime))
                 if not self._pauses(answer.call):
-                    return _result(name, answer, visit)
+                    return _result(name, answer, visit, self._screen(answer))
                 interrupt(_question(answer.call))  # Whatever it is resumed with, only the ledger can answer.
 
         async def arun(groundcall_runtime: ToolRuntime, arguments: JsonObject) -> Any:
@@ -277,7 +271,7 @@ class GatedTools(Adapter, AgentMiddleware[_State, Any]):
                 with visiting(tool, _Step(groundcall_runtime, is_async=True)) as visit:
                     answer = await self._take_in_order(name, arguments, groundcall_runtime)
                 if not self._pauses(answer.call):
-                    return _result(name, answer, visit)
+                    return _result(name, answer, visit, self._screen(answer))
                 interrupt(_question(answer.call))
 
         return _Tool(
@@ -335,19 +329,35 @@ def _question(call: Call) -> JsonObject:
     return {"groundcall": call.id, "action": describe(call)}
 
 
-def _result(name: str, answer: Answer, visit: Visit) -> Any:
+def _result(name: str, answer: Answer, visit: Visit, screen: Screen) -> Any:
     """What the graph gets: an adopted tool's own output or error where that is the whole truth."""
     if error := answer.own_error(visit):
         raise error
     is_ok, own = answer.call.status is Status.OK, visit.context.runtime.tool_call_id
     if not (is_ok and visit.has_returned):
         return ToolMessage(answer.reply, name=name, tool_call_id=own, status="success" if is_ok else "error")
-    if not answer.is_plain_success(visit):
-        # The model must hear of the edit, and the graph still needs the artifact or the update.
-        for message in _messages_in(visit.returned.output):
-            if message.tool_call_id == own:
-                message.content = answer.reply
-    return visit.returned.output
+    returned = visit.returned
+    # Only the words for the model change. The graph still needs the artifact or the update.
+    for message in _messages_in(returned.output):
+        if message.tool_call_id == own and not answer.is_plain_success(visit):
+            message.content = answer.reply  # The model must hear of the edit.
+        elif isinstance(message.content, list):
+            message.content = screen.parts(message.content, is_file=is_file_block, as_part=_text_block)
+        else:
+            # Where LangChain made the text, it is too late to tell its fields apart.
+            source = message.content if _is_for_the_graph(returned.value) else answer.call.result
+            shown = screen.value(source)
+            message.content = message.content if shown is source else shown
+    return returned.output
+
+
+def _text_block(text: str) -> JsonObject:
+    return {"type": "text", "text": text}
+
+
+def _is_for_the_graph(value: Any) -> bool:
+    """Whether a function made its own messages, so that LangChain passes them on as they are."""
+    return any(isinstance(each, Command | ToolMessage) for each in _listed(value))
 
 
 def _messages_in(output: Any) -> list[ToolMessage]:

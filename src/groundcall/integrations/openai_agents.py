@@ -15,12 +15,13 @@ from groundcall.core.errors import DeclarationError, MissingExtraError, ToolErro
 from groundcall.core.hooks import is_async
 from groundcall.core.jsontext import JsonObject, dumps, loads
 from groundcall.core.messages import Message
-from groundcall.gate.gate import Gate
 from groundcall.gate.verdict import Wording
 from groundcall.integrations.adapter import Adapter, Answer, Rejection, is_object
 from groundcall.integrations.adoption import AdoptedTool, Native, Visit, native_of, visiting
 from groundcall.integrations.ordering import WriteOrder
+from groundcall.integrations.screen import is_file_block
 from groundcall.ledger.records import Effect, Run
+from groundcall.results import without_credentials
 from groundcall.tools.parameters import explain
 from groundcall.tools.tool import Options
 from groundcall.wire.base import encode
@@ -37,6 +38,8 @@ try:
         RunState,
         Tool,
         ToolApprovalItem,
+        ToolOutputFileContent,
+        ToolOutputImage,
         ToolOutputText,
     )
     from agents.function_schema import function_schema
@@ -180,15 +183,7 @@ class GatedTools(Adapter):
         scope: The fields of the context that say who is signed in. By default, it has a field `scope`.
     """
 
-    def __init__(
-        self,
-        gate: Gate,
-        *,
-        pause: bool = True,
-        conversation: str = "conversation",
-        scope: Sequence[str] | None = None,
-    ) -> None:
-        super().__init__(gate, pause=pause, conversation=conversation, scope=scope)
+    def _set_up(self) -> None:
         self._refuse_tools_of_others(_Native)
         self.tools: list[Tool] = [self._tool(schema) for schema in self._schemas("responses")]
         self.hooks: AgentHooks[Any] = _AgentHooks(self)
@@ -278,8 +273,10 @@ class GatedTools(Adapter):
             if handled is None:
                 raise error
             # In the gate's form, since the bare sentence would vouch for the arguments like any result.
-            return replace(answer.call, message=str(handled)).reply
-        return visit.returned if answer.is_plain_success(visit) else answer.reply
+            return replace(answer.call, message=without_credentials(str(handled))).reply
+        if not answer.is_plain_success(visit):
+            return answer.reply
+        return self._screen(answer).parts(visit.returned, is_file=_is_file, as_part=_text_part)
 
     async def _take_in_order(
         self, name: str, arguments: str, run: RunContextWrapper[Any], own: str
@@ -306,6 +303,14 @@ class GatedTools(Adapter):
             self._runs[_key(run)] = _Seen()
             weakref.finalize(run.usage, self._runs.pop, _key(run))
         return self._runs[_key(run)]
+
+
+def _is_file(part: Any) -> bool:
+    return isinstance(part, ToolOutputImage | ToolOutputFileContent) or is_file_block(part)
+
+
+def _text_part(text: str) -> ToolOutputText:
+    return ToolOutputText(text=text)
 
 
 def _identity(run: RunContextWrapper[Any], own: str, name: str, arguments: str) -> list[object]:

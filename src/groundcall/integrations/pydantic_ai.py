@@ -13,10 +13,10 @@ from groundcall.core.errors import DeclarationError, MissingExtraError, UsageErr
 from groundcall.core.jsontext import JsonObject, dumps
 from groundcall.core.messages import NOTE_PREFIX, Message
 from groundcall.core.states import Status
-from groundcall.gate.gate import Gate
 from groundcall.gate.verdict import Wording
 from groundcall.integrations.adapter import Adapter, Answer, Rejection
 from groundcall.integrations.adoption import AdoptedTool, Native, Visit, native_of, visiting
+from groundcall.integrations.screen import Screen
 from groundcall.ledger.records import Effect, Run
 from groundcall.results import finished, is_unfinished
 from groundcall.tools.parameters import explain
@@ -38,7 +38,14 @@ try:
         ToolReturn,
         _run_context,
     )
-    from pydantic_ai.messages import ModelMessage, ModelRequest, ModelResponse, ToolReturnPart, UserPromptPart
+    from pydantic_ai.messages import (
+        ModelMessage,
+        ModelRequest,
+        ModelResponse,
+        ToolReturnPart,
+        UserPromptPart,
+        is_multi_modal_content,
+    )
     from pydantic_ai.models import AbstractModel
     from pydantic_ai.tools import ToolDefinition
     from pydantic_ai.toolsets import AbstractToolset, ToolsetTool
@@ -99,6 +106,11 @@ class _Native(Native):
     def plain(self, returned: Any) -> Any:
         return returned.return_value if isinstance(returned, ToolReturn) else returned
 
+    def reword(self, refusal: Exception, text: str) -> None:
+        super().reword(refusal, text)
+        if isinstance(refusal, ModelRetry | ToolFailed):
+            refusal.message = text
+
 
 class GatedTools(Adapter, AbstractToolset[Any]):
     """Pass it in `toolsets=`. The run's `deps` give `conversation` and `scope`.
@@ -110,15 +122,7 @@ class GatedTools(Adapter, AbstractToolset[Any]):
         scope: The fields of the context that say who is signed in. By default, it has a field `scope`.
     """
 
-    def __init__(
-        self,
-        gate: Gate,
-        *,
-        pause: bool = True,
-        conversation: str = "conversation",
-        scope: Sequence[str] | None = None,
-    ) -> None:
-        super().__init__(gate, pause=pause, conversation=conversation, scope=scope)
+    def _set_up(self) -> None:
         self._refuse_tools_of_others(_Native)
         self._is_nested = False
         self._definitions = {
@@ -197,7 +201,7 @@ class GatedTools(Adapter, AbstractToolset[Any]):
             )
         if self._pauses(answer.call):
             raise ApprovalRequired({"groundcall": answer.call.id})
-        return _result(answer, visit)
+        return _result(answer, visit, self._screen(answer))
 
     def resume(self, requests: DeferredToolRequests) -> DeferredToolResults:
         """The `deferred_tool_results` that put the paused calls to the ledger again. It approves nothing."""
@@ -230,7 +234,7 @@ class GatedTools(Adapter, AbstractToolset[Any]):
             denied = []
 
 
-def _result(answer: Answer, visit: Visit) -> Any:
+def _result(answer: Answer, visit: Visit, screen: Screen) -> Any:
     """What pydantic-ai gets: an adopted tool's own result or error where that is the whole truth."""
     error = answer.own_error(visit)
     if isinstance(error, ApprovalRequired):
@@ -240,7 +244,7 @@ def _result(answer: Answer, visit: Visit) -> Any:
         ) from error
     if error:
         raise error
-    returned = visit.returned
+    returned = _screened(visit.returned, screen) if answer.call.status is Status.OK else None
     if isinstance(returned, ToolReturn) and returned.content and visit.context.tool_call_approved:
         # At the start of a resumed run, nothing else would tell this content from the user's next message.
         parts = [returned.content] if isinstance(returned.content, str) else returned.content
@@ -252,6 +256,15 @@ def _result(answer: Answer, visit: Visit) -> Any:
     if answer.call.status is Status.OK and isinstance(returned, ToolReturn):
         return replace(returned, return_value=answer.reply)
     return answer.reply
+
+
+def _screened(returned: Any, screen: Screen) -> Any:
+    def shown(output: Any) -> Any:
+        return screen.parts(output, is_file=is_multi_modal_content, as_part=str)
+
+    if not isinstance(returned, ToolReturn):
+        return shown(returned)
+    return replace(returned, return_value=shown(returned.return_value), content=shown(returned.content))
 
 
 def _identity(asking: ModelResponse, own: str | None, content: object) -> list[object]:
