@@ -336,14 +336,16 @@ def test_a_screened_tool_return_keeps_its_metadata(make):
     assert app.result.all_messages()[2].parts[0].metadata == KEY
 
 
-def test_a_screened_command_keeps_its_update_and_its_artifact(make):
+@pytest.mark.parametrize("as_dict", [False, True])
+def test_a_screened_command_keeps_its_update_and_its_artifact(make, as_dict):
     from langchain.tools import InjectedToolCallId
     from langchain_core.messages import ToolMessage
     from langgraph.types import Command
 
     def pay(invoice_id: str, amount: int, own: Annotated[str, InjectedToolCallId]) -> Command:
         """Pay an invoice."""
-        sent = ToolMessage(SECRET_TEXT, tool_call_id=own, artifact=KEY)
+        fields = {"content": SECRET_TEXT, "tool_call_id": own, "artifact": KEY}
+        sent = {"role": "tool", **fields} if as_dict else ToolMessage(**fields)
         return Command(update={"balance": 1, "messages": [sent]})
 
     app = make(LangChain)

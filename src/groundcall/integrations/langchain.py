@@ -29,7 +29,7 @@ from groundcall.wire.profiles import dialect_for
 try:
     from langchain.agents.middleware import AgentMiddleware, AgentState, ModelRequest, ModelResponse
     from langchain.agents.middleware.types import ExtendedModelResponse, PrivateStateAttr
-    from langchain_core.messages import AIMessage, HumanMessage, ToolMessage
+    from langchain_core.messages import AIMessage, HumanMessage, ToolMessage, convert_to_messages
     from langchain_core.tools import BaseTool, StructuredTool, ToolException
     from langchain_core.tools import tool as as_tool
     from langchain_core.utils.function_calling import convert_to_openai_function
@@ -119,7 +119,8 @@ class _Watched:
     def __init__(self, tool: BaseTool) -> None:
         # The gate must see the errors. The tool that stands in for this one then handles them.
         self._tool = tool.model_copy(update={"handle_tool_error": False, "handle_validation_error": False})
-        self._has_started, self._value = False, None
+        self._has_started = False
+        self._value: Any = None
         run, arun = self._tool._run, self._tool._arun
 
         @functools.wraps(run)
@@ -361,10 +362,15 @@ def _is_for_the_graph(value: Any) -> bool:
 
 
 def _messages_in(output: Any) -> list[ToolMessage]:
+    """One that a `Command` has as a dict is converted in place, as the graph would, so that it can be read."""
     found = []
     for each in _listed(output):
         update = each.update if isinstance(each, Command) else each
-        found += _listed(field_of(update, "messages", update))
+        messages = _listed(field_of(update, "messages", update))
+        for place, message in enumerate(messages):
+            if isinstance(message, dict) and "tool_call_id" in message:
+                [messages[place]] = convert_to_messages([message])
+        found += messages
     return [message for message in found if isinstance(message, ToolMessage)]
 
 

@@ -42,11 +42,10 @@ class Screen:
         `as_part` makes the framework's own form of a text that stands beside them.
         """
         parts = output if isinstance(output, list | tuple) else [output]
-        files, others = [], []
-        for part in parts:
-            (files if is_file(part) else others).append(part)
+        files = [part for part in parts if is_file(part)]
         if not files:
             return self.value(output)
+        others = [part for part in parts if not is_file(part)]
         shown = self.value(others)
         return output if shown is others else [as_part(shown), *files]
 
