@@ -8,7 +8,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from groundcall.audit import audit, files, formats, read_logs, records
+from groundcall.audit import audit, formats, read_logs, records
+from groundcall.core import jsonfile
 from groundcall.core.errors import UsageError
 from tests.audit.logs import lines, refund, run, save
 
@@ -110,15 +111,14 @@ SAVED = {
     "indented objects": json.dumps(A, indent=2) + json.dumps(B, indent=2),
     "wrapped": json.dumps({"conversations": [A, B]}, indent=1),
     "windows": "\ufeff" + TEXT.replace("\n", "\r\n\r\n"),
-    "utf-16": TEXT.encode("utf-16"),
     "no line breaks": TEXT.replace("\n", ""),
 }
 
 
-@pytest.mark.parametrize("chunk", [600, files._CHUNK])
+@pytest.mark.parametrize("chunk", [600, jsonfile._CHUNK])
 @pytest.mark.parametrize("way", SAVED)
 def test_every_way_to_save_a_log_gives_one_report(tmp_path, monkeypatch, way, chunk):
-    monkeypatch.setattr(files, "_CHUNK", chunk)
+    monkeypatch.setattr(jsonfile, "_CHUNK", chunk)
     report, bad = run(tmp_path, SAVED[way])
     assert (places(report), bad) == ([("a", 3, "ord_9999"), ("b", 3, "ord_9999")], [])
 
@@ -148,6 +148,12 @@ def test_a_bad_line_is_named_and_the_rest_is_read(tmp_path, line, reason, number
     assert reason in why
 
 
+@pytest.mark.parametrize("text", [TEXT, json.dumps([A, B], indent=2)], ids=["lines", "document"])
+def test_a_log_in_another_encoding_is_refused_by_name(tmp_path, text):
+    with pytest.raises(UsageError, match=r"line 1: the text is not UTF-8\. Save"):
+        list(read_logs([save(tmp_path, text.encode("utf-16"))]))
+
+
 def test_a_bad_line_raises_unless_it_is_handled(tmp_path):
     with pytest.raises(UsageError, match=r"log\.jsonl, line 3"):
         list(read_logs([save(tmp_path, TEXT + "oops")]))
@@ -162,8 +168,8 @@ def test_a_cut_off_gzip_file_keeps_what_came_before(tmp_path):
 
 
 def test_a_record_past_the_limit_is_refused_alone(tmp_path, monkeypatch):
-    monkeypatch.setattr(files, "_CHUNK", 100)
-    monkeypatch.setattr(files, "MAX_RECORD", 2000)
+    monkeypatch.setattr(jsonfile, "_CHUNK", 100)
+    monkeypatch.setattr(jsonfile, "MAX_RECORD", 2000)
     report, [(line, why)] = run(tmp_path, lines(A, {**A, "note": "x" * 9000}, B))
 
     assert (line, report.conversations) == (2, 2)

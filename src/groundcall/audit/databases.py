@@ -10,9 +10,9 @@ from typing import Any
 import msgspec
 
 from groundcall.audit.conversation import Conversation
-from groundcall.audit.files import Complain
 from groundcall.audit.records import Records
 from groundcall.core.errors import UsageError
+from groundcall.core.jsonfile import Complain
 from groundcall.core.jsontext import JsonObject, dumps, storable
 from groundcall.core.messages import Message, ToolRequest
 from groundcall.ledger.history import answer

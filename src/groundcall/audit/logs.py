@@ -8,9 +8,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from groundcall.audit.conversation import Conversation
-from groundcall.audit.files import Complain, read_values
+from groundcall.audit.files import read_values
 from groundcall.audit.records import Records
 from groundcall.core.errors import UsageError
+from groundcall.core.jsonfile import Complain
 from groundcall.core.jsontext import storable
 
 

@@ -10,11 +10,11 @@ from typing import Any
 from groundcall.audit.conversation import Conversation
 from groundcall.audit.entries import find_gap, readable
 from groundcall.audit.exchanges import Exchanges, size_of
-from groundcall.audit.files import Bracket, Complain
 from groundcall.audit.langfuse import is_observation, observations_of, read_observation
 from groundcall.audit.spans import Span, is_span, read_span
 from groundcall.audit.traces import Traces
 from groundcall.core.errors import UsageError
+from groundcall.core.jsonfile import Bracket, Complain
 from groundcall.core.jsontext import JsonObject, storable
 from groundcall.wire.history import first_of, read_history, read_indexed
 

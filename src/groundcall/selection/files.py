@@ -1,11 +1,10 @@
 """Tool definitions out of a JSON or JSON Lines file."""
 
-import json
 import re
 from collections.abc import Iterator
 from typing import IO, Any
 
-from groundcall.core.errors import UsageError
+from groundcall.core.jsonfile import all_values
 from groundcall.selection.catalog import SCHEMA_FIELDS, WRAPPERS
 
 MAX_BYTES = 64 * 2**20
@@ -19,34 +18,11 @@ _BUILT_IN = re.compile(
 )
 _GEMINI_BUILT_IN = re.compile(r"google_?(search\w*|maps)|code_?execution|url_?context", re.IGNORECASE)
 _DEFINING = {"function", "description", *SCHEMA_FIELDS}
-_GAP = re.compile(r"[\s\ufeff\x1a]*")
 
 
 def read_definitions(stream: IO[bytes], name: str) -> list[Any]:
     """The definitions in a file, leaving out a provider's built-in tools. `name` is for messages."""
-    data = stream.read(MAX_BYTES + 1)
-    if len(data) > MAX_BYTES:
-        raise UsageError(f"{name} is larger than {MAX_BYTES // 2**20} MB. Split it, and check each part.")
-    try:
-        return list(_definitions(list(_values(data.decode(json.detect_encoding(data))))))
-    except UnicodeDecodeError:
-        raise UsageError(f"{name} is not UTF-8 text. Save it as UTF-8 JSON.") from None
-    except json.JSONDecodeError as error:
-        raise UsageError(
-            f"{name} is not valid JSON at line {error.lineno}, column {error.colno}: "
-            f"{error.msg.removesuffix(' at')}. Correct it; JSON takes no comments and no trailing commas."
-        ) from None
-    except (RecursionError, ValueError):
-        raise UsageError(
-            f"{name} is nested too deeply, or has a number too long to read. Simplify it."
-        ) from None
-
-
-def _values(text: str) -> Iterator[Any]:
-    decoder, at = json.JSONDecoder(), 0
-    while (gap := _GAP.match(text, at)) and gap.end() < len(text):
-        value, at = decoder.raw_decode(text, gap.end())
-        yield value
+    return list(_definitions(all_values(stream, name, max_bytes=MAX_BYTES)))
 
 
 def _definitions(value: Any) -> Iterator[Any]:
