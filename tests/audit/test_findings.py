@@ -30,6 +30,14 @@ def test_the_model_an_error_or_a_longer_token_vouches_for_nothing(tmp_path, befo
     assert found(tmp_path, record(before, called("refund", order_id="ord_7001"))) == nowhere("ord_7001")
 
 
+def test_a_text_file_of_the_users_is_an_origin_as_it_is_for_the_gate(tmp_path):
+    source = {"type": "text", "media_type": "text/plain", "data": "Invoice for ord_7001"}
+    attached = user([{"type": "text", "text": "Refund this"}, {"type": "document", "source": source}])
+    refunds = called("refund", order_id="ord_7001") + called("refund", order_id="ord_7002")
+
+    assert found(tmp_path, record(attached, refunds)) == nowhere("ord_7002")
+
+
 def test_a_write_does_not_vouch_for_what_it_echoes(tmp_path):
     first, second = (called("send_email", "Sent to a@b.co", to="a@b.co", body=body) for body in "xy")
     assert found(tmp_path, record(first, second)) == nowhere("a@b.co", "a@b.co")

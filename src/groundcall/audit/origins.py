@@ -1,12 +1,19 @@
-"""Where in a conversation so far a value came from."""
+"""Where in a conversation so far a value came from.
+
+The rules are the gate's: `grounding.voices` says which texts count, and `Passage.find` whether one holds a
+value. The gate's `Transcript` grades an origin by the tools' declarations, which a log does not have. This
+only tells results from what was said, and keeps an index, since it is asked about every value of every call.
+"""
 
 import re
 from collections.abc import Collection, Iterable
 from functools import lru_cache
 from typing import Literal
 
+from groundcall.core.messages import Message
 from groundcall.grounding.digit_groups import fours
 from groundcall.grounding.mentions import Passage, Wanted
+from groundcall.grounding.voices import is_result, is_said, own_words
 
 Origin = Literal["verified", "copied", "unmentioned", "untraced"]
 
@@ -30,11 +37,13 @@ class Origins:
         self._known: dict[str, tuple[Origin, int]] = {}
         """What was found for a token, and in how many texts."""
 
-    def add_said(self, text: str) -> None:
-        self._unread.append((text, False, ()))
-
-    def add_result(self, text: str, echoes: Collection[str] = ()) -> None:
-        self._unread.append((text, True, echoes))
+    def add(self, message: Message, echoes: Collection[str] = ()) -> None:
+        """Take the next message. `echoes` are the tokens that a result only repeats from its call."""
+        if is_result(message):
+            self._unread.append((own_words(message), True, echoes))
+        elif is_said(message):
+            self._unread.append((message.text, False, ()))
+            self._unread += [(attachment.text, False, ()) for attachment in message.attachments]
 
     def verify(self, wanted: str) -> None:
         """A read has found something under this token, whether or not its result repeats it."""

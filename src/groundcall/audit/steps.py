@@ -68,7 +68,7 @@ class Step(msgspec.Struct, array_like=True, gc=False):
 def read_steps(conversation: Conversation, is_write: Callable[[str], bool], given: str = "") -> list[Step]:
     """`given` is text that the model had beside the history."""
     origins = Origins()
-    origins.add_said(given)
+    origins.add(Message("system", given))
     steps: list[Step] = []
     answered: set[str] = set()
     asked: dict[ToolRequest | None, list[Step]] = {}
@@ -79,9 +79,7 @@ def read_steps(conversation: Conversation, is_write: Callable[[str], bool], give
             step = Step(index, name, arguments, is_write(name), "unanswered", values)
             asked.setdefault(request, []).append(step)
             steps.append(step)
-        if message.role in ("user", "system"):
-            origins.add_said(message.text)
-        elif waiting := asked.get(message.answers):
+        if waiting := asked.get(message.answers):
             step = waiting.pop()
             _answer(step, message, origins)
             if call := conversation.calls.get(message.call or ""):
@@ -91,8 +89,8 @@ def read_steps(conversation: Conversation, is_write: Callable[[str], bool], give
                 answered.add(call.id)
                 if message.status in OPEN:
                     step.later = _later(call, conversation.calls)
-        elif message.role != "model" and not message.failed:
-            origins.add_result(message.text)
+        else:
+            origins.add(message)
     return steps
 
 
@@ -136,14 +134,14 @@ def _answer(step: Step, message: Message, origins: Origins) -> None:
     step.outcome = "ok"
     if step.write or _NOTHING.fullmatch(message.text):
         # A write repeats whatever it was given, which verifies nothing.
-        origins.add_result(message.text, {_token(each.value) for each in step.values if each.origin})
+        origins.add(message, {_token(each.value) for each in step.values if each.origin})
         return
     for each in step.values:
         if each.origin == "unmentioned" and origins.has_core(_token(each.value)):
             each.origin = "copied"
         if each.origin == "copied":
             origins.verify(_token(each.value))
-    origins.add_result(message.text)
+    origins.add(message)
 
 
 def _take_record(step: Step, call: Call, origins: Origins | None) -> None:

@@ -15,6 +15,7 @@ from typing import Literal, NamedTuple
 from groundcall.core.messages import Message, Origin, ToolRequest
 from groundcall.grounding.contents import Contents
 from groundcall.grounding.mentions import Passage, Wanted, token
+from groundcall.grounding.voices import is_result, is_said, own_words
 
 _READ_RESULT = "read_result"
 _CALL_TO_READ = re.compile(r'"call":\s*"([^"]+)"')
@@ -130,9 +131,7 @@ class Transcript:
         return None
 
     def _sighting(self, message: Message, wanted: Wanted, value_token: str) -> _Sighting | None:
-        # A note without a call is groundcall's own wording, which repeats candidates and bad values.
-        is_result = message.role == "tool" or (message.role == "note" and message.answers is not None)
-        if not is_result or message.failed or not wanted.text:
+        if not is_result(message) or not wanted.text:
             return None
         prepared = _prepared(message)
         is_in_result = prepared.text.find(wanted, in_result=True) is not None
@@ -176,10 +175,7 @@ class _Prepared:
     """The parts of a message in the form in which they are searched. Each is made once, when first needed."""
 
     def __init__(self, message: Message) -> None:
-        # A note has groundcall's own words before the reply.
-        self._text = (
-            message.text[max(0, message.text.find("{")) :] if message.role == "note" else message.text
-        )
+        self._text = own_words(message)
         self._attachments = message.attachments
         self._arguments = message.answers.arguments if message.answers else ""
 
@@ -210,7 +206,7 @@ def _prepared(message: Message) -> _Prepared:
 
 def _said(message: Message, wanted: Wanted) -> Literal["user", "attachment", "instructions"] | None:
     """As what the user or the application gave the value in this message, if they did."""
-    if message.role not in ("user", "system") or message.author == "model":
+    if not is_said(message):
         return None
     prepared = _prepared(message)
     if prepared.text.find(wanted):
