@@ -113,7 +113,7 @@ async def approved_and_done(path, call):
             "line 22 (tools.pay.effect): It should be 'read', 'write' or 'irreversible', not",
         ),
         ("  pay:", "  pya:", "line 21 (tools.pya): The server has no tool 'pya'. Did you mean 'pay'?"),
-        ("  pay:", "  list_cards:", "line 21 (tools.list_cards): This is already set on line 19"),
+        ("  pay:", "  list_cards:", "line 21: 'list_cards' is already set on line 19"),
         (
             "      account_id: account",
             "      account_id: acount",

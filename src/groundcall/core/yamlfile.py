@@ -1,15 +1,21 @@
-"""A YAML or JSON file that a person wrote: its values, and the line on which each stands."""
+"""A YAML or JSON file that a person wrote: its values, and the line on which each stands.
+
+ruamel.yaml parses it, follows its aliases and merges, and notes the lines. Only single values are read here,
+so that each means what was typed.
+"""
 
 import difflib
 import os
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
 from ruamel.yaml import YAML
+from ruamel.yaml.constructor import RoundTripConstructor
 from ruamel.yaml.error import MarkedYAMLError
-from ruamel.yaml.nodes import MappingNode, ScalarNode, SequenceNode
+from ruamel.yaml.nodes import MappingNode, ScalarNode
 from ruamel.yaml.reader import ReaderError
 
 from groundcall.core.errors import UsageError
@@ -31,6 +37,40 @@ def choices(name: str, known: Collection[str]) -> str:
     return f"Did you mean '{close[0]}'?" if close else f"There are: {', '.join(list(known)[:30]) or 'none'}."
 
 
+class _Scalar(str):
+    """A name or a single value as it was typed, with its node."""
+
+    node: Any
+
+
+class _Mistake(Exception):
+    def __init__(self, node: Any, cause: str) -> None:
+        self.line, self.cause = node.start_mark.line + 1, cause
+
+
+class _Constructor(RoundTripConstructor):
+    """Builds lists and mappings that know their lines, and leaves every single value as text."""
+
+    def construct_non_recursive_object(self, node: Any, tag: str | None = None) -> Any:
+        if not str(node.tag).startswith(_STANDARD):
+            raise _Mistake(node, f"YAML takes {node.tag} for a tag. Put the value in quotes.")
+        if not isinstance(node, ScalarNode):
+            kind = "map" if isinstance(node, MappingNode) else "seq"
+            return super().construct_non_recursive_object(node, _STANDARD + kind)
+        # JSON escapes an emoji as two halves, which YAML leaves apart.
+        scalar = _Scalar(node.value.encode("utf-16", "surrogatepass").decode("utf-16", "replace"))
+        scalar.node = node
+        return scalar
+
+    def check_mapping_key(self, node: Any, key_node: Any, mapping: Any, key: Any, value: Any) -> bool:
+        if not isinstance(key, _Scalar):
+            raise _Mistake(key_node, "A name is plain text. Put a value that starts with { or [ in quotes.")
+        if key in mapping:  # ruamel.yaml's own message would quote both values, which may be secrets.
+            first = mapping.lc.key(key)[0] + 1
+            raise _Mistake(key_node, f"'{key[:50]}' is already set on line {first}. Keep one of the two.")
+        return True
+
+
 class YamlFile:
     """`root` is plain data. Where YAML would quietly read something else than was meant, this raises."""
 
@@ -42,9 +82,8 @@ class YamlFile:
         self.path = Path(path)
         self._lines: dict[Key, int] = {}
         self._written: dict[Key, str] = {}
-        self._count = 0
-        node = self._compose()
-        self.root: Any = None if node is None else self._value(node, ())
+        document = self._load()
+        self.root: Any = None if document is None else self._plain(document, ())
 
     def line(self, key: Key) -> int | None:
         """That of the value, or of the nearest one around it."""
@@ -70,13 +109,20 @@ class YamlFile:
             return text.lower() == "true"
         return None if kind == "null" else text
 
-    def _compose(self) -> Any:
+    def _load(self) -> Any:
         try:
             with self.path.open("rb") as file:
                 data = file.read(self.max_bytes + 1)
             if len(data) > self.max_bytes:
                 raise UsageError(f"{self.path} is over {self.max_bytes:,} bytes. Is it the right file?")
-            return YAML(typ="safe", pure=True).compose(data)
+            yaml = YAML(typ="safe", pure=True)
+            root = yaml.compose(data)
+            if root is None:
+                return None
+            self._refuse_if_too_large(root)
+            return _Constructor(loader=yaml).construct_document(root)
+        except _Mistake as mistake:
+            raise UsageError(f"{self.path}, line {mistake.line}: {mistake.cause}") from None
         except OSError as error:
             raise UsageError(f"{self.path} cannot be read: {error.strerror}. Check the path.") from None
         except ReaderError:
@@ -95,50 +141,33 @@ class YamlFile:
         except RecursionError:
             raise UsageError(f"{self.path} is nested more than {MAX_DEPTH} deep. Flatten it.") from None
 
-    def _value(self, node: Any, key: Key) -> Any:
-        self._spend(key, len(key))
-        self._lines.setdefault(key, node.start_mark.line + 1)
-        if not str(node.tag).startswith(_STANDARD):
-            raise self.fault(key, f"YAML takes {node.tag} for a tag. Put the value in quotes.")
-        if isinstance(node, SequenceNode):
-            return [self._value(item, (*key, n)) for n, item in enumerate(node.value)]
-        if isinstance(node, MappingNode):
-            entries = self._entries(node, key, len(key))
-            self._lines |= {(*key, name): line for name, (line, _) in entries.items()}
-            return {name: self._value(member, (*key, name)) for name, (_, member) in entries.items()}
-        if not node.style:
-            self._refuse_misreading(node, key)
-        self._written[key] = text = _text(node)
-        return self.scalar(text, str(node.tag).removeprefix(_STANDARD), key)
+    def _refuse_if_too_large(self, root: Any) -> None:
+        """Before anything is built, since an alias can stand for a great deal, or for what it lies in."""
+        level, room = [root], self.max_values
+        for _ in range(MAX_DEPTH + 1):
+            last, room = level[-1], room - len(level)
+            if room < 0:
+                break
+            level = list(islice(chain.from_iterable(map(_children, level)), room + 1))
+            if not level:
+                return
+        raise _Mistake(last, f"More than {MAX_DEPTH} levels or {self.max_values:,} values. Simplify it.")
 
-    def _spend(self, key: Key, depth: int) -> None:
-        self._count += 1
-        if depth > MAX_DEPTH or self._count > self.max_values:
-            cause = f"More than {MAX_DEPTH} levels or {self.max_values:,} values. Simplify it."
-            raise self.fault(key[:2], cause)
+    def _plain(self, value: Any, key: Key) -> Any:
+        if isinstance(value, _Scalar):
+            self._written[key] = text = self._text(value, key)
+            return self.scalar(text, str(value.node.tag).removeprefix(_STANDARD), key)
+        self._lines.setdefault(key, value.lc.line + 1)
+        if isinstance(value, list):
+            return [self._plain(item, (*key, place)) for place, item in enumerate(value)]
+        names = [self._text(name, (*key, str(name))) for name in value]
+        return {name: self._plain(value[name], (*key, name)) for name in names}
 
-    def _entries(self, node: Any, key: Key, depth: int) -> dict[str, tuple[int, Any]]:
-        """Each name with its line and its node, after `<<` has merged others in."""
-        own: dict[str, tuple[int, Any]] = {}
-        for name, member in node.value:
-            self._spend(key, depth)
-            text, line = _text(name) if isinstance(name, ScalarNode) else "?", name.start_mark.line + 1
-            if text in own or not isinstance(name, ScalarNode):
-                self._lines[*key, text] = line
-                cause = "A name is plain text. Put a value that starts with { or [ in quotes."
-                if text in own:
-                    cause = f"This is already set on line {own[text][0]}. Keep one of the two."
-                raise self.fault((*key, text), cause)
-            if not name.style:
-                self._lines[*key, text] = line
-                self._refuse_misreading(name, (*key, text))
-            own[text] = line, member
-        merged = own.pop("<<", (0, SequenceNode("", [])))[1]
-        for other in merged.value if isinstance(merged, SequenceNode) else [merged]:
-            if not isinstance(other, MappingNode):
-                raise self.fault(key, "`<<` takes the alias of a mapping, as in `<<: *defaults`.")
-            own = self._entries(other, key, depth + 1) | own
-        return own
+    def _text(self, scalar: _Scalar, key: Key) -> str:
+        self._lines.setdefault(key, scalar.node.start_mark.line + 1)
+        if not scalar.node.style:
+            self._refuse_misreading(scalar.node, key)
+        return str(scalar)
 
     def _refuse_misreading(self, node: Any, key: Key) -> None:
         source, start, end = node.end_mark.buffer, node.start_mark.pointer, node.end_mark.pointer
@@ -155,6 +184,7 @@ class YamlFile:
             raise self.fault(key, "Curly quotes would be part of the value. Use straight ones.")
 
 
-def _text(node: Any) -> str:
-    """JSON escapes an emoji as two halves, which YAML leaves apart."""
-    return str(node.value).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+def _children(node: Any) -> Iterable[Any]:
+    if isinstance(node, ScalarNode):
+        return ()
+    return chain.from_iterable(node.value) if isinstance(node, MappingNode) else iter(node.value)
