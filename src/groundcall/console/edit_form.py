@@ -1,7 +1,7 @@
 """The form in which an approver changes arguments: a field for each parameter, and reading it back."""
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any, Literal
@@ -10,6 +10,7 @@ from urllib.parse import quote
 from groundcall.core.errors import UsageError
 from groundcall.core.jsontext import JsonObject, dumps, loads, storable
 from groundcall.ledger.records import Call
+from groundcall.schema import Forms
 from groundcall.staff.text import written
 from groundcall.staff.typed import read_value
 
@@ -17,7 +18,6 @@ Kind = Literal["text", "number", "choice", "json"]
 
 _MOST_INPUTS, _LONGEST_VALUE = 150, 5000
 """Beyond these, the form would be larger than the console takes."""
-_DEEPEST = 4
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,7 +44,8 @@ def inputs_for(call: Call, schema: JsonObject | None) -> list[Input]:
     """`schema` is that of the tool's parameters. Without one, the values say what they are."""
     properties = (schema or {}).get("properties", {})
     names = dict.fromkeys([*properties, *call.arguments])
-    found = [_input(name, call, list(_variants(properties.get(name), schema or {}))) for name in names]
+    forms = Forms(schema or {})
+    found = [_input(name, call, forms.of_any([properties.get(name, True)])) for name in names]
     return [one for one in found if len(one.text) <= _LONGEST_VALUE][:_MOST_INPUTS]
 
 
@@ -54,30 +55,14 @@ def changes(call: Call, schema: JsonObject | None, form: Mapping[str, str]) -> J
     return {one.parameter: _value(one, text, call, schema) for one, text in typed if text != one.text}
 
 
-def _variants(schema: Any, root: JsonObject, depth: int = 0) -> Iterator[JsonObject]:
-    """The alternatives that a parameter's schema allows."""
-    if not isinstance(schema, dict) or depth > _DEEPEST:
-        return
-    if "$ref" in schema:
-        yield from _variants(
-            root.get("$defs", {}).get(str(schema["$ref"]).rpartition("/")[2]), root, depth + 1
-        )
-    for member in (*schema.get("anyOf", ()), *schema.get("oneOf", ())):
-        yield from _variants(member, root, depth + 1)
-    types = schema.get("type", [])
-    if "enum" in schema or "const" in schema:
-        yield {"enum": schema.get("enum") or [schema.get("const")]}
-    else:
-        yield from ({"type": one} for one in ([types] if isinstance(types, str) else types))
-
-
-def _input(name: str, call: Call, variants: Sequence[JsonObject]) -> Input:
+def _input(name: str, call: Call, forms: Sequence[JsonObject]) -> Input:
     value = call.arguments.get(name)
-    types = {variant["type"] for variant in variants if "type" in variant}
+    types = {form["type"] for form in forms if "type" in form and "enum" not in form}
     may_be_none = "null" in types
     types.discard("null")
-    options = [option for variant in variants for option in variant.get("enum", ())]
-    if types == {"boolean"} or (not variants and isinstance(value, bool)):
+    options = [option for form in forms for option in form.get("enum", ())]
+    is_untyped = not any("type" in form for form in forms)
+    if types == {"boolean"} or (is_untyped and isinstance(value, bool)):
         types, options = set(), [*options, True, False]
 
     kind: Kind = "json"

@@ -3,7 +3,6 @@
 import contextlib
 import functools
 import re
-from collections.abc import Iterator
 from datetime import date, datetime, time
 from decimal import Decimal
 from typing import Any
@@ -13,7 +12,7 @@ import pydantic
 
 from groundcall.core.jsontext import JsonObject
 from groundcall.core.yamlfile import NUMBER, Key, YamlFile, choices
-from groundcall.schema import resolve_ref
+from groundcall.schema import Forms, item, of_type
 
 _FORMATS = {"date": date, "date-time": datetime, "time": time, "uuid": UUID}
 _ANY_NUMBER = re.compile(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]{1,3})?")
@@ -33,33 +32,18 @@ class Fitting:
     """The schema decides what a value is, and not its looks: for a text parameter, 1.10 is "1.10"."""
 
     def __init__(self, file: YamlFile, parameters: JsonObject) -> None:
-        self._file, self._parameters = file, parameters
+        self._file, self._parameters, self._forms = file, parameters, Forms(parameters)
 
     def arguments(self, given: JsonObject, key: Key) -> JsonObject:
-        return self._object(given, list(self._forms(self._parameters)), key)
-
-    def _forms(self, schema: Any, depth: int = 0) -> Iterator[JsonObject]:
-        """The schema's alternatives, side by side."""
-        if not isinstance(schema, dict) or depth > 20:
-            yield {}
-            return
-        parts = [part for name in ("anyOf", "oneOf", "allOf") for part in schema.get(name, ())]
-        parts += [resolve_ref(self._parameters, schema["$ref"])] if "$ref" in schema else []
-        if not parts or "properties" in schema:
-            yield schema
-        for part in parts:
-            yield from self._forms(part, depth + 1)
+        return self._object(given, of_type(self._forms.of_any([self._parameters]), "object"), key)
 
     def _fit(self, value: Any, schemas: list[Any], key: Key) -> Any:
-        forms = [form for schema in schemas or [{}] for form in self._forms(schema)]
+        forms = self._forms.of_any(schemas)
         kinds = {kind for form in forms for kind in _kinds(form)}
         if isinstance(value, dict) and "object" in kinds:
-            return self._object(value, forms, key)
+            return self._object(value, of_type(forms, "object"), key)
         if isinstance(value, list) and "array" in kinds:
-            items = [form["items"] for form in forms if "items" in form and "prefixItems" not in form]
-            fitted = [self._fit(member, items, (*key, place)) for place, member in enumerate(value)]
-            # A call records a set in this order.
-            return sorted(fitted, key=repr) if any(form.get("uniqueItems") for form in forms) else fitted
+            return self._list(value, of_type(forms, "array"), key)
         if value is None and not self._file.written(key):
             raise self._file.fault(key, "This has no value. Quote one that starts with #, or write null.")
         if value is None:
@@ -75,8 +59,15 @@ class Fitting:
         self._refuse_impossible(typed, [form for form in forms if form.get("type") != "null"], key)
         return typed
 
+    def _list(self, given: list[Any], forms: list[JsonObject], key: Key) -> list[Any]:
+        fitted = [
+            self._fit(member, [item(form, place) for form in forms], (*key, place))
+            for place, member in enumerate(given)
+        ]
+        # A call records a set in this order.
+        return sorted(fitted, key=repr) if any(form.get("uniqueItems") for form in forms) else fitted
+
     def _object(self, given: JsonObject, forms: list[JsonObject], key: Key) -> JsonObject:
-        forms = [form for form in forms if "object" in _kinds(form)]
         known = dict.fromkeys(name for form in forms for name in form.get("properties", ()))
         others = [form.get("additionalProperties", "properties" not in form) for form in forms]
         fitted = {}
@@ -92,8 +83,8 @@ class Fitting:
         return fitted
 
     def _refuse_impossible(self, value: Any, forms: list[JsonObject], key: Key) -> None:
-        if all("enum" in form or "const" in form for form in forms):
-            known = [choice for form in forms for choice in form.get("enum", [form.get("const")])]
+        if all("enum" in form for form in forms):
+            known = [choice for form in forms for choice in form["enum"]]
             if not any(same(value, choice) for choice in known):
                 advice = choices(str(value), [str(choice) for choice in known])
                 raise self._file.fault(key, f"The tool does not take '{value}'. {advice}")
@@ -104,8 +95,9 @@ class Fitting:
 
 
 def _kinds(form: JsonObject) -> list[str]:
-    kinds = form.get("type", ["object"] if "properties" in form else list(_WORDS))
-    return [kinds] if isinstance(kinds, str) else list(kinds)
+    if "type" in form:
+        return [form["type"]]
+    return ["object"] if "properties" in form else list(_WORDS)
 
 
 def _typed(value: Any, text: str, kinds: set[str]) -> Any:

@@ -6,6 +6,7 @@ still ordinary schemas. Together the forms may accept more than the schema did, 
 """
 
 import re
+from collections.abc import Iterable
 from typing import Any
 
 from groundcall.core.jsontext import JsonObject
@@ -52,6 +53,16 @@ def member(form: JsonObject, name: str) -> Any:
     return form.get("properties", {}).get(name, form.get("additionalProperties", True))
 
 
+def item(form: JsonObject, index: int) -> Any:
+    prefix = form.get("prefixItems", ())
+    return prefix[index] if index < len(prefix) else form.get("items", True)
+
+
+def of_type(forms: Iterable[JsonObject], kind: str) -> list[JsonObject]:
+    """The forms that a value of this JSON type can have."""
+    return [form for form in forms if form.get("type", kind) == kind]
+
+
 def other_keys(form: JsonObject) -> Any:
     """The schema for undeclared keys: False if there can be none, None if the form does not say."""
     if "additionalProperties" in form:
@@ -80,6 +91,7 @@ class Forms:
         # Each entry holds its schema, so that the id is not given to another object.
         self._known: dict[tuple[int, bool], tuple[Any, list[JsonObject] | None]] = {}
         self._conjunctions: dict[frozenset[int], JsonObject] = {}
+        self._read: dict[int, list[JsonObject]] = {}
         self._steps = 0
         self.path: list[str] = []
 
@@ -105,6 +117,18 @@ class Forms:
             raise refusal(self.place, "a reference leads straight back to itself. Remove the loop.")
         self.spend(len(forms))
         return forms
+
+    def of_any(self, schemas: Iterable[Any]) -> list[JsonObject]:
+        """The annotated forms of a value that may fit any of these, for a walk along that value.
+
+        A schema counts towards `MAX_STEPS` only once, since a list can be long.
+        """
+        found: dict[int, JsonObject] = {}
+        for schema in schemas:
+            if id(schema) not in self._read:
+                self._read[id(schema)] = self.of(schema, annotated=True)
+            found |= {id(form): form for form in self._read[id(schema)]}
+        return list(found.values())
 
     def both(self, first: Any, second: Any) -> Any:
         if first is True or second is False or first is second:

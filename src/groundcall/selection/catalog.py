@@ -1,14 +1,12 @@
 """Tool definitions, read from whichever shape they come in."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import suppress
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from groundcall.core.errors import DeclarationError, UsageError
+from groundcall.core.errors import UsageError
 from groundcall.core.jsontext import JsonObject
-from groundcall.schema import resolve_ref
 from groundcall.tools.tool import Tool
 
 SHOWN = 20
@@ -110,47 +108,3 @@ def _has_structure(value: object) -> bool:
 def _field(value: object, *names: str) -> Any:
     found = (value.get(name) if isinstance(value, Mapping) else getattr(value, name, None) for name in names)
     return next((member for member in found if member is not None), None)
-
-
-def walk(parameters: JsonObject) -> Iterator[tuple[str, JsonObject]]:
-    """Each schema within, shallowest first, with the path of the argument that it describes.
-
-    A schema that is referred to from several places comes once, under the first path.
-    """
-    queue: list[tuple[str, Any]] = [("", parameters)]
-    followed = set()
-    for path, schema in queue:
-        if not isinstance(schema, dict):
-            continue
-        yield path, schema
-        queue += [(joined(path, name), child) for name, child in properties(schema).items()]
-        queue.append((f"{path}[]", schema.get("items")))
-        queue += [(path, branch) for key in ("anyOf", "oneOf", "allOf") for branch in listed(schema, key)]
-        reference = schema.get("$ref")
-        if isinstance(reference, str) and reference not in followed:
-            followed.add(reference)
-            with suppress(DeclarationError):
-                queue.append((path, resolve_ref(parameters, reference)))
-
-
-def joined(path: str, name: str) -> str:
-    return f"{path}.{name}" if path else name
-
-
-def last_name(path: str) -> str:
-    return path.rpartition(".")[2].replace("[]", "")
-
-
-# Catalogs come from other people's servers, so a keyword of the wrong type reads as absent.
-
-
-def properties(schema: JsonObject) -> JsonObject:
-    return value if isinstance(value := schema.get("properties"), dict) else {}
-
-
-def listed(schema: Any, keyword: str) -> list[Any]:
-    return value if isinstance(value := _field(schema, keyword), list) else []
-
-
-def described(schema: Any) -> str:
-    return value if isinstance(value := _field(schema, "description"), str) else ""

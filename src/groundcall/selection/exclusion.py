@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from groundcall.core.jsontext import JsonObject
-from groundcall.selection.catalog import Entry, described, joined, listed, properties, walk
+from groundcall.schema.paths import described, joined, listed, properties, walk
+from groundcall.selection.catalog import Entry
 from groundcall.selection.findings import Finding, listing
 from groundcall.selection.words import name_words
 

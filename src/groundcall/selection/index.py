@@ -8,7 +8,8 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from groundcall.core.errors import MissingExtraError, ModelError, UsageError
-from groundcall.selection.catalog import SHOWN, Entry, described, last_name, listed, read_catalog, walk
+from groundcall.schema.paths import described, last_name, listed, walk
+from groundcall.selection.catalog import SHOWN, Entry, read_catalog
 from groundcall.selection.keywords import Keywords
 from groundcall.selection.words import mentioned_names, spaced
 

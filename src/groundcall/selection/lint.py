@@ -11,7 +11,8 @@ from groundcall.core.jsontext import JsonObject
 from groundcall.core.verbs import sounds_like_write
 from groundcall.grounding.source import Unchecked
 from groundcall.schema import Provider, compile_strict
-from groundcall.selection.catalog import SHOWN, Entry, described, last_name, read_catalog, walk
+from groundcall.schema.paths import BRANCHING, described, last_name, walk
+from groundcall.selection.catalog import SHOWN, Entry, read_catalog
 from groundcall.selection.confusion import confusable_tools
 from groundcall.selection.exclusion import exclusive_parameters
 from groundcall.selection.findings import LEVELS, RULES, Finding, Level, listing
@@ -31,7 +32,7 @@ _VAGUE_PARAMETER = re.compile(
     r"|kwarg|str|tmp|foo|bar)s?_?\d*"
 )
 _EXPLAINS = {"enum", "const", "properties", "format", "pattern", "examples"}
-_SHAPES = ("properties", "patternProperties", "enum", "const", "$ref", "anyOf", "oneOf", "allOf")
+_SHAPES = ("properties", "patternProperties", "enum", "const", "$ref", *BRANCHING)
 
 
 def check_tools(
@@ -177,7 +178,7 @@ def _names_another(text: str, entry: Entry, names: Counter[str]) -> bool:
 
 
 def _is_identifier(path: str, schema: JsonObject) -> bool:
-    if schema.keys() & {"anyOf", "oneOf", "allOf", "$ref"}:  # Each branch is visited by itself.
+    if schema.keys() & {"$ref", *BRANCHING}:  # Each branch is visited by itself.
         return False
     return looks_like_identifier(last_name(path), schema, or_likely=True)
 

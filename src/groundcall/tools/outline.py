@@ -8,7 +8,7 @@ from typing import Any
 import pydantic_core
 
 from groundcall.core.jsontext import JsonObject
-from groundcall.schema import Forms, member
+from groundcall.schema import Forms, member, of_type
 from groundcall.tools.canonical import comparable
 
 _NARROWING = ("enum", "format", "pattern")
@@ -27,8 +27,7 @@ class Outline:
         key = frozenset(map(id, schemas))
         with self._guard:
             if key not in self._places:
-                forms = [form for schema in schemas for form in self._forms.of(schema, annotated=True)]
-                self._places[key] = Place(self, forms)
+                self._places[key] = Place(self, self._forms.of_any(schemas))
             return self._places[key]
 
     def without_secrets_at(self, path: Sequence[str | int], value: Any) -> Any:
@@ -57,19 +56,16 @@ class Place:
     def field(self, name: str) -> "Place":
         place = self._fields.get(name)
         if place is None:
-            place = self._outline.place_of([member(form, name) for form in self._of_type("object")])
+            place = self._outline.place_of([member(form, name) for form in of_type(self._forms, "object")])
             if name in self._declared:  # Other names come from a model, so there is no end to them.
                 self._fields[name] = place
         return place
 
     def item(self) -> "Place":
-        arrays = self._of_type("array")
+        arrays = of_type(self._forms, "array")
         return self._outline.place_of(
             [each for form in arrays for each in (*form.get("prefixItems", ()), form.get("items", True))]
         )
-
-    def _of_type(self, kind: str) -> list[JsonObject]:
-        return [form for form in self._forms if form.get("type", kind) == kind]
 
     def without_defaults(self, value: Any) -> Any:
         """Plain data without the fields that could have been left out."""
