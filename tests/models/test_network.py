@@ -4,6 +4,7 @@ import socket
 import ssl
 import subprocess
 
+import aiohttp
 import pytest
 
 from groundcall import ModelError
@@ -37,6 +38,30 @@ async def test_a_certificate_file_that_is_named_after_the_import_is_trusted(sign
             await model.complete(HELLO)
         monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
         assert (await model.complete(HELLO)).message.text == "Hi"
+
+
+@pytest.mark.parametrize("scheme", ["http", "https"])
+async def test_asyncio_still_lets_the_size_of_a_read_be_set(scheme, signed, monkeypatch):
+    """It has no public way, and its own size makes a busy process grow without end."""
+    transports, connect = [], aiohttp.TCPConnector.connect
+
+    async def noting(*arguments, **options):
+        connection = await connect(*arguments, **options)
+        transports.append(connection.transport)
+        return connection
+
+    monkeypatch.setattr(aiohttp.TCPConnector, "connect", noting)
+    server = ProviderServer(["Hi"])
+    if scheme == "https":
+        context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        context.load_cert_chain(*signed)
+        server.socket = context.wrap_socket(server.socket, server_side=True)
+        monkeypatch.setenv("SSL_CERT_FILE", str(signed[0]))
+    with server:
+        await server.model(base_url=server.url.replace("http", scheme) + "/v1").complete(HELLO)
+        reader = transports[0]._ssl_protocol if scheme == "https" else transports[0]
+
+        assert reader.max_size == 16_384 < type(reader).max_size
 
 
 @pytest.mark.parametrize(

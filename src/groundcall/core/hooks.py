@@ -3,9 +3,7 @@
 import difflib
 import functools
 import inspect
-import sys
 from collections.abc import Callable, Collection, Mapping
-from types import FrameType
 from typing import Any
 
 from groundcall.core.blocking import in_thread
@@ -33,7 +31,7 @@ def names_around(function: Callable[..., Any]) -> dict[str, Any]:
     defined = inspect.unwrap(getattr(function, "func", function))
     module = getattr(defined, "__globals__", None) or vars(inspect.getmodule(defined) or inspect)
     code = getattr(defined, "__code__", object())
-    frame: FrameType | None = sys._getframe()
+    frame = inspect.currentframe()
     while frame and not (frame.f_globals is module and code in frame.f_code.co_consts):
         frame = frame.f_back
     return {**module, **(frame.f_locals if frame else {})}

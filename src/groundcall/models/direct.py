@@ -29,11 +29,11 @@ _inherited: list[object] = []
 
 
 class DirectTransport:
-    def __init__(self, url: str, headers: Mapping[str, str], *secrets: str) -> None:
+    def __init__(self, url: str, headers: Mapping[str, str], *secrets: str, use_proxy: bool = True) -> None:
         self.url = url
         self._parts = parts = urlsplit(url)
         self._headers = {"content-type": "application/json", "user-agent": "groundcall", **headers}
-        self._proxy = network.proxy_for(parts)
+        self._proxy = network.proxy_for(parts) if use_proxy else None
         self.secrets: tuple[str, ...] = (*secrets, *re.findall(r"//[^:]*:(.+)@", self._proxy or ""))
 
     @asynccontextmanager

@@ -30,6 +30,7 @@ from groundcall.results.objects import (
     declared_fields,
     has_to_dict,
     is_orm_instance,
+    orm_state,
     unwrapped,
 )
 from groundcall.results.responses import response_in
@@ -208,7 +209,7 @@ class _Writer:
         if id(instance) not in self._orm_instances:
             self._orm_instances.add(id(instance))
             return fields
-        related = instance._sa_instance_state.mapper.relationships
+        related = orm_state(instance).mapper.relationships
         return {name: member for name, member in fields.items() if name not in related}
 
     def _model(self, model: Any, inside: _Inside) -> Any:

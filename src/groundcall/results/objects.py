@@ -63,6 +63,13 @@ def is_orm_instance(value: Any) -> bool:
     return hasattr(type(value), "_sa_class_manager")
 
 
+def orm_state(instance: Any) -> Any:
+    """What SQLAlchemy knows of an instance for which `is_orm_instance` holds."""
+    import sqlalchemy  # Whoever made the instance has imported it already.
+
+    return sqlalchemy.inspect(instance)
+
+
 def declared_fields(value: Any) -> Mapping[Any, Any] | None:
     """The fields of an object that says which they are, or None. Nothing is loaded from a database."""
     kind = type(value)
@@ -118,7 +125,7 @@ def _declared_names(kind: Any) -> list[str] | None:
 
 def _orm_fields(instance: Any) -> dict[str, Any]:
     """A commit empties an ORM instance, but its primary key still says what was written."""
-    state = instance._sa_instance_state
+    state = orm_state(instance)
     keys = [state.mapper.get_property_by_column(column).key for column in state.mapper.primary_key]
     identity = dict(zip(keys, state.identity, strict=True)) if state.identity else {}
     loaded = attributes(instance)

@@ -4,7 +4,6 @@ import functools
 import graphlib
 import inspect
 import re
-import sys
 from collections.abc import Callable, Mapping
 from datetime import timedelta
 from typing import Any, Generic, ParamSpec, TypedDict, TypeVar, Unpack, get_args, overload
@@ -303,7 +302,7 @@ def tool(
         **options: `check`, `confirm`, `needs_approval` and the rest of `Options`.
     """
     # Postponed annotations may name a source that is local to the caller.
-    namespace = dict(sys._getframe(1).f_locals)
+    namespace = _locals_of_caller()
 
     def declare(function: Callable[..., Any]) -> Tool[..., Any]:
         if not callable(function):
@@ -374,3 +373,11 @@ def _without_wording(schema: Any, *, names: bool = False) -> Any:
     return {
         key: _without_wording(member, names=not names and key == "properties") for key, member in kept.items()
     }
+
+
+def _locals_of_caller() -> dict[str, Any]:
+    """Those of the code that called the function which asks."""
+    frame = inspect.currentframe()
+    for _ in range(2):
+        frame = frame.f_back if frame else None
+    return dict(frame.f_locals) if frame else {}

@@ -28,9 +28,8 @@ class _Client(HostedModel):
         url = self._server.url + ("/v1" if self.provider == "openai" else "")
         # llama.cpp drops a connection after a stream without saying so.
         headers = {"authorization": f"Bearer {self._server.key}", "connection": "close"}
-        transport = DirectTransport(url, headers, self._server.key)
-        transport._proxy = None  # The conversation stays on this machine, whatever HTTP_PROXY says.
-        return transport
+        # The conversation stays on this machine, whatever HTTP_PROXY says.
+        return DirectTransport(url, headers, self._server.key, use_proxy=False)
 
     @cached_property
     def _profile(self) -> Profile:
