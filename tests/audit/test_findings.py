@@ -1,6 +1,9 @@
 import pytest
 
+from groundcall import Agent, tool
+from groundcall.audit import audit, read_logs
 from groundcall.audit.report import Tally
+from groundcall.testing import ScriptedModel, call
 from tests.audit.logs import called, found, lines, record, refund, run, said, user
 
 
@@ -36,6 +39,20 @@ def test_a_text_file_of_the_users_is_an_origin_as_it_is_for_the_gate(tmp_path):
     refunds = called("refund", order_id="ord_7001") + called("refund", order_id="ord_7002")
 
     assert found(tmp_path, record(attached, refunds)) == nowhere("ord_7002")
+
+
+def test_a_nested_agent_is_not_blamed_for_what_its_task_gave_it(ledger_path):
+    @tool(effect="read")
+    def look(order_id: str) -> str:
+        """Look at an order."""
+        return "Shipped."
+
+    script = [call(look, order_id="ord_7001"), call(look, order_id="ord_7002"), "Shipped."]
+    helper = Agent(ScriptedModel(script), tools=[look], ledger=ledger_path).as_tool("helper", "Looks.")
+    model = ScriptedModel([call(helper, task="Find ord_7001"), "Shipped."])
+    Agent(model, tools=[helper], ledger=ledger_path).run("Where is ord_7001?")
+
+    assert [each.value for each in audit(read_logs([ledger_path])).findings] == ["ord_7002"]
 
 
 def test_a_write_does_not_vouch_for_what_it_echoes(tmp_path):

@@ -41,7 +41,8 @@ class Origins:
         """Take the next message. `echoes` are the tokens that a result only repeats from its call."""
         if is_result(message):
             self._unread.append((own_words(message), True, echoes))
-        elif is_said(message):
+        elif is_said(message) or message.author == "model":
+            # The gate looks past a nested agent's task to the user's words. Those are in another record.
             self._unread.append((message.text, False, ()))
             self._unread += [(attachment.text, False, ()) for attachment in message.attachments]
 

@@ -362,7 +362,7 @@ def _is_for_the_graph(value: Any) -> bool:
 
 
 def _messages_in(output: Any) -> list[ToolMessage]:
-    """One that a `Command` has as a dict is converted in place, as the graph would, so that it can be read."""
+    """One that a `Command` has as a dict is converted in place, as the graph would do later."""
     found = []
     for each in _listed(output):
         update = each.update if isinstance(each, Command) else each
