@@ -4,7 +4,7 @@ Shortening goes down to half of the limit at once. Until the limit is reached ag
 extends the one before, so that the provider's cache holds. A call and its result go or stay together.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from msgspec.structs import replace
@@ -44,9 +44,25 @@ class _View:
 
     window: Window
     messages: list[Message] = field(default_factory=list)
-    read: int = 0
-    """How many of the conversation's messages it covers."""
-    tokens: int = 0
+    """As they are sent, from the window's start on."""
+    sizes: list[int] = field(default_factory=list)
+    """The tokens of each."""
+
+    @property
+    def opening(self) -> list[Message]:
+        return [_EARLIER_TURNS] if self.window.start else []
+
+    @property
+    def tokens(self) -> int:
+        return sum(map(tokens_in, self.opening)) + sum(self.sizes)
+
+    def moved_to(self, window: Window) -> "_View":
+        """One turn can outgrow the limit, and then every request cuts one more result. The older ones stay."""
+        before = self.window
+        if replace(before, results_from=window.results_from, longest_result=window.longest_result) != window:
+            return _View(window)
+        unchanged = max(0, min(before.results_from, window.results_from) - window.start)
+        return _View(window, self.messages[:unchanged], self.sizes[:unchanged])
 
 
 class Viewport:
@@ -68,13 +84,14 @@ class Viewport:
             return self._conversation.messages
         if limits:
             room = min(limits) - self._fixed_tokens()
-            if self._view().tokens > room:
+            if self._view(self.window).tokens > room:
                 self.window = self._shortened(room)
-        return self._view().messages
+        view = self._view(self.window)
+        return view.opening + view.messages
 
     def tokens_sent(self) -> int:
         """A high guess at the size of the latest request."""
-        return self._fixed_tokens() + self._view().tokens
+        return self._fixed_tokens() + self._view(self.window).tokens
 
     def adapt_to(self, error: ModelError) -> bool:
         """Send less after this refusal. Returns whether the request is now worth another try."""
@@ -102,11 +119,11 @@ class Viewport:
                 self.window = replace(self.window, start=max(self._turn_starts(), default=before.start))
 
     def _make_room(self) -> bool:
-        refused = self._view().tokens
+        refused = self._view(self.window).tokens
         room = int(refused * _AFTER_A_REFUSAL)
         limits = {**self.window.limits, self._model: room + self._fixed_tokens()}
         self.window = replace(self._shortened(room), limits=limits)
-        return self._view().tokens < refused
+        return self._view(self.window).tokens < refused
 
     def _set_files_aside(self, positions: range) -> bool:
         messages, window = self._conversation.messages, self.window
@@ -122,7 +139,7 @@ class Viewport:
         newest = self._unanswered().start
         if newest > window.results_from:
             window = replace(window, results_from=newest, longest_result=None)
-        sizes = dict(self._sizes(window))
+        sizes = dict(zip(self._sent(), self._view(window).sizes, strict=True))
         tokens, starts = sum(sizes.values()), self._turn_starts()
         for start in starts:
             if tokens <= aim:
@@ -138,10 +155,6 @@ class Viewport:
                 longest = max(_SHORT_RESULT, min(longest, window.longest_result // 2))
             window = replace(window, longest_result=longest)
         return window
-
-    def _sizes(self, window: Window) -> Iterator[tuple[int, int]]:
-        messages = self._conversation.messages
-        return ((at, tokens_in(_as_sent(messages[at], at, window))) for at in self._sent())
 
     def _sent(self) -> range:
         return range(self.window.start, len(self._conversation.messages))
@@ -160,16 +173,15 @@ class Viewport:
         instructions, tools = self._preamble
         return (len(instructions.encode()) + sum(tool.size for tool in tools)) // _BYTES_PER_TOKEN
 
-    def _view(self) -> _View:
-        window, memo, messages = self.window, self._conversation.memo, self._conversation.messages
-        view: _View | None = memo.get(_View)
-        if view is None or view.window != window:
-            first = [_EARLIER_TURNS] if window.start else []
-            view = memo[_View] = _View(window, first, window.start, sum(map(tokens_in, first)))
-        for at in range(view.read, len(messages)):
+    def _view(self, window: Window) -> _View:
+        memo, messages = self._conversation.memo, self._conversation.messages
+        view: _View = memo.get(_View) or _View(window)
+        if view.window != window:
+            view = view.moved_to(window)
+        for at in range(window.start + len(view.messages), len(messages)):
             view.messages.append(_as_sent(messages[at], at, window))
-            view.tokens += tokens_in(view.messages[-1])
-        view.read = len(messages)
+            view.sizes.append(tokens_in(view.messages[-1]))
+        memo[_View] = view
         return view
 
 
