@@ -15,6 +15,7 @@ from groundcall.agent.parts import AgentParts, AgentTool
 from groundcall.agent.progress import Progress, outer_run
 from groundcall.core.errors import ToolError
 from groundcall.core.jsontext import JsonObject, digest, dumps, loads, scalars
+from groundcall.core.messages import Message
 from groundcall.core.states import Status
 from groundcall.gate import nesting
 from groundcall.gate.facts import Caller
@@ -29,7 +30,7 @@ _MAY_BE_A_KEY = re.compile(r"[\w@#+][\w@.+/-]*\w")
 _MOST_FINDINGS = 200
 
 Start = Callable[[AgentParts, str, Conversation, Any, str | None], Awaitable[Run]]
-"""Runs an agent on a task, in a conversation, with deps and a request id."""
+"""Runs an agent on a task, in a conversation, with deps and a request id. It loads the messages."""
 Resume = Callable[[AgentParts, str, Any], Awaitable[Run]]
 """Resumes an agent's run, with deps."""
 
@@ -64,7 +65,7 @@ async def resume_waiting(progress: Progress, resume: Resume) -> None:
         with nesting.inside_tool_of(progress.caller):
             run = await resume(agent, before.id, progress.caller.deps)
         if run.ended_at != before.ended_at:
-            report = await _report(agent, run)
+            report = _report(agent, run, await agent.ledger.amessages(run.conversation))
             await progress.take_in_nested()
             progress.conversation.messages += briefings.later_report(asked.definition.name, report)
             progress.tell_of_nested()
@@ -107,13 +108,13 @@ async def _delegate(asked: AgentTool, task: str, ctx: Context, start: Start) -> 
     caller.nested_calls.extend(
         call for call in run.calls if (call.is_write or call.held) and call.id not in known
     )
-    return await _report(agent, run)
+    return _report(agent, run, inner.messages)
 
 
-async def _report(agent: AgentParts, run: Run) -> JsonObject:
+def _report(agent: AgentParts, run: Run, messages: list[Message]) -> JsonObject:
     answer = loads(run.output_json) if run.output_json and not run.notices else run.text
     report = {"outcome": run.status, "answer": answer, "run": run.id}
-    transcript = agent.gate.transcript(await agent.ledger.amessages(run.conversation))
+    transcript = agent.gate.transcript(messages)
     origins = {value: transcript.origin(value) for value in _values_in(answer)}
     found = [value for value, origin in origins.items() if origin and origin.vouches]
     return {**report, "found": found} if found else report

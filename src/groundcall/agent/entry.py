@@ -173,12 +173,17 @@ async def resume(
 async def delegate(
     agent: AgentParts, task: str, conversation: Conversation, deps: Any, request_id: str | None
 ) -> Run:
-    """The run of an agent that is another's tool."""
+    """The run of an agent that is another's tool. Afterwards `conversation` has all of its messages."""
     prompt = Prompt(task, (), request_id, names_conversation=True, author="model")
     run = await start(agent, prompt, conversation, deps, None)
     # Staff may have approved a call while the process that first asked was down.
     is_ready = any(call.status is Status.APPROVED for call in run.calls)
-    return await resume(agent, run.id, deps) if is_ready else run
+    if is_ready:
+        run = await resume(agent, run.id, deps)
+    # A run that is resumed, as one is whose task came a second time, works on a copy of its own.
+    if is_ready or not conversation.messages:
+        conversation.messages = await agent.ledger.amessages(run.conversation)
+    return run
 
 
 async def outermost(agent: AgentParts, run_id: str) -> Run:
