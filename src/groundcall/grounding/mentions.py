@@ -26,8 +26,9 @@ _BAD_COPY = re.compile(r"""\\(?:['"]|u[0-9a-fA-F]{4})""")
 _ENTITY = re.compile(r"&#?\w{2,8};")
 _WHOLE_NUMBER = re.compile(r"(\d++)\.0+")
 _NUMERO = re.compile("\u2116|(?<![a-zA-Z])[nN]\\.?\u00ba")
-_FOREIGN_DIGIT = re.compile(r"[^\D0-9]")
-_DASH = re.compile("[\u2012\u2212]|(?<=\\d)\u2013(?=\\d)")
+_FOREIGN_DIGIT = re.compile(r"[^\x00-\x7f\D]")
+# Each choice opens with a character, so that a search can skip to those.
+_DASH = re.compile("\u2012|\u2212|\u2013(?<=\\d\u2013)(?=\\d)")
 # Phones and right-to-left pages put these around a number that is copied.
 _DIRECTION_MARK = re.compile("[\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069]")
 _ENCODED = re.compile(r"%[0-9a-fA-F]{2}")
@@ -249,9 +250,11 @@ def _fold(text: str) -> str:
 def _fold_further(text: str) -> str:
     if text.isascii():
         return text.lower()
+    text = _DIRECTION_MARK.sub("", text)
     # A number sign goes first, since folding would make it the letters "no".
-    text = _fold(_NUMERO.sub("#", _DIRECTION_MARK.sub("", text)))
-    return _DASH.sub("-", _FOREIGN_DIGIT.sub(lambda digit: str(int(digit[0])), text))
+    if "\u2116" in text or "\u00ba" in text:
+        text = _NUMERO.sub("#", text)
+    return _DASH.sub("-", _FOREIGN_DIGIT.sub(lambda digit: str(int(digit[0])), _fold(text)))
 
 
 def _bare(text: str) -> str:
