@@ -71,6 +71,8 @@ class Loop:
         progress, lead, messages = self._progress, self._progress.lead, self._conversation.messages
         if not await self._catch_up():
             return self._move(Trigger.FINISHED)
+        if progress.speaker:
+            progress.speaker.reply_to(honesty.latest_prompt(progress.caller))
         spent = progress.run.usage.total_tokens
         for turns_left in reversed(range(lead.max_turns)):
             if budget := await progress.meter.exhausted():
@@ -171,12 +173,12 @@ class Loop:
         progress, agent = self._progress, self._progress.agent
         if progress.speaker is None:
             return None
-        progress.speaker.begin_message(honesty.latest_prompt(progress.caller))
+        progress.speaker.begin_message()
         # Text that a notice could contradict waits for the verdict.
         is_judged = agent.success or progress.lead.success or agent.output
-        return (
-            None if is_judged or attempts.standing(list(progress.calls.values())) else progress.speaker.hear
-        )
+        if is_judged or attempts.any_stands(list(progress.calls.values())):
+            return None
+        return progress.speaker.hear
 
     async def _objection(self, text: str, *, has_turn: bool) -> str:
         """Why the model's final answer will not do, if it is to have another try."""

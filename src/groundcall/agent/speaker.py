@@ -21,12 +21,16 @@ class Speaker:
         self.spoken: list[str] = []
         """All that the reader has been given."""
         self._sent: list[str] = []
-        self.begin_message("")
+        self._suspicion = Suspicion()
+        self.begin_message()
 
-    def begin_message(self, prompt: str) -> None:
-        """Of a reply to the user's `prompt`. Drops what is still held of the last one."""
-        self._sentences, self._is_holding = Sentences(), False
+    def reply_to(self, prompt: str) -> None:
+        """All messages from here on answer this one of the user's."""
         self._suspicion = Suspicion(prompt)
+
+    def begin_message(self) -> None:
+        """Drops what is still held of the last one."""
+        self._sentences, self._is_holding = Sentences(), False
         # A model that has to try again often begins as before, which the reader has already seen.
         self._seen = [] if self._is_early else self._sent
         self._sent = []
@@ -39,8 +43,9 @@ class Speaker:
 
     def before_calls(self) -> None:
         """The message is whole and the run goes on, so its last sentence has no verdict to wait for."""
-        if not self._is_early:
-            self._say_harmless([self._sentences.rest()])
+        rest = self._sentences.rest()
+        if rest and not self._is_early:
+            self._say_harmless([rest])
         self._sent = []
 
     def end_with(self, text: str) -> None:

@@ -4,6 +4,7 @@ Where that is unclear, it does not: the user is then told of both.
 """
 
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from typing import Any
 
 from groundcall.core.jsontext import scalars
@@ -16,24 +17,55 @@ NOT_FOUND = frozenset({Status.UNRESOLVED, Status.AMBIGUOUS})
 _READ_FAILED = {Status.INVALID, Status.FAILED, Status.REJECTED}
 
 
+class _Attempt:
+    """A call, and the values by which it is compared with every other. Each is worked out once."""
+
+    def __init__(self, call: Call) -> None:
+        self.call = call
+
+    @cached_property
+    def named(self) -> set[str]:
+        """All that it could be about."""
+        call = self.call
+        looked_up = [text for lookup in call.lookups for text in (lookup.value, lookup.key)]
+        return {*call.subjects, *map(token, looked_up), *map(token, scalars(call.arguments))}
+
+    @cached_property
+    def spelled(self) -> set[tuple[str, str]]:
+        return spelled(self.call)
+
+
 def standing(calls: Sequence[Call]) -> list[Call]:
     """The calls that did not succeed, and that no later attempt has taken the place of."""
-    any_success = any(call.status is Status.OK for call in calls)
-    # Newest first, since an attempt that was itself given up takes the place of nothing.
-    kept: list[Call] = []
+    return list(_standing_newest_first(calls))[::-1]
+
+
+def any_stands(calls: Sequence[Call]) -> bool:
+    """Whether `standing` has any. A stream asks before each of the model's turns."""
+    return next(_standing_newest_first(calls), None) is not None
+
+
+def _standing_newest_first(calls: Sequence[Call]) -> Iterator[Call]:
+    """In this order, since an attempt that was itself given up takes the place of nothing."""
+    statuses = {call.status for call in calls}
+    if statuses <= {Status.OK}:
+        return
+    kept: list[_Attempt] = []
     for call in reversed(calls):
-        if call.replaced_by:
+        is_made_good = Status.OK in statuses and call.effect == "read" and call.status in _READ_FAILED
+        if call.replaced_by or is_made_good:
             continue
-        if call.status is Status.OK or call.status in OPEN:
-            kept.append(call)
-        elif any_success and call.effect == "read" and call.status in _READ_FAILED:
+        attempt = _Attempt(call)
+        has_failed = call.status is not Status.OK and call.status not in OPEN
+        if has_failed and any(_takes_place_of(later, attempt) for later in kept):
             continue
-        elif not any(_takes_place_of(later, call) for later in kept):
-            kept.append(call)
-    return [call for call in reversed(kept) if call.status is not Status.OK]
+        kept.append(attempt)
+        if call.status is not Status.OK:
+            yield call
 
 
-def _takes_place_of(later: Call, call: Call) -> bool:
+def _takes_place_of(later_attempt: _Attempt, attempt: _Attempt) -> bool:
+    later, call = later_attempt.call, attempt.call
     if call.fingerprint and later.fingerprint == call.fingerprint:
         return True
     # Calls that were asked for together cannot be corrections of each other.
@@ -45,7 +77,7 @@ def _takes_place_of(later: Call, call: Call) -> bool:
         return later.tool == call.tool and set(call.subjects) <= set(later.subjects)
     if call.status in NOT_FOUND and later.status in (Status.INVALID, Status.UNCONFIRMED):
         return False
-    return _is_same_action(later, call) and _has_same_subjects(later, call)
+    return _has_same_subjects(later_attempt, attempt) and _is_same_action(later, call)
 
 
 def _is_same_action(later: Call, call: Call) -> bool:
@@ -55,14 +87,13 @@ def _is_same_action(later: Call, call: Call) -> bool:
     return later.tool == call.tool or found_elsewhere
 
 
-def _has_same_subjects(later: Call, call: Call) -> bool:
-    named = {token(text) for lookup in later.lookups for text in (lookup.value, lookup.key)}
-    named.update(later.subjects, map(token, scalars(later.arguments)))
-    if not named.issuperset(call.subjects):
+def _has_same_subjects(later: _Attempt, attempt: _Attempt) -> bool:
+    call = attempt.call
+    if not later.named.issuperset(call.subjects):
         return False
     if not (call.is_write and call.fingerprint):
         return True
-    return spelled(call) <= spelled(later)
+    return attempt.spelled <= later.spelled
 
 
 def spelled(call: Call) -> set[tuple[str, str]]:
