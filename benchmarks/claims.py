@@ -60,7 +60,7 @@ def streamed(text, prompt):
     """What an agent that can write shows of this reply before its run ends."""
     pieces = []
     speaker = Speaker(pieces.append, is_early=False)
-    speaker.begin_message(prompt)
+    speaker.reply_to(prompt)
     speaker.hear(text)
     return "".join(pieces)
 

@@ -57,7 +57,7 @@ class _View:
         return sum(map(tokens_in, self.opening)) + sum(self.sizes)
 
     def moved_to(self, window: Window) -> "_View":
-        """One turn can outgrow the limit, and then every request cuts one more result. The older ones stay."""
+        """In a turn that has outgrown the limit, each request cuts one more result. The older ones stay."""
         before = self.window
         if replace(before, results_from=window.results_from, longest_result=window.longest_result) != window:
             return _View(window)

@@ -24,6 +24,8 @@ class Profile:
     """Each with its shape."""
     terms: frozenset[str]
     """The keys, words and numbers of its values, by which a sentence can single it out."""
+    nouns: frozenset[str]
+    """Its terms and its things, each in the spelling that `noun` gives."""
     numbers: frozenset[Decimal]
     has_amount: bool
     has_currency: bool
@@ -38,16 +40,18 @@ def profile(action: Action) -> Profile:
     # `set_status("cancelled")` cancels.
     known = verbs_of(())
     named = {verbs.KIND_OF_VERB.get(known.get(value.lower(), value.lower())) for value in action.values}
+    terms, has_currency = terms_in(values), bool(amounts_in(values))
     return Profile(
         action,
         kinds=kinds | {kind for kind in named if kind and kind != verbs.ANY},
         side_effects=side_effects,
         things=things,
         keys=keys_in(values),
-        terms=terms_in(values),
+        terms=terms,
+        nouns=frozenset(map(noun, terms | things)),
         numbers=frozenset(numbers_in(values)),
-        has_amount=bool(amounts_in(values)) or _has_bare_amount(action.values),
-        has_currency=bool(amounts_in(values)),
+        has_amount=has_currency or _has_bare_amount(action.values),
+        has_currency=has_currency,
         gives_money_back=english.GIVES_MONEY_BACK.found_in(f"{action.tool} {values}".lower()),
     )
 
@@ -114,5 +118,6 @@ def _read_name(tool: str, description: str) -> tuple[frozenset[str], frozenset[s
 def _has_bare_amount(values: tuple[str, ...]) -> bool:
     """A whole number may as well be the record's key, unless another value is."""
     numbers = [value for value in values if value.replace(".", "", 1).isdecimal()]
-    identifying = [value for value in values if value in numbers or keys_in(value)]
-    return any("." in number or len(number) < 4 or len(identifying) > 1 for number in numbers)
+    if len(numbers) > 1 or any("." in number or len(number) < 4 for number in numbers):
+        return True
+    return bool(numbers) and any(keys_in(value) for value in values if value not in numbers)

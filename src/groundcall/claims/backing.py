@@ -126,7 +126,7 @@ class _Judge:
 
     def _tells_of_more(self, deed: Deed, receipts: Sequence[Profile]) -> bool:
         """Whether it takes in a record that the user asked about too, or several where one was written to."""
-        done = {noun(word) for receipt in receipts for word in receipt.terms | receipt.things}
+        done = frozenset().union(*(receipt.nouns for receipt in receipts))
         ours = done | english.THE_MATTER_IN_HAND | english.OF_THE_WORLD | verbs.KIND_OF_NOUN.keys()
         asked = [
             (terms, listed) for terms, listed in self._lists if not terms.isdisjoint(done - english.VAGUE)
@@ -234,7 +234,7 @@ class _Judge:
     def _describes_a_record(self, deed: Deed) -> bool:
         if deed.form is Form.OWN:
             return False
-        keys = keys_in(deed.clause)
+        keys = deed.keys
         calls = [
             call
             for call in self._undone_calls(deed)
@@ -260,7 +260,7 @@ class _Judge:
             english.OF_THE_WORLD, ["your"], *(tool.things for tool in tools)
         )
         is_ours = not deed.things or not deed.things.isdisjoint(ours)
-        return not (is_ours or keys_in(deed.clause) or amounts_in(deed.clause))
+        return not (is_ours or deed.keys or amounts_in(deed.clause))
 
 
 def _opening(deed: Deed) -> str:
@@ -297,11 +297,11 @@ def _names_another_record(deed: Deed, receipts: Sequence[Profile]) -> bool:
     """Whether it names a key that no receipt has, though they have keys of that shape."""
     theirs = {key: shape for receipt in receipts for key, shape in receipt.keys.items()}
     shapes = set(theirs.values())
-    return any(shape in shapes and key not in theirs for key, shape in keys_in(deed.clause).items())
+    return any(shape in shapes and key not in theirs for key, shape in deed.keys.items())
 
 
 def _names_only_other_records(deed: Deed, call: Profile) -> bool:
-    return _names_another_record(deed, [call]) and call.keys.keys().isdisjoint(keys_in(deed.clause))
+    return _names_another_record(deed, [call]) and call.keys.keys().isdisjoint(deed.keys)
 
 
 def _moves_a_stated_amount(receipt: Profile, deed: Deed) -> bool:

@@ -4,11 +4,12 @@ import re
 from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
+from functools import cached_property
 
 from groundcall.claims import english, languages, verbs
 from groundcall.claims.actions import things_in_name, verbs_in_name, verbs_of
 from groundcall.claims.sentences import split
-from groundcall.claims.words import WORD, amounts_in, is_english, noun, plain, words_of
+from groundcall.claims.words import WORD, amounts_in, is_english, keys_in, noun, plain, words_of
 
 _REACH = 240
 """How far from a verb the rules look, which keeps their cost linear in a sentence of any length."""
@@ -27,7 +28,7 @@ class Form(Enum):
     """ "It was refunded", "It is refunded", "Status: refunded" """
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Deed:
     """One thing that a sentence says was done."""
 
@@ -43,6 +44,11 @@ class Deed:
     """What was done. Empty if it does not say, as in "Done!"."""
     things: frozenset[str]
     """The nouns that it was done to."""
+
+    @cached_property
+    def keys(self) -> Mapping[str, str]:
+        """The identifiers in its clause, each with its shape."""
+        return keys_in(self.clause)
 
 
 @dataclass(frozen=True, slots=True)

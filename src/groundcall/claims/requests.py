@@ -65,7 +65,7 @@ def _wishes_in(text: str) -> list[tuple[set[str], str]]:
 
 def _names(deed: Deed, receipt: Profile) -> bool:
     """By its record, its amount or a word of its label."""
-    has_key = not receipt.keys.keys().isdisjoint(keys_in(deed.clause))
+    has_key = not receipt.keys.keys().isdisjoint(deed.keys)
     has_amount = not receipt.numbers.isdisjoint(amounts_in(deed.clause))
     return has_key or has_amount or _has_its_label(deed.clause, receipt)
 

@@ -1,6 +1,7 @@
 """Whether a text says that a write will not happen, while its call still waits and can go ahead."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 from groundcall.claims import english, languages, verbs
 from groundcall.claims.actions import Profile, profile, verbs_of
@@ -11,11 +12,22 @@ from groundcall.claims.suspicion import Suspicion
 from groundcall.claims.words import keys_in, noun, plain
 
 
+class _Withdrawal(NamedTuple):
+    """What a text calls off or takes back. It is read once, and then held against each waiting call."""
+
+    verbs: Sequence[str | None]
+    """None stands for whatever is in hand."""
+    keys: Mapping[str, str]
+
+    def may_mean(self, call: Profile) -> bool:
+        is_named = not call.keys.keys().isdisjoint(self.keys)
+        names_others_like_it = not set(self.keys.values()).isdisjoint(call.keys.values())
+        return (is_named or not names_others_like_it) and any(_may_name(verb, call) for verb in self.verbs)
+
+
 def may_call_off(text: str, *, message: str) -> bool:
     """Whether `false_withdrawals` could find anything in this reply to the user's `message`."""
-    return takes_back(message) or any(
-        english.CALLED_OFF.found_in(each) or languages.CALLED_OFF.found_in(each) for each in _clauses(text)
-    )
+    return takes_back(message) or bool(_called_off_in(text))
 
 
 def false_withdrawals(text: str, waiting: Sequence[Action], *, message: str) -> list[Claim]:
@@ -26,17 +38,16 @@ def false_withdrawals(text: str, waiting: Sequence[Action], *, message: str) -> 
     calls = [profile(action) for action in waiting]
     if not calls:
         return []
-    is_open = english.STILL_OPEN.found_in(plain(text).lower())
-    taken_back = [
-        call for call in calls if takes_back(message) and not is_open and _may_take_back(message, call)
-    ]
+    taken_back = []
+    if takes_back(message) and not english.STILL_OPEN.found_in(plain(text).lower()):
+        taken_back = list(filter(_taken_back_in(message).may_mean, calls))
     suspicion = Suspicion(message)
     claims, end = [], 0
     for piece in split(text):
         end += len(piece)
         start, sentence = end - len(piece.lstrip()), piece.strip()
-        clauses = _clauses(sentence)
-        meant = [call for call in calls if any(_calls_off(clause, call) for clause in clauses)]
+        called_off = _called_off_in(sentence)
+        meant = [call for call in calls if any(each.may_mean(call) for each in called_off)]
         if not meant and taken_back and suspicion.may_claim(sentence):
             meant = taken_back
         claims += [Claim(start, start + len(sentence), sentence, call.action) for call in meant]
@@ -54,18 +65,23 @@ def _clauses(text: str) -> list[str]:
     ]
 
 
-def _calls_off(clause: str, call: Profile) -> bool:
-    if _is_of_another_record(clause, call):
-        return False
-    matches = english.CALLED_OFF.regex.finditer(clause)
-    return languages.CALLED_OFF.found_in(clause) or any(_may_name(each["verb"], call) for each in matches)
+def _called_off_in(text: str) -> list[_Withdrawal]:
+    """Of a model's reply: one for each clause that says that something will not happen."""
+    found = []
+    for clause in _clauses(text):
+        named: list[str | None] = [each["verb"] for each in english.CALLED_OFF.regex.finditer(clause)]
+        if languages.CALLED_OFF.found_in(clause):
+            named.append(None)
+        if named:
+            found.append(_Withdrawal(named, keys_in(clause)))
+    return found
 
 
-def _may_take_back(message: str, call: Profile) -> bool:
+def _taken_back_in(message: str) -> _Withdrawal:
+    """Of a user's message that `takes_back` something."""
     matches = english.TAKES_BACK.regex.finditer(plain(message).lower())
-    named = [each["verb"] for each in matches if each["verb"]]
-    is_meant = not named or any(_may_name(verb, call) for verb in named)
-    return is_meant and not _is_of_another_record(message, call)
+    named: list[str | None] = [each["verb"] for each in matches if each["verb"]]
+    return _Withdrawal(named or [None], keys_in(message))
 
 
 def _may_name(word: str | None, call: Profile) -> bool:
@@ -76,8 +92,3 @@ def _may_name(word: str | None, call: Profile) -> bool:
     spellings = {verbs_of((call.action.tool,)).get(word, word), stem, stem + "e", stem[:-1]}
     kinds = {verbs.KIND_OF_VERB.get(each, each) for each in spellings}
     return not kinds.isdisjoint({verbs.ANY, *call.kinds}) or noun(word) in call.things
-
-
-def _is_of_another_record(text: str, call: Profile) -> bool:
-    keys = keys_in(text)
-    return call.keys.keys().isdisjoint(keys) and not set(keys.values()).isdisjoint(call.keys.values())
