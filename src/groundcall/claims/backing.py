@@ -1,6 +1,6 @@
 """Whether the evidence bears out what a text says was done."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from functools import cached_property
 
@@ -14,12 +14,19 @@ from groundcall.claims.sentences import split
 from groundcall.claims.words import amounts_in, keys_in, noun, plain, words_of, words_of_name
 
 
-def unbacked_claims(text: str, evidence: Evidence) -> list[Claim]:
-    """The sentences of `text` that say that a write happened, where `evidence` does not show that it did."""
+def unbacked_claims(text: str, evidence: Evidence, *, deeds: Iterable[Deed] | None = None) -> list[Claim]:
+    """The sentences of `text` that say that a write happened, where `evidence` does not show that it did.
+
+    Give `deeds` if `deeds_in` has read the text already, with the names of `evidence.writes`.
+    """
     actions = (*evidence.writes, *evidence.receipts, *evidence.earlier, *evidence.undone)
+    tools = list(dict.fromkeys(action.tool for action in actions))
+    # A receipt from some other tool adds a verb to look for.
+    if deeds is None or len(tools) > len(evidence.writes):
+        deeds = deeds_in(text, tools)
     judge = _Judge(text, evidence)
     claims: list[Claim] = []
-    for deed in deeds_in(text, list(dict.fromkeys(action.tool for action in actions))):
+    for deed in deeds:
         if claims and claims[-1].start == deed.start:
             continue
         is_unbacked = not judge.is_backed(deed) if actions else _is_own_deed_in_the_world(deed)

@@ -39,12 +39,13 @@ async def screen(run: Run, tools: Tools, caller: Caller, phrases: Phrases) -> Ru
 
     writes = [name for name, tool in tools.items() if tool.is_write]
     may_call_off = bool(writes) and claims.may_call_off(text, message=latest_prompt(caller))
-    if not (may_call_off or _may_tell_of_a_write(text, writes)):
-        return run
+    deeds = list(claims.deeds_in(text, writes))
+    if not (may_call_off or deeds or claims.promises_money(text)):
+        return run  # Most replies tell of no write, and then the ledger need not be read.
     known = {call.id: call for call in (*await _earlier_writes(caller, writes), *run.calls)}
     actions = {call.id: _action(call, tools) for call in known.values() if call.is_write}
     evidence = _evidence(run, known, actions, tools, caller)
-    found = claims.unbacked_claims(text, evidence)
+    found = claims.unbacked_claims(text, evidence, deeds=deeds)
     waiting = {
         call.id: actions[call.id] for call in known.values() if call.is_write and call.status in WAITING
     }
@@ -115,11 +116,6 @@ def _results(messages: Sequence[Message]) -> list[Message]:
 
 def _by_wire_name(tools: Tools) -> Tools:
     return {tool.definition.name: tool for tool in tools.values()}
-
-
-def _may_tell_of_a_write(text: str, writes: Sequence[str]) -> bool:
-    """Most replies do not, and then the ledger need not be read."""
-    return next(claims.deeds_in(text, writes), None) is not None or claims.promises_money(text)
 
 
 async def _earlier_writes(caller: Caller, writes: Collection[str]) -> list[Call]:
