@@ -73,6 +73,20 @@ def test_one_result_that_is_too_long_is_cut(format):
     assert len(run.calls[0].result) == 900
 
 
+def test_a_turn_that_outgrows_the_limit_keeps_every_call_and_cuts_each_result_once():
+    model = ScriptedModel(
+        [*(scripted_call(read_log, lines=lines) for lines in range(30, 50)), "All is well."]
+    )
+    Agent(model, tools=[read_log], max_context=2_000).run("How is the log?")
+
+    before, last = (
+        [message for message in request.messages if message.answers] for request in model.requests[-2:]
+    )
+    assert [json.loads(result.answers.arguments)["lines"] for result in last] == list(range(30, 50))
+    assert {len(json.loads(result.text)["begins"]) for result in last[:-1]} == {300}
+    assert all(earlier is later for earlier, later in zip(before[:-1], last, strict=False))
+
+
 @each_format
 def test_a_prompt_that_can_never_fit_raises_and_costs_the_conversation_nothing(format):
     with ProviderServer(["Hello, Ada.", "Yes."], context=2_000) as server:

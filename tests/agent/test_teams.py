@@ -324,6 +324,19 @@ def test_an_inner_outage_breaks_the_outer_run_off_and_its_resume_goes_on(tmp_pat
     assert (run.status, bank.paid, inner_model.turns) == ("completed", ["ord_1001"], [])
 
 
+def test_what_an_inner_agent_found_before_an_outage_still_vouches(ledger_path):
+    search = tool(lambda: {"account": "ACC-41773"}, effect="read", name="search", description="Search.")
+    researcher = Agent(ScriptedModel([call(search), ModelError("Down."), "ACC-41773"]), tools=[search])
+    model = ScriptedModel([call("research", task="Find the account"), call(pay, account="ACC-41773"), "Bye."])
+    agent = Agent(model, tools=[researcher.as_tool("research", "Research."), pay], ledger=ledger_path)
+
+    with pytest.raises(ModelError) as raised:
+        agent.run("Pay the supplier")
+    run = agent.resume(raised.value.run.id)
+
+    assert [receipt.arguments for receipt in run.receipts] == [{"account": "ACC-41773"}]
+
+
 def test_an_inner_agents_claim_backs_nothing(tmp_path):
     claim = "Your order has been refunded."
     researcher = Agent(ScriptedModel([claim]))
