@@ -2,7 +2,8 @@
 
 python -m benchmarks.doors [WORD ...] [--door NAME]
 
-With words, only the rows that have one of them are measured. "start-up" is the last table.
+The CLI runs in this process, and the last table has its start-up. The console and MCP include their client.
+With words, only the rows that have one of them are measured.
 """
 
 import argparse

@@ -117,6 +117,21 @@ def true_claim(door, size, samples):
     assert len(shop.done) > size
 
 
+def summary(door, size, samples):
+    """A reply that claims each of so many refunds, half of which still wait for approval."""
+    shop = Shop()
+    door.open(shop.tools(needs_approval=lambda amount: amount > 20))
+    door.meet()
+    orders = [shop.texts.order_id() for _ in range(size)]
+    refunds = [refund_of(order, 20 + place % 2) for place, order in enumerate(orders)]
+    door.play(Exchange(f"Refund {', '.join(orders)}.", [refunds]))
+    text = " ".join(f"I have refunded $20 for {order}." for order in orders)
+    for sample in samples:
+        with sample:
+            door.play(Exchange("What have you done so far?", [], text))
+    assert len(door.calls(status="pending")) == size // 2
+
+
 def review(door, size, samples):
     """One reviewed write, after so many messages."""
     shop, judge = Shop(), Player()

@@ -10,11 +10,15 @@ from mcp import Client, types
 from benchmarks.doors.command import groundcall
 from benchmarks.doors.script import Click, Player
 from groundcall import Agent, Gate
+from groundcall.agent.loop import MAX_CALLS_AT_ONCE
 from groundcall.integrations.mcp import create_server
 
 
 class Door:
     """`open` it with tools and options, `meet` a new customer, and then `play` scripts with them."""
+
+    most_at_once = sys.maxsize
+    """How many calls it takes in one step."""
 
     def __init__(self, ledger):
         self.ledger, self.model = ledger, Player()
@@ -34,6 +38,8 @@ class Door:
 
 
 class Blocking(Door):
+    most_at_once = MAX_CALLS_AT_ONCE
+
     def open(self, tools, model=None, **options):
         self.agent = Agent(
             model or self.model, tools=tools, ledger=self.ledger, max_turns=2000, reader=False, **options
@@ -65,14 +71,6 @@ class Async(Blocking):
 class Stream(Blocking):
     def say(self, text, **options):
         return list(self.agent.stream(text, **options))[-1]
-
-
-class AsyncStream(Async):
-    def say(self, text, **options):
-        async def last():
-            return [event async for event in self.agent.astream(text, **options)][-1]
-
-        return self.runner.run(last())
 
 
 class Chat(Blocking):

@@ -34,14 +34,14 @@ def writes(door, size, samples):
 
 
 def parallel_writes(door, size, samples):
-    """All on one record. An agent takes at most 500 calls in one step."""
+    """All on one record, in as few steps as the door allows."""
     shop = Shop()
     door.open(shop.tools())
     for sample in samples:
         door.meet()
         order = shop.texts.order_id()
         calls = [refund_of(order, amount) for amount in range(1, size + 1)]
-        steps = [calls[at : at + 500] for at in range(0, size, 500)] if hasattr(door, "agent") else [calls]
+        steps = [calls[at : at + door.most_at_once] for at in range(0, size, door.most_at_once)]
         with sample:
             door.play(Exchange(f"Please refund {order}.", steps))
         assert shop.done.count(order) == size

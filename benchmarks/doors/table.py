@@ -56,6 +56,7 @@ ROWS = [
     Row("A value's origin", 20, "mails", consent_rows.origin, _WITH_HISTORY),
     Row("A false claim", 10, "sentences", consent_rows.long_reply, _WITH_HISTORY),
     Row("A true claim", 10, "receipts", consent_rows.true_claim, _WITH_HISTORY),
+    Row("Many claims", 10, "calls", consent_rows.summary, _WITH_HISTORY),
     Row("The reviewer", 20, "messages", consent_rows.review, _WITH_HISTORY),
     Row("Notifications", 5, "calls", gate_rows.notifications, _ALL),
     Row("An edit", 20, "messages", staff_rows.edit, _STAFF),
