@@ -12,7 +12,7 @@ import pytest
 
 from groundcall import Gate, tool
 from tests.support.dialogue import groundcall
-from tests.support.postgres import Postgres
+from tests.support.postgres import Postgres, ledger_url, postgres_url  # noqa: F401
 
 # Files in the working directory tell the payment provider how to behave, and record what it was asked.
 APP = """
@@ -36,7 +36,7 @@ def look_up():
 @tool(effect="irreversible", reconcile=look_up)
 def pay(amount: Decimal, ctx: Context):
     note("started", amount)
-    while pathlib.Path("slow").exists():
+    while pathlib.Path("slow").exists() or pathlib.Path(f"slow {amount}").exists():
         time.sleep(0.01)
     if amount == 13:
         raise RuntimeError("\\x1b[2J")
@@ -98,6 +98,13 @@ def office(tmp_path, ledger_path):
         yield Office(tmp_path, ledger_path, stack)
 
 
+@pytest.fixture
+def either_office(tmp_path, ledger_url):  # noqa: F811
+    """On each database."""
+    with contextlib.ExitStack() as stack:
+        yield Office(tmp_path, ledger_url, stack)
+
+
 def read_until(stream, text):
     assert any(text in line for line in stream)
 
@@ -143,6 +150,38 @@ def test_a_signal_finishes_the_call_in_hand_and_starts_no_other(office, number):
 
     assert (worker.wait(), office.lines("started")) == (0, ["5"])
     assert [office.status(id) for id in ids] == ["ok", "approved"]
+
+
+@pytest.mark.parametrize("options", [[], ["--once"]])
+def test_a_signal_finishes_every_call_in_hand_and_reports_each_once(either_office, options):
+    office = either_office
+    ids = [office.approved(amount) for amount in range(1, 6)]
+    (office.folder / "slow").touch()
+    worker = office.start("--concurrency=3", "--json", *options)
+    office.wait_for("started", 3)
+
+    worker.terminate()
+    read_until(worker.stderr, "Stopping")
+    (office.folder / "slow").unlink()
+
+    assert (sorted(json.loads(line)["id"] for line in worker.stdout), worker.wait()) == (ids[:3], 0)
+    assert [office.status(id) for id in ids] == ["ok"] * 3 + ["approved"] * 2
+
+
+def test_a_slow_call_does_not_hold_up_those_approved_meanwhile(either_office):
+    office = either_office
+    slow = office.approved(5)
+    (office.folder / "slow 5").touch()
+    worker = office.start("--concurrency=2")
+    office.wait_for("started")
+
+    for amount, status in [(6, "ok"), (13, "unknown"), (7, "ok")]:
+        id = office.approved(amount)
+        assert f"{id}  pay  {status}" in worker.stdout.readline()
+    (office.folder / "slow 5").unlink()
+
+    assert worker.stdout.readline().endswith(f"{slow}  pay  ok\n")
+    assert office.lines("started") == ["5", "6", "13", "7"]
 
 
 def test_a_second_ctrl_c_ends_it_and_the_call_is_never_run_again(office):
@@ -210,6 +249,39 @@ def test_it_goes_on_after_postgres_restarts(tmp_path):
         assert worker.stdout.readline().endswith(f"{id}  pay  ok\n")
 
 
+@pytest.mark.parametrize(
+    "database", ["sqlite", pytest.param("server", marks=pytest.mark.heavy("PostgreSQL"))]
+)
+def test_an_outage_abandons_none_of_the_calls_in_hand(tmp_path, ledger_path, database):
+    with contextlib.ExitStack() as stack:
+        server = stack.enter_context(Postgres()) if database == "server" else None
+        office = Office(tmp_path, server.new_database() if server else ledger_path, stack)
+        ids = [office.approved(amount) for amount in (1, 2, 3, 4)]
+        for amount in (1, 2, 3):
+            (tmp_path / f"slow {amount}").touch()
+        worker = office.start("--concurrency=3", "--json")
+        office.wait_for("started", 3)
+
+        with stopped(server) if server else office.outage():
+            (tmp_path / "slow 1").unlink()
+            read_until(worker.stderr, "keeps trying")
+        read_until(worker.stderr, "The ledger is back")
+        for amount in (2, 3):
+            (tmp_path / f"slow {amount}").unlink()
+        office.wait_for("paid", 4)
+        worker.terminate()
+
+        assert (sorted(json.loads(line)["id"] for line in worker.stdout), worker.wait()) == (ids, 0)
+        assert ([office.status(id) for id in ids], len(office.lines("started"))) == (["ok"] * 4, 4)
+
+
+@contextlib.contextmanager
+def stopped(server):
+    server.stop()
+    yield
+    server.start()
+
+
 def test_an_outcome_that_an_outage_held_up_is_recorded_before_it_exits(office):
     id = office.approved(5)
     (office.folder / "slow").touch()
@@ -255,6 +327,14 @@ def test_a_ledger_that_is_unusable_at_the_start_is_an_error(office):
     worker = office.start()
 
     assert (worker.wait(), "cannot be used" in worker.stderr.read()) == (2, True)
+
+
+@pytest.mark.parametrize("number", ["0", "257"])
+def test_concurrency_has_limits(number):
+    assert (
+        "--concurrency is a whole number from 1 to 256"
+        in groundcall("worker", "app:gate", "--concurrency", number).err
+    )
 
 
 @pytest.mark.parametrize("every", ["0", "nan", "inf"])

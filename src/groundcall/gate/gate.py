@@ -2,7 +2,7 @@
 
 import copy
 import functools
-from collections.abc import AsyncIterator, Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING, Any, Literal
 
 from msgspec.structs import replace
@@ -23,6 +23,7 @@ from groundcall.gate.mixups import Mixups
 from groundcall.gate.phrases import ENGLISH, Phrases
 from groundcall.gate.reviewer import Reviewer
 from groundcall.gate.stop import Stop
+from groundcall.gate.worker import Worker
 from groundcall.grounding.annotation import Grounding
 from groundcall.grounding.mentions import token
 from groundcall.grounding.source import Mentioned, Source, Unchecked
@@ -197,33 +198,31 @@ class Gate:
         self,
         *,
         deps: Any = None,
+        concurrency: int = 1,
         only: Callable[[Call], bool] | None = None,
         on_call: Callable[[Call], object] | None = None,
     ) -> list[Call]:
         """Resume every unknown and approved call to these tools, oldest first. Returns those that it moved.
 
-        `only` is asked just before each call is resumed, and `on_call` is told of each as soon as it moves.
+        Calls on one record go in the order of the queue, across all workers, so one that stays approved keeps
+        the later ones back. If anything raises, the calls in hand are finished first.
         It also tells `on_pending` of the calls that it has not been told of yet.
+
+        Args:
+            deps: What tools and hooks get as `ctx.deps`.
+            concurrency: How many calls may be in hand at once, from 1 to 256.
+            only: Asked just before each try at a call. If it says no, the call is left as it is.
+            on_call: Told of each call as soon as it moves.
         """
         moved = []
-        async for call in self._ready():
-            if call.tool in self.driver.tools and (only is None or only(call)):
-                now = await self.driver.resume(call, deps, by_worker=True)
-                if now.status not in (call.status, Status.RUNNING):
-                    moved.append(now)
-                    if on_call:
-                        on_call(now)
-        await self.driver.announce_all_due()
-        return moved
 
-    async def _ready(self) -> AsyncIterator[Call]:
-        # Unknown calls come first, since they block their records.
-        for status in (Status.UNKNOWN, Status.APPROVED):
-            after = None
-            while page := await self.ledger.acalls(status=status.value, after=after, limit=100):
-                after = page[-1].id
-                for call in page:
-                    yield call
+        def report(call: Call) -> None:
+            moved.append(call)
+            if on_call:
+                on_call(call)
+
+        await Worker(self.driver, deps=deps, concurrency=concurrency, only=only, on_call=report).work_once()
+        return moved
 
     async def aconfirm(self, call_id: str, *, scope: Mapping[str, Any] | None = None) -> None:
         """The user pressed Yes under a held call. The same call then goes ahead, once.

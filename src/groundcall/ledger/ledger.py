@@ -25,6 +25,7 @@ from groundcall.ledger.run_store import RunStore
 from groundcall.ledger.search import Filters
 from groundcall.ledger.sharing import Said
 from groundcall.ledger.store import Store
+from groundcall.ledger.work_queue import WorkQueue
 
 __all__ = ["Address", "Ledger"]
 
@@ -56,6 +57,7 @@ class Ledger:
         self.keeper = leases.Keeper(database, lease)
         self.store = Store(database, self.keeper)
         self.run_store = RunStore(database, self.keeper)
+        self.work_queue = WorkQueue(database)
         self.queries = Queries(database)
         self.lookups = LookupLog(database)
         self.alerts = AlertStore(database, self.keeper)
