@@ -20,6 +20,7 @@ ALONE = [
     "mcp_calls",
     "writes",
     "worker",
+    "worker",
     "weight",
     "paused",
     "stats",

@@ -146,7 +146,7 @@ class Writer:
         self._asked, self._effects = [], []
         self._library = CONTENDERS[contender](url, self._effects)
         self._numbers = itertools.count()
-        self._loop = asyncio.new_event_loop()
+        self._runner = asyncio.Runner()
         Writer.here = self
 
     def round(self, style, at_once, seconds):
@@ -156,8 +156,7 @@ class Writer:
             with ThreadPoolExecutor(at_once) as threads:
                 list(threads.map(self._write_all, lanes))
         else:
-            tasks = [self._loop.create_task(self._awrite_all(names)) for names in lanes]
-            self._loop.run_until_complete(asyncio.gather(*tasks))
+            self._runner.run(self._side_by_side(lanes))
         count = len(self._asked) - before
         return Round(count / (time.perf_counter() - began), 1000 * (time.process_time() - cpu_before) / count)
 
@@ -173,6 +172,9 @@ class Writer:
         for name in names:
             self._library.write(name)
 
+    async def _side_by_side(self, lanes):
+        await asyncio.gather(*map(self._awrite_all, lanes))
+
     async def _awrite_all(self, names):
         for name in names:
             await self._library.awrite(name)
@@ -181,6 +183,7 @@ class Writer:
         """What went wrong, unless each write had one effect and left one receipt."""
         asked, receipts = len(self._asked), self._library.receipts()
         self._library.close()
+        self._runner.close()
         if sorted(self._effects) == sorted(self._asked) and receipts == asked:
             return None
         made = f"{len(self._effects)} effects on {len(set(self._effects))} records"
