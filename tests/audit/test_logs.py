@@ -111,6 +111,7 @@ SAVED = {
     "indented objects": json.dumps(A, indent=2) + json.dumps(B, indent=2),
     "wrapped": json.dumps({"conversations": [A, B]}, indent=1),
     "windows": "\ufeff" + TEXT.replace("\n", "\r\n\r\n"),
+    "utf-16": TEXT.encode("utf-16"),
     "no line breaks": TEXT.replace("\n", ""),
 }
 
@@ -146,12 +147,6 @@ def test_a_bad_line_is_named_and_the_rest_is_read(tmp_path, line, reason, number
 
     assert (reported, report.conversations) == (number, 2)
     assert reason in why
-
-
-@pytest.mark.parametrize("text", [TEXT, json.dumps([A, B], indent=2)], ids=["lines", "document"])
-def test_a_log_in_another_encoding_is_refused_by_name(tmp_path, text):
-    with pytest.raises(UsageError, match=r"line 1: the text is not UTF-8\. Save"):
-        list(read_logs([save(tmp_path, text.encode("utf-16"))]))
 
 
 def test_a_bad_line_raises_unless_it_is_handled(tmp_path):

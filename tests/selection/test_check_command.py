@@ -52,6 +52,7 @@ def check(tmp_path, monkeypatch, capsys):
         {"jsonrpc": "2.0", "id": 1, "result": {"tools": [MCP]}},
         {"toolConfig": {"tools": [{"toolSpec": NAMED | {"inputSchema": {"json": SCHEMA}}}]}},
         f"{json.dumps(TOOL)}\r\n\r\n{json.dumps({'type': 'web_search'})}\r\n".encode("utf-8-sig"),
+        json.dumps([TOOL], ensure_ascii=False).encode("utf-16"),
         f'{{"tools": [\n{json.dumps(TOOL)}\n]}}'.encode(),
     ],
 )
@@ -164,7 +165,7 @@ def test_long_report_is_cut_and_says_so(check):
     [
         (b'[\n{"name": "a",}\n]', "tools.json", "line 2"),
         (b'[{"name": "caf\xe9"}]', "tools.json", "not UTF-8"),
-        (json.dumps([TOOL]).encode("utf-16"), "tools.json", "not UTF-8"),
+        (json.dumps([TOOL]).encode("utf-16")[:-1], "tools.json", "cut off or damaged"),
         (b'[\n// ours\n{"name": "a"}]', "tools.json", "no comments"),
         (b'[{"name": "a"},\n', "tools.json", "never closed"),
         (b"[" * 100_000, "tools.json", "nested too deeply"),

@@ -17,7 +17,7 @@ def read_values(stream: "io.BufferedReader[Any]", complain: Complain) -> Iterato
         plain = io.BufferedReader(unzipped) if stream.peek(2).startswith(b"\x1f\x8b") else stream
         for number, value in stream_values(plain, complain):
             yield number, value
-    except OSError as error:
+    except (OSError, UnicodeError) as error:
         unzipped.damage = error
     if damage := unzipped.damage:
         complain(number + 1, f"the rest of the file cannot be read ({damage}). It is cut off or damaged")

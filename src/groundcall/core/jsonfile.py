@@ -1,4 +1,4 @@
-"""The JSON in a user's file: one document, several, or one value to a line. It is UTF-8, as JSON must be."""
+"""The JSON in a user's file: one document, several, or one value to a line."""
 
 import io
 import json
@@ -55,13 +55,17 @@ def all_values(stream: IO[bytes], name: str, *, max_bytes: int) -> list[Any]:
         raise UsageError(f"{name}, line {line}: {reason}.")
 
     text = _as_text(io.BytesIO(data))
-    values = _Document(text.read(), text).values(refuse)
+    try:
+        values = _Document(text.read(), text).values(refuse)
+    except UnicodeError:
+        raise UsageError(f"{name} is cut off or damaged. Save it again, as UTF-8.") from None
     return [value for _, value in values if not isinstance(value, Bracket)]
 
 
 def _as_text(stream: IO[bytes]) -> IO[str]:
-    # Bytes that are not UTF-8 are kept apart, so that the complaint can name their line.
-    return io.TextIOWrapper(stream, "utf-8-sig", errors="surrogateescape")
+    # Windows PowerShell saves UTF-16. Bytes that fit no encoding are kept apart, so their line can be named.
+    buffered = io.BufferedReader(stream)  # type: ignore[type-var]
+    return io.TextIOWrapper(buffered, json.detect_encoding(buffered.peek(4)[:4]), errors="surrogateescape")
 
 
 def _is_document(head: str) -> bool:
