@@ -11,8 +11,8 @@ from groundcall import Call, Ledger, Run, Status
 from groundcall.core.ids import first_id
 from groundcall.ledger import calls, facets, runs, tables
 from groundcall.ledger.conversation_state import ConversationState
-from groundcall.ledger.database import Transaction
 from groundcall.ledger.records import Delivery, Lookup
+from groundcall.ledger.transaction import Insert, Transaction
 
 CALLS_A_RUN = 4
 RUNS_A_CUSTOMER = 5
@@ -116,5 +116,5 @@ def _write(transaction: Transaction, batch: list[Call]) -> None:
         )
         index |= {(name, run.id) for name in facets.of_scope(call.scope)}
         index |= facets.of_conversation(call.conversation, call.scope)
-    transaction.execute_many(calls.inserting(tables.conversations), conversations)
+    transaction.execute_many(Insert(tables.conversations), conversations)
     facets.add(transaction, index)

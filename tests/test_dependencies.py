@@ -32,12 +32,12 @@ USERS = {
     "local": ("models/local/",),
     "mcp": ("integrations/mcp/", "cli/mcp.py"),
     "openai-agents": ("integrations/openai_agents",),
+    "postgres": ("ledger/postgres_pipeline.py",),
     "pydantic-ai": ("integrations/pydantic_ai", "models/bridge", "wire/bridge.py"),
     "search": ("selection/cache.py", "selection/embeddings.py", "selection/meaning.py"),
 }
 NEEDED_WITHOUT_AN_IMPORT = {
     "tzdata": "zoneinfo and `groundcall ask` read its files",
-    "psycopg": "SQLAlchemy loads it for a PostgreSQL ledger",
     "python-multipart": "Starlette reads the console's forms with it",
 }
 

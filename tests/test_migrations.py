@@ -42,7 +42,7 @@ def test_the_migrations_make_exactly_what_a_new_ledger_has(ledger):
 
     def rebuild(transaction):
         tables.metadata.drop_all(transaction.connection)
-        run_migrations(transaction.connection)
+        run_migrations(transaction)
 
     ledger.database.write(rebuild)
     assert ledger.database.read(schema) == expected

@@ -115,7 +115,7 @@ def test_an_identical_write_that_was_made_during_the_wait_is_the_answer(ledger_p
         await driver.in_thread(lambda: is_over.wait(30))
         yield
 
-    monkeypatch.setattr(driver, "attempts", attempts)
+    monkeypatch.setattr("groundcall.ledger.leases.attempts", attempts)
     with ThreadPoolExecutor() as pool:
         check.do(lambda: (pool.submit(library.ask), is_waiting.wait(30))[0])
         first = library.ask()

@@ -158,9 +158,10 @@ def count_sqlite_steps(ledger):
 
     @contextlib.contextmanager
     def counted(writes, durable):
-        with begin(writes, durable) as connection:
-            connection.connection.driver_connection.set_progress_handler(lambda: steps.append(None), 1)
-            yield connection
+        with begin(writes, durable) as transaction:
+            driver = transaction.connection.connection.driver_connection
+            driver.set_progress_handler(lambda: steps.append(None), 1)
+            yield transaction
 
     ledger.database._begin = counted
     return steps

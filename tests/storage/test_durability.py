@@ -29,9 +29,9 @@ class Disk:
 
         @contextlib.contextmanager
         def watched(writes, durable):
-            with begin(writes, durable) as connection:
-                yield connection
-                is_flushed = writes and waits_for_the_disk(connection)
+            with begin(writes, durable) as transaction:
+                yield transaction
+                is_flushed = writes and waits_for_the_disk(transaction.connection)
             if is_flushed:
                 self.statuses = [call.status for call in self.onlooker.calls()]
 

@@ -113,8 +113,8 @@ def around_commits(ledger, *, before=lambda durable: None, after=lambda durable:
 
     @contextlib.contextmanager
     def watched(writes, durable):
-        with begin(writes, durable) as connection:
-            yield connection
+        with begin(writes, durable) as transaction:
+            yield transaction
             if writes:
                 before(durable)
         if writes:

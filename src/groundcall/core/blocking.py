@@ -137,22 +137,6 @@ async def in_thread(work: Callable[[], T]) -> T:
     return await asyncio.wrap_future(start_thread(work))
 
 
-async def uninterrupted(future: asyncio.Future[T]) -> T:
-    """Put a cancellation off until the future is done, so that nothing commits behind the caller's back."""
-    cancelled = None
-    while not future.done():
-        try:
-            await asyncio.shield(future)
-        except asyncio.CancelledError as error:
-            cancelled = error
-        except Exception:
-            break
-    if cancelled:
-        future.exception()
-        raise cancelled
-    return future.result()
-
-
 async def attempts(seconds: float) -> AsyncIterator[None]:
     """Yield at once, then after growing pauses, until the time is up."""
     deadline, pause = time.monotonic() + seconds, 0.004

@@ -9,6 +9,9 @@ import pydantic_core
 
 JsonObject = dict[str, Any]
 
+# Ledgers hold digests of this text, so no other writer can take its place.
+_in_one_form = json.JSONEncoder(sort_keys=True, separators=(",", ":")).encode
+
 
 def loads(text: str | bytes) -> Any:
     """Parse complete JSON. Raises `ValueError` on anything else, on NaN and past 200 levels."""
@@ -29,8 +32,7 @@ def dumps(value: Any) -> str:
 
 def digest(value: Any) -> str:
     """A short stable name for a JSON value, whatever the order of its keys."""
-    text = json.dumps(value, sort_keys=True, separators=(",", ":"))
-    return hashlib.blake2b(text.encode(), digest_size=16).hexdigest()
+    return hashlib.blake2b(_in_one_form(value).encode(), digest_size=16).hexdigest()
 
 
 def storable(text: str) -> str:

@@ -5,20 +5,21 @@ and ask again, until it decides. Then carry the decision out. The driver holds n
 
 For a write that goes ahead, the ledger is asked three times. `claim` takes its records' locks and reads its
 past. `start` commits it as `running`, to disk, before the function is called. `finish` records the outcome
-and lets the locks go. A plain read takes no lock, and is saved with the conversation's next commit, as a
-call that was stopped is.
+and lets the locks go. Where no hook has to be asked under the locks, the first two are one transaction. A
+plain read takes no lock, and is saved with the conversation's next commit, as a call that was stopped is.
 """
 
 import functools
-from collections.abc import AsyncIterator, Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
+from decimal import Decimal
 from typing import Any
 
 from msgspec.structs import replace
 
 from groundcall.core import spans
 from groundcall.core.answers import Answer
-from groundcall.core.blocking import attempts, in_thread
+from groundcall.core.blocking import in_thread
 from groundcall.core.errors import UsageError
 from groundcall.core.jsontext import dumps
 from groundcall.core.log import log
@@ -70,11 +71,13 @@ from groundcall.gate.receipts import ReceiptReader
 from groundcall.gate.reconcile import reconcile
 from groundcall.gate.reviewer import Reviewer
 from groundcall.gate.stop import refusal
+from groundcall.ledger.claims import Claim
 from groundcall.ledger.conversation import Conversation
 from groundcall.ledger.leases import Lease
 from groundcall.ledger.ledger import Ledger
 from groundcall.ledger.past import Past
 from groundcall.ledger.records import Call
+from groundcall.ledger.starts import Ceilings
 from groundcall.ledger.store import Change, may_run
 from groundcall.tools.context import Context, Identified
 from groundcall.tools.tool import Tool
@@ -198,7 +201,6 @@ class Passage:
         """Its record as far as that is known. A new call's status means nothing until the policy decides."""
         self._resolved = Resolved(NO)
         self._receipts = ReceiptReader(self._store, driver.tools, lease if tool.needs_claim else None)
-        self._retries: AsyncIterator[None] | None = None
         self._by_worker = resumed is not None and resumed.by_worker
         self._facts = _before_anything(tool, caller, resumed, has_reviewer=driver.reviewer is not None)
         self._yes: str | None = None
@@ -208,6 +210,8 @@ class Passage:
         call = None
         while call is None:
             decision = policy.decide(self._facts)
+            if decision == Gather(Fact.PAST) and (started := await self._start_at_once()):
+                return await self._run_started(started)
             if not await self._find_out(decision):
                 call = await self._carry_out(decision)
         return call
@@ -259,7 +263,8 @@ class Passage:
             case Fact.PROVENANCE:
                 found = provenance.trace(tool, self._caller, self._resolved.lookups)
             case Fact.PAST:
-                found = await self._claim()
+                found = await self._store.claim(self._lease, self._claim_for(self._call))
+                self._facts = self._with_past(found)
             case Fact.CHECK:
                 found = await hooks.allows(tool, self._inputs)
             case Fact.CONFIRM:
@@ -324,18 +329,18 @@ class Passage:
         self._call = replace(self._call, review=review)
         self._facts = replace(self._facts, review=review, insists=insists)
 
-    async def _claim(self) -> Past:
-        tool, call = self._tool, self._call
-        past = await self._store.claim(
-            self._lease,
+    def _claim_for(self, call: Call) -> Claim:
+        return Claim(
             call,
             is_resumed=self._facts.resumed is not None,
-            total_keys=limits.total_keys(tool, call),
-            receipts=self._receipts.read,
+            total_keys=limits.total_keys(self._tool, call),
+            receipts=frozenset(self._receipts.read),
         )
-        if past.has_locks and tool.counters:
-            self._facts = replace(self._facts, totals=limits.totals(tool, call, past.totals))
-        return past
+
+    def _with_past(self, past: Past) -> Facts:
+        if past.has_locks and self._tool.counters:
+            return replace(self._facts, past=past, totals=limits.totals(self._tool, self._call, past.totals))
+        return replace(self._facts, past=past)
 
     async def _reconcile(self, blocker: Call) -> None:
         now = await self._driver.reconcile(blocker, self._caller.deps, by_worker=self._by_worker)
@@ -345,13 +350,11 @@ class Passage:
             self._facts = replace(self._facts, past=None)
 
     async def _wait(self) -> None:
-        facts = self._facts
-        if self._retries is None:
-            self._retries = attempts(_WORKER_LOCK_WAIT if self._by_worker else LOCK_WAIT)
-            seen = frozenset(earlier.id for earlier in facts.past.latest) if facts.past else None
-            facts = replace(facts, first_saw=seen)
-        is_over = await anext(self._retries, "over") == "over"
-        self._facts = replace(facts, past=None, has_waited_too_long=is_over)
+        facts, past = self._facts, self._facts.past or Past()
+        if not self._lease.has_waited:
+            facts = replace(facts, first_saw=frozenset(earlier.id for earlier in past.latest))
+        may_try = await self._lease.wait(past.busy_lock, _WORKER_LOCK_WAIT if self._by_worker else LOCK_WAIT)
+        self._facts = replace(facts, past=None, has_waited_too_long=not may_try)
 
     def _forget_what_the_locks_held(self) -> None:
         facts = self._facts
@@ -364,14 +367,30 @@ class Passage:
 
     # Carrying the decision out
 
+    async def _start_at_once(self) -> Call | None:
+        """Claim and start in one transaction, if the past is all that the policy lacks and it then agrees."""
+        call = self._call
+
+        def judge(past: Past) -> Ceilings | None:
+            may_start = policy.decide(self._with_past(past)) == Execute()
+            return limits.ceilings(self._tool, call, past.totals) if may_start else None
+
+        is_first_try = not (self._lease.has_waited or self._lease.is_in_hand)
+        # Each of these has to be settled with the conversation before the call starts.
+        if not is_first_try or self._yes or self._caller.spent or self._facts.has_reviewer:
+            return None
+        unused = dict.fromkeys(limits.total_keys(self._tool, call), Decimal(0))
+        if judge(Past(has_locks=True, approvals=len(call.votes), totals=unused)) is None:
+            return None  # Not even with the best of pasts.
+        claim = self._claim_for(self._as_open())
+        return await self._store.claim_and_start(self._lease, self._conversation, claim, judge)
+
     async def _execute(self) -> Call | None:
-        tool, call, past = self._tool, self._call, self._facts.past
-        ctx = self._driver.context(self._caller, call.id, self._resolved.identified)
-        execution = Execution(tool, self._resolved, ctx, self._driver.max_result)
+        call, past = self._call, self._facts.past
         if past is None:
             started_at = self._conversation.now()
             with nesting.inside_tool_of(self._caller):
-                outcome = await execution.run()
+                outcome = await self._execution().run()
             return outcome.on(
                 self._end(outcome.change.status, started_at=started_at, **outcome.change.fields)
             )
@@ -381,15 +400,22 @@ class Passage:
             self._conversation,
             self._as_open(),
             is_resumed=self._facts.resumed is not None,
-            ceilings=limits.ceilings(tool, call, past.totals),
+            ceilings=limits.ceilings(self._tool, call, past.totals),
         )
         if started is None:
             self._forget_what_the_locks_held()  # Another call took the room under a limit.
             return None
+        return await self._run_started(started)
+
+    async def _run_started(self, started: Call) -> Call:
         if may_run(self._lease, started):
             with nesting.inside_tool_of(self._caller):
-                return await execution.run_started(self._store, self._lease, started)
-        return call if self._by_worker else started
+                return await self._execution().run_started(self._store, self._lease, started)
+        return self._call if self._by_worker else started
+
+    def _execution(self) -> Execution:
+        ctx = self._driver.context(self._caller, self._call.id, self._resolved.identified)
+        return Execution(self._tool, self._resolved, ctx, self._driver.max_result)
 
     async def _join(self, earlier: Call) -> Call:
         if self._facts.resumed:
@@ -542,7 +568,8 @@ def _before_anything(
         is_shared_conversation=caller.conversation.is_shared,
         has_reviewer=has_reviewer,
         description=None if tool.describe else YES,
-        check=None if tool.check else YES,
-        confirm=None if tool.confirm else NO,
-        needs_approval=None if tool.needs_approval else NO,
+        check=None if tool.check.hooks else YES,
+        confirm=hooks.applies_without_asking(tool.confirm),
+        needs_approval=hooks.applies_without_asking(tool.needs_approval),
+        approvers=hooks.approvers_without_asking(tool),
     )

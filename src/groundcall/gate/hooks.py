@@ -52,6 +52,13 @@ async def applies(tool: Tool[..., Any], rule: Rule, given: Inputs) -> Finding:
     return YES if rule.always else NO
 
 
+def applies_without_asking(rule: Rule) -> Finding | None:
+    """None if it has a hook to ask."""
+    if rule.hooks:
+        return None
+    return YES if rule.always else NO
+
+
 async def description(tool: Tool[..., Any], given: Inputs) -> Finding:
     """A yes whose message is the sentence. Nobody can agree to a call that cannot be put in words."""
     return await _ask(tool, tool.describe, given, _read_sentence) if tool.describe else YES
@@ -59,9 +66,13 @@ async def description(tool: Tool[..., Any], given: Inputs) -> Finding:
 
 async def approvers(tool: Tool[..., Any], given: Inputs) -> Finding:
     """A yes whose `count` is how many people have to approve."""
-    if isinstance(tool.approvers, int):
-        return Finding(Answer.YES, count=tool.approvers)
+    assert not isinstance(tool.approvers, int), "a plain number is known from the start"
     return await _ask(tool, tool.approvers, given, _read_count)
+
+
+def approvers_without_asking(tool: Tool[..., Any]) -> Finding | None:
+    """None if it has a hook to ask."""
+    return Finding(Answer.YES, count=tool.approvers) if isinstance(tool.approvers, int) else None
 
 
 async def _ask(

@@ -4,9 +4,10 @@ from collections.abc import Mapping
 from typing import Any
 
 from groundcall.core.errors import UsageError
+from groundcall.ledger.claims import Receipts
 from groundcall.ledger.leases import Lease
 from groundcall.ledger.records import Call
-from groundcall.ledger.store import Receipts, Store
+from groundcall.ledger.store import Store
 from groundcall.tools.tool import Tool
 
 

@@ -8,6 +8,7 @@ Five objects face outward, and none of them hands out a transaction:
 - `WorkQueue` is how workers share out the approved calls.
 - `Queries` has the reads of the console, the command line and evals.
 
-Each of their methods is one transaction, made of the small functions in `calls`, `runs`, `leases`,
-`totals` and `past`. A row's `body` is the record itself, as JSON. Columns and tags are only for finding it.
+Each of their methods is one transaction, made of the small functions in `calls`, `runs`, `leases`, `totals`,
+`past`, `claims` and `starts`. A row's `body` is the record itself, as JSON. Columns and tags are only for
+finding it.
 """

@@ -12,20 +12,15 @@ import sqlalchemy as sa
 from groundcall.core.errors import DecisionError, UsageError
 from groundcall.core.jsontext import storable
 from groundcall.core.states import MOVES, OPEN, WAITING, Status
-from groundcall.ledger import facets, outbox, rates, tables, totals
-from groundcall.ledger.database import Statement, Transaction
-from groundcall.ledger.records import Call, Lookup, Move
+from groundcall.ledger import facets, journal, outbox, rates, tables, totals
+from groundcall.ledger.records import Call, Move
+from groundcall.ledger.transaction import Insert, Statement, Transaction
 
 _calls, _tags = tables.calls, tables.tags
 _named = sa.bindparam
 
 
-def inserting(table: sa.Table) -> Statement:
-    columns = [c.name for c in table.columns if c is not table.autoincrement_column]
-    return Statement(lambda insert: insert(table).inline().values({name: _named(name) for name in columns}))
-
-
-_INSERT, _INSERT_TAG, _INSERT_LOOKUP = inserting(_calls), inserting(_tags), inserting(tables.lookups)
+_INSERT, _INSERT_TAG = Insert(_calls), Insert(_tags)
 _SELECT = Statement(lambda _: sa.select(_calls.c.body).where(_calls.c.id == _named("call")))
 _SELECT_TO_CHANGE = Statement(
     lambda _: sa.select(_calls.c.body).where(_calls.c.id == _named("call")).with_for_update()
@@ -39,15 +34,15 @@ _UPDATE = Statement(
 )
 _with_name = _tags.c.name == _named("name")
 _most = _named("most", type_=sa.Integer)
-_TAGGED = Statement(
-    lambda _: (
-        sa.select(_tags.c.call, _calls.c.body)
-        .outerjoin_from(_tags, _calls, _calls.c.id == _tags.c.call)
-        .where(_with_name, sa.or_(_calls.c.id.is_not(None), _tags.c.kept_until > _named("now")))
-        .order_by(_tags.c.id.desc())
-        .limit(_most)
-    )
+_tagged = (
+    sa.select(_tags.c.call, _calls.c.body)
+    .outerjoin_from(_tags, _calls, _calls.c.id == _tags.c.call)
+    .where(_with_name, sa.or_(_calls.c.id.is_not(None), _tags.c.kept_until > _named("now")))
+    .order_by(_tags.c.id.desc())
 )
+_TAGGED = Statement(lambda _: _tagged.limit(_most))
+# With its limit written out, PostgreSQL plans this once, and not for each call.
+_NEWEST_TAGGED = Statement(lambda _: _tagged.limit(sa.literal_column("1")))
 _OLDEST_TAGS = Statement(
     lambda _: sa.select(_tags.c.id, _tags.c.call).where(_with_name).order_by(_tags.c.id).limit(_most)
 )
@@ -104,36 +99,17 @@ def _columns(call: Call) -> dict[str, Any]:
 
 
 def insert(transaction: Transaction, new: Sequence[Call]) -> None:
-    rows, lookups = [], []
+    rows = []
     for call in new:
-        where = {"conversation": call.conversation, "tool": storable(call.tool)}
-        rows.append({"id": call.id, "turn": call.turn, "run": call.run, **where, **_columns(call)})
+        where = {"conversation": call.conversation, "turn": call.turn, "run": call.run}
+        rows.append({"id": call.id, "tool": storable(call.tool), **where, **_columns(call)})
         if call.status is Status.PENDING:
             outbox.add(transaction, call)
-        # An edit's lookups are those of the call that it replaces, and were counted with that.
-        for lookup in () if call.edit_of else call.lookups:
-            # Only what was looked up can drift.
-            if lookup.outcome in ("resolved", "unresolved", "ambiguous"):
-                lookups.append({**where, **_lookup_columns(call, lookup)})
-    transaction.execute_many(_INSERT, rows)
-    for call in new:
         tag(transaction, call.id, call.request)
-    transaction.execute_many(_INSERT_LOOKUP, lookups)
-    facets.add(transaction, {row for call in new for row in facets.of_call(call)})
-    rates.count(transaction, [call for call in new if not call.edit_of])
-
-
-def _lookup_columns(call: Call, lookup: Lookup) -> dict[str, Any]:
-    return {
-        "at": call.created_at.timestamp(),
-        "call": call.id,
-        "argument": lookup.argument,
-        "source": lookup.source,
-        "model": call.model,
-        "prompt_version": call.prompt_version,
-        "tool_version": call.tool_version,
-        "outcome": lookup.outcome,
-    }
+    transaction.execute_many(_INSERT, rows)
+    # An edit's lookups are those of the call that it replaces, and were counted with that.
+    counts = [rates.Counted.of(call) for call in new if not call.edit_of]
+    journal.note(transaction, {row for call in new for row in facets.of_call(call)}, counts)
 
 
 def tag(
@@ -142,6 +118,12 @@ def tag(
     """`kept_until` is for a tag that has no call behind it."""
     if rows := [{"name": name, "call": call_id, "kept_until": kept_until} for name in names]:
         transaction.execute_many(_INSERT_TAG, rows)
+
+
+def foresee_newest(transaction: Transaction, names: Iterable[str]) -> None:
+    """That the newest call under each of these names will be read."""
+    for name in names:
+        transaction.foresee(_NEWEST_TAGGED, name=name, now=transaction.now)
 
 
 def tags_of(transaction: Transaction, call_id: str) -> list[str]:
@@ -173,8 +155,16 @@ def newest_first(transaction: Transaction, name: str) -> Iterator[tuple[str, Cal
 
 
 def _newest(transaction: Transaction, name: str, most: int) -> list[tuple[str, Call | None]]:
-    rows = transaction.rows(_TAGGED, name=name, most=most, now=transaction.now)
+    if most == 1:
+        rows = transaction.rows(_NEWEST_TAGGED, name=name, now=transaction.now)
+    else:
+        rows = transaction.rows(_TAGGED, name=name, most=most, now=transaction.now)
     return [(call_id, decode(body) if body else None) for call_id, body in rows]
+
+
+def is_tagged(transaction: Transaction, name: str) -> bool:
+    """Whether any call has this tag, or had it before a purge that kept it."""
+    return bool(transaction.rows(_NEWEST_TAGGED, name=name, now=transaction.now))
 
 
 def has_any(transaction: Transaction, tool: str) -> bool:
@@ -214,8 +204,8 @@ def move(
     changes = {"message": "", "cause": None, "obstacle": "", "blocked_by": None, **ending, **changes}
     moves = (*call.moves, Move(status, now, by, reason, note))
     moved = msgspec.structs.replace(call, status=status, moves=moves, **changes)
-    amend(transaction, moved)
     _keep_in_step(transaction, call, moved)
+    amend(transaction, moved)
     return moved
 
 

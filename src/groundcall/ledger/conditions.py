@@ -17,6 +17,9 @@ from groundcall.ledger.database import Transaction
 Kind = Literal["call", "run"]
 TABLES: Mapping[Kind, sa.Table] = {"call": tables.calls, "run": tables.runs}
 
+BY_COLUMNS = frozenset({"status", "conversation", "since", "until"})
+"""The filters that need no facet, of a call or of a run."""
+
 _MOST_SCOPE_KEYS, _MOST_STUCK = 50, 2000
 
 

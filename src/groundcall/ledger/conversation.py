@@ -13,10 +13,11 @@ from groundcall.core.ids import new_id
 from groundcall.core.jsontext import JsonObject, digest, dumps, loads, storable
 from groundcall.core.messages import Message
 from groundcall.core.states import WAITING
-from groundcall.ledger import calls, facets, leases, runs, tables, tags
+from groundcall.ledger import calls, facets, journal, leases, runs, tables, tags
 from groundcall.ledger.conversation_state import ConversationState
-from groundcall.ledger.database import Database, Job, Statement, Transaction
+from groundcall.ledger.database import Database
 from groundcall.ledger.records import Call, Delivery, Run
+from groundcall.ledger.transaction import Insert, Job, Statement, Transaction
 
 T = TypeVar("T")
 
@@ -26,21 +27,26 @@ INNER = "inner-"
 """Starts the id of the conversation of an agent that is another's tool."""
 
 _MOST_WRITES = 200
+_FRESH_FOR = 1.0
+"""Seconds for which the time of a conversation's last use is near enough."""
 MAX_ID_LENGTH = 500
 MAX_SCOPE_BYTES = 64_000
 
 _conversations, _messages, _named = tables.conversations, tables.messages, sa.bindparam
 _this = _conversations.c.id == _named("conversation")
-_CREATE = Statement(lambda insert: insert(_conversations).on_conflict_do_nothing())
 _PEEK = Statement(lambda _: sa.select(_conversations.c.body).where(_this))
-_SELECT = Statement(lambda _: sa.select(_conversations.c.body).where(_this).with_for_update())
-_UPDATE = Statement(
-    lambda _: (
-        sa.update(_conversations).where(_this).values(body=_named("body"), updated_at=_named("updated_at"))
+_ENTER = Statement(
+    lambda insert: (
+        insert(_conversations)
+        .on_conflict_do_update(index_elements=["id"], set_={"updated_at": _named("now")})
+        .returning(_conversations.c.body)
     )
 )
-_TOUCH = Statement(lambda _: sa.update(_conversations).where(_this).values(updated_at=_named("updated_at")))
-_APPEND = Statement(lambda insert: insert(_messages).on_conflict_do_nothing())
+_UPDATE = Statement(lambda _: sa.update(_conversations).where(_this).values(body=_named("body")))
+_TOUCH = Statement(lambda _: sa.update(_conversations).where(_this).values(updated_at=_named("now")))
+# It changes nothing, and so writes no page, but it locks the row and counts it.
+_HOLD = Statement(lambda _: sa.update(_conversations).where(_this).values(body=_conversations.c.body))
+_APPEND = Insert(_messages, unless_there=True)
 _HISTORY = Statement(
     lambda _: (
         sa.select(_messages.c.body)
@@ -85,8 +91,11 @@ def stored_state(transaction: Transaction, conversation_id: str) -> Conversation
 
 
 def _append(transaction: Transaction, rows: list[dict[str, Any]]) -> None:
-    if transaction.execute_many(_APPEND, rows) < len(rows):
-        raise leases.taken_over()
+    def require_all(added: int) -> None:
+        if added < len(rows):
+            raise leases.taken_over()
+
+    transaction.execute_many(_APPEND, rows, then=require_all)
 
 
 class Conversation:
@@ -109,6 +118,7 @@ class Conversation:
         """The run in hand began it, so it has no calls but that run's."""
         self.opening: Job[None] | None = None
         """Creates its rows, where that has been left to the first commit."""
+        self._entered_at = 0.0
         self._saved_messages = 0
         self._committing = threading.Lock()
 
@@ -154,7 +164,7 @@ class Conversation:
             run = msgspec.structs.replace(verdict, id=run_id, verdict_on_turn=turn, delivered=delivered)
             if not runs.insert(transaction, run, None):
                 runs.update(transaction, run)
-            facets.add(transaction, {(name, run_id) for name in facets.of_verdict(run, self.scope)})
+            journal.note(transaction, {(name, run_id) for name in facets.of_verdict(run, self.scope)})
             return run
 
         return await self.database.awrite(keep)
@@ -194,22 +204,15 @@ class Conversation:
         self, transaction: Transaction, change: Callable[[ConversationState], T]
     ) -> tuple[ConversationState, T]:
         """Apply `change` to the stored state, so that concurrent calls take turns."""
-        while not (rows := transaction.rows(_SELECT, conversation=self.id)):
-            state = ConversationState(self.state.scope)
-            result = change(state)
-            if transaction.execute(
-                _CREATE, id=self.id, updated_at=transaction.now, body=_encode(state).decode()
-            ):
-                facets.add(transaction, facets.of_conversation(self.id, {**state.scope, **state.bound}))
-                return state, result
-        state = _decode_state(rows[0][0])
+        blank, now = _encode(ConversationState(self.state.scope)).decode(), transaction.now
+        [(stored,)] = transaction.rows(_ENTER, id=self.id, updated_at=now, now=now, body=blank)
+        state = _decode_state(stored)
         bound = state.bound
         result = change(state)
-        if state.bound != bound:
-            facets.add(transaction, facets.of_conversation(self.id, state.bound))
-        transaction.execute(
-            _UPDATE, conversation=self.id, updated_at=transaction.now, body=_encode(state).decode()
-        )
+        if stored == blank or state.bound != bound:
+            journal.note(transaction, facets.of_conversation(self.id, {**state.scope, **state.bound}))
+        transaction.execute(_UPDATE, conversation=self.id, body=_encode(state).decode())
+        self._entered_at = now
         return state, result
 
     def touch(self, transaction: Transaction) -> None:
@@ -221,8 +224,13 @@ class Conversation:
         def keep_login(state: ConversationState) -> None:
             state.bound = {**self.state.bound, **state.bound}
 
-        if not transaction.execute(_TOUCH, conversation=self.id, updated_at=transaction.now):
-            self.change(transaction, keep_login)
+        def make_if_gone(touched: int) -> None:
+            if not touched:
+                self.change(transaction, keep_login)
+
+        statement = _HOLD if 0 <= transaction.now - self._entered_at < _FRESH_FOR else _TOUCH
+        row = {"conversation": self.id, "now": transaction.now}
+        transaction.execute_many(statement, [row], then=make_if_gone)
 
     def update(self, change: Callable[[ConversationState], T]) -> T:
         if self.opening:

@@ -1,85 +1,37 @@
 """Running jobs in transactions, with retries, from any thread or event loop and across a fork.
 
-How a transaction begins on each kind of database is in `sqlite` and `postgres`.
+What a job can do is in `transaction`. How one begins on each kind of database is in `sqlite` and `postgres`.
 """
 
-import asyncio
 import contextlib
+import itertools
 import os
 import threading
 import time
 import weakref
-from collections.abc import Callable, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable
 from datetime import UTC, datetime
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 import sqlalchemy as sa
 
-from groundcall.core.blocking import uninterrupted
-from groundcall.core.errors import LedgerError
+from groundcall.core.errors import LedgerError, MissingExtraError
 from groundcall.core.log import log
 from groundcall.ledger.address import Address, parse_address
-from groundcall.ledger.postgres import Postgres
 from groundcall.ledger.sqlite import Sqlite
+from groundcall.ledger.threads import Threads
+from groundcall.ledger.transaction import Job, Statement, Transaction
+
+if TYPE_CHECKING:
+    from groundcall.ledger.postgres import Postgres
 
 __all__ = ["Address", "Database", "Job", "Statement", "Transaction"]
 
 T = TypeVar("T")
-Job = Callable[["Transaction"], T]
-"""Work on the ledger. It may be run again after a rollback, so it changes nothing else."""
 
 WAIT = 10
 """Seconds to wait for a locked or silent database."""
-
-
-class Statement:
-    """A statement that is compiled once for each database, as most of a call's cost would be that."""
-
-    def __init__(self, build: Callable[[Any], Any]) -> None:
-        """`build` gets the dialect's `insert`, which alone has `on_conflict_do_nothing`."""
-        self._build = build
-        self._compiled: dict[str, tuple[str, dict[str, Any]]] = {}
-
-    def compiled(self, dialect: sa.Dialect) -> tuple[str, dict[str, Any]]:
-        if dialect.name not in self._compiled:
-            insert = __import__(f"sqlalchemy.dialects.{dialect.name}", fromlist=["insert"]).insert
-            compiled = self._build(insert).compile(dialect=dialect)
-            constants = {name: value for name, value in compiled.params.items() if value is not None}
-            self._compiled[dialect.name] = str(compiled), constants
-        return self._compiled[dialect.name]
-
-
-class Transaction:
-    def __init__(self, connection: sa.Connection, now: float) -> None:
-        self.connection = connection
-        """For SQLAlchemy statements that are built as they are needed."""
-        self.now = now
-        self._cursor = connection.connection.cursor()
-
-    def execute(self, statement: Statement, /, **values: Any) -> int:
-        """The number of rows that it changed."""
-        sql, constants = statement.compiled(self.connection.dialect)
-        self._cursor.execute(sql, {**constants, **values})
-        return self._cursor.rowcount
-
-    def execute_many(self, statement: Statement, rows: Sequence[Mapping[str, Any]]) -> int:
-        # PostgreSQL's executemany is a pipeline, inside which a client that stalls is never timed out.
-        if len(rows) < 2 or self.connection.dialect.name == "postgresql":
-            return sum([self.execute(statement, **row) for row in rows])
-        sql, constants = statement.compiled(self.connection.dialect)
-        self._cursor.executemany(sql, [{**constants, **row} for row in rows] if constants else rows)
-        return self._cursor.rowcount
-
-    def rows(self, statement: Statement, /, **values: Any) -> Sequence[Any]:
-        self.execute(statement, **values)
-        return self._cursor.fetchall()
-
-    def exclude_others(self) -> None:
-        """Make other transactions that call this wait. In SQLite, every writer already does."""
-        if self.connection.dialect.name == "postgresql":
-            self._cursor.execute("SET LOCAL lock_timeout = 0")
-            self._cursor.execute("SELECT pg_advisory_xact_lock(hashtext('groundcall'))")
+_WRITES_BETWEEN_UPKEEPS = 200
 
 
 class Database:
@@ -92,7 +44,9 @@ class Database:
         self.in_memory = self.is_sqlite and self.url.database is None
         self.prepare: Callable[[Database], None] | None = None
         """Runs before the first transaction."""
-        self._backend = Sqlite(self.url, WAIT) if self.is_sqlite else Postgres(self.url, WAIT)
+        self.upkeep: Callable[[Database], None] | None = None
+        """Runs in the background, after every so many writes."""
+        self._backend = Sqlite(self.url, WAIT, clock) if self.is_sqlite else _postgres(self.url, clock)
         self._errors = (sa.exc.SQLAlchemyError, self._backend.engine.dialect.loaded_dbapi.Error)
         self._preparing = False
         self._failed_at = 0.0
@@ -112,18 +66,14 @@ class Database:
     def _start_afresh(self) -> None:
         # SQLite has one writer at a time. Queueing here is fairer and cheaper than its busy loop.
         self._turn = threading.RLock()
-        self._threads = ThreadPoolExecutor(self._backend.threads, "groundcall-ledger")
+        self._threads = Threads(self._backend.threads)
+        self._writes = itertools.count(1)
+        self._in_upkeep = threading.Lock()
 
     def create_schema(self) -> None:
         """Make the place for a new ledger's tables, if the database has such places and lacks this one."""
-        backend = self._backend
-        if isinstance(backend, Postgres):
-
-            def create(transaction: Transaction) -> None:
-                transaction.exclude_others()
-                backend.create_schema(transaction.connection)
-
-            self.write(create, idempotent=True)
+        if not isinstance(self._backend, Sqlite):
+            self.write(self._backend.create_schema, idempotent=True)
 
     def read(self, job: Job[T]) -> T:
         return self._transact(job, writes=False, durable=False, idempotent=True)
@@ -133,21 +83,41 @@ class Database:
 
         A commit that raised may still have landed, so only an `idempotent` job is then run again.
         """
-        return self._transact(job, writes=True, durable=durable, idempotent=idempotent)
+        result = self._transact(job, writes=True, durable=durable, idempotent=idempotent)
+        if next(self._writes) % _WRITES_BETWEEN_UPKEEPS == 0:
+            self._start_upkeep()
+        return result
+
+    def _start_upkeep(self) -> None:
+        upkeep, in_upkeep = self.upkeep, self._in_upkeep
+
+        def keep_up() -> None:
+            try:
+                if upkeep:
+                    upkeep(self)
+            except Exception:
+                log.debug("The ledger's upkeep is left for the next time.", exc_info=True)
+            finally:
+                in_upkeep.release()
+
+        if in_upkeep.acquire(blocking=False):
+            try:
+                self._threads.start(keep_up)
+            except RuntimeError:  # No thread can be started, as when the interpreter is exiting.
+                in_upkeep.release()
 
     def _transact(self, job: Job[T], *, writes: bool, durable: bool, idempotent: bool) -> T:
         if self.prepare:
             self._prepare()
         started, attempts = time.monotonic(), 0
         while True:
-            committing, attempts = False, attempts + 1
+            transaction, attempts = None, attempts + 1
             try:
-                with self._begin(writes, durable) as connection:
-                    result = job(Transaction(connection, self.clock()))
-                    committing = True
-                return result
+                with self._begin(writes, durable) as transaction:
+                    return job(transaction)
             except self._errors as error:
-                if (committing and not idempotent) or attempts == 3 or time.monotonic() - started > WAIT / 2:
+                is_in_doubt = transaction is not None and transaction.may_have_committed and not idempotent
+                if is_in_doubt or attempts == 3 or time.monotonic() - started > WAIT / 2:
                     raise self._failure(error) from error
                 time.sleep(0.02 * attempts)
 
@@ -167,7 +137,7 @@ class Database:
                 raise self._failure("it did not answer in time")
             return work()
 
-        return await uninterrupted(asyncio.get_running_loop().run_in_executor(self._threads, unless_late))
+        return await self._threads.run(unless_late)
 
     def _failure(self, error: object) -> LedgerError:
         self._failed_at = time.monotonic()
@@ -187,7 +157,7 @@ class Database:
                 finally:
                     self._preparing = False
 
-    def _begin(self, writes: bool, durable: bool) -> contextlib.AbstractContextManager[sa.Connection]:
+    def _begin(self, writes: bool, durable: bool) -> contextlib.AbstractContextManager[Transaction]:
         if isinstance(self._backend, Sqlite):
             return self._backend.begin(self._turn, writes=writes, durable=durable)
         return self._backend.begin(durable=durable)
@@ -208,8 +178,16 @@ class Database:
 
     def close(self) -> None:
         """Drop the connections. The next transaction opens new ones."""
-        with self._turn:
+        with self._in_upkeep, self._turn:  # An upkeep that is under way would open one again.
             self._backend.close()
+
+
+def _postgres(url: sa.URL, clock: Callable[[], float]) -> "Postgres":
+    try:
+        from groundcall.ledger.postgres import Postgres
+    except ImportError:
+        raise MissingExtraError("A PostgreSQL ledger", "postgres") from None
+    return Postgres(url, WAIT, clock)
 
 
 _open: "weakref.WeakSet[Database]" = weakref.WeakSet()
@@ -224,7 +202,7 @@ def _before_fork() -> None:
         database._turn.acquire()
         _forking.append(database)
         if database.is_sqlite:
-            database.close()
+            database._backend.close()
 
 
 def _after_fork_in_parent() -> None:

@@ -7,7 +7,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from groundcall.core.states import MESSAGES, OPEN, WAITING, Status
-from groundcall.ledger import calls, facets, leases, retention, tables
+from groundcall.ledger import calls, facets, journal, leases, retention, tables
 from groundcall.ledger.conversation import stored_state
 from groundcall.ledger.database import Database, Transaction
 
@@ -43,6 +43,7 @@ class Erasure:
 
 
 def erase(database: Database, scope: Mapping[str, Any], by: str) -> Erasure:
+    journal.catch_up(database)
     ids = database.read(lambda transaction: _conversations(transaction, scope))
     deleted, withdrawn, kept = 0, list[str](), list[Kept]()
     for start in range(0, len(ids), _BATCH):

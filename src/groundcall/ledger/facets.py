@@ -2,6 +2,7 @@
 
 A row says that the thing with this id has this facet. Names are digests, so they show no customer's data.
 Ids sort by age, so the rows of one name are a list that can be paged in either direction.
+Most rows arrive by way of the journal, so a reader first catches up with that.
 """
 
 import functools
@@ -14,8 +15,11 @@ import sqlalchemy as sa
 from groundcall.core.jsontext import digest, storable
 from groundcall.core.states import WAITING
 from groundcall.ledger import tables
-from groundcall.ledger.database import Statement, Transaction
 from groundcall.ledger.records import Call, Run
+from groundcall.ledger.transaction import Insert, Statement, Transaction
+
+Row = tuple[str, str]
+"""A facet's name, and the id of what has it."""
 
 SETBACK = "setback"
 """An approved call that was not done, or a call that was done twice, until somebody has dealt with it."""
@@ -32,7 +36,7 @@ TROUBLES = {
 """The filter that finds a lookup with each outcome. They are grouped as `Rate` counts them."""
 
 _facets = tables.facets.c
-_ADD = Statement(lambda insert: insert(tables.facets).on_conflict_do_nothing())
+_ADD = Insert(tables.facets, unless_there=True)
 _REMOVE = Statement(
     lambda _: sa.delete(tables.facets).where(
         _facets.name == sa.bindparam("of"), _facets.id == sa.bindparam("row")
@@ -70,7 +74,7 @@ def of_trouble(trouble: str, argument: str) -> str:
     return digest([trouble, argument])
 
 
-def of_call(call: Call) -> set[tuple[str, str]]:
+def of_call(call: Call) -> set[Row]:
     """Its rows, and those that it gives its run. A call's own tool is a column."""
     found = _of_lookups(call)
     rows = {(name, call.id) for name in (*found, *of_scope(call.scope))}
@@ -80,7 +84,7 @@ def of_call(call: Call) -> set[tuple[str, str]]:
     return rows
 
 
-def of_waiting(call: Call) -> set[tuple[str, str]]:
+def of_waiting(call: Call) -> set[Row]:
     """A call gets the tags of its records only when it starts. Until then it is found by these."""
     return {(record, call.id) for record in call.records} if call.status in WAITING else set()
 
@@ -103,7 +107,7 @@ def _of_lookups(call: Call) -> set[str]:
     }
 
 
-def of_conversation(conversation_id: str, scope: Mapping[str, Any]) -> set[tuple[str, str]]:
+def of_conversation(conversation_id: str, scope: Mapping[str, Any]) -> set[Row]:
     rows = {(name, conversation_row(conversation_id)) for name in of_scope(scope)}
     return rows | {(SCOPE_KEYS, storable(key)[:200]) for key in scope}
 
@@ -113,11 +117,11 @@ def conversation_row(conversation_id: str) -> str:
     return f"talk_{conversation_id}"
 
 
-def add(transaction: Transaction, rows: Iterable[tuple[str, str]]) -> None:
+def add(transaction: Transaction, rows: Iterable[Row]) -> None:
     # Sorted, so that two transactions never wait for each other's rows.
     if ordered := [{"name": name, "id": row} for name, row in sorted(rows)]:
         transaction.execute_many(_ADD, ordered)
 
 
-def remove(transaction: Transaction, rows: Iterable[tuple[str, str]]) -> None:
+def remove(transaction: Transaction, rows: Iterable[Row]) -> None:
     transaction.execute_many(_REMOVE, [{"of": name, "row": row} for name, row in sorted(rows)])

@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 
 import sqlalchemy as sa
 
-from groundcall.core.blocking import after_fork
+from groundcall.core.blocking import after_fork, attempts
 from groundcall.core.errors import LedgerError
 from groundcall.core.ids import new_id
 from groundcall.core.log import log
@@ -21,6 +21,7 @@ from groundcall.ledger import calls, tables
 from groundcall.ledger.database import Database, Job, Statement, Transaction
 from groundcall.ledger.processes import is_alive, this_process
 from groundcall.ledger.records import Call
+from groundcall.ledger.waiters import Waiters
 
 T = TypeVar("T")
 
@@ -82,27 +83,32 @@ class Lease:
         self.names: frozenset[str] = frozenset()
         """The locks that it holds for a call."""
         self.keeper = keeper
+        self._deadline = 0.0
+        self._tries: AsyncIterator[None] | None = None
 
     @functools.cached_property
     def holder(self) -> str:
         """Made when first needed, which for a plain read is never."""
         return f"{self._purpose}/{new_id('lease')}"
 
-    def take(self, transaction: Transaction, names: Iterable[str]) -> Lock | None:
-        """The lock that is in the way, if any; then the lease is left with none."""
+    def take(self, transaction: Transaction, names: Iterable[str], call: str | None = None) -> Lock | None:
+        """The lock that is in the way, if any; then the lease is left with none.
+
+        `call` is one that this same transaction starts, so that the locks need no `fence` to be tied to it.
+        """
         for name in sorted(names):
-            if other := self.take_one(transaction, name):
+            if other := self.take_one(transaction, name, call):
                 release(transaction, self.holder)
                 return other
         return None
 
-    def take_one(self, transaction: Transaction, name: str) -> Lock | None:
+    def take_one(self, transaction: Transaction, name: str, call: str | None = None) -> Lock | None:
         """The lock that is in the way, if any. Those that the lease has already are kept."""
         if not self.is_in_hand:
             self.is_in_hand = True
             self.keeper.keep(self.holder)
-        row = {"name": name, "holder": self.holder, "process": this_process(), "call": None}
-        while not transaction.execute(_TAKE, until=transaction.now + self.keeper.seconds, **row):
+        row = {"name": name, "holder": self.holder, "process": this_process(), "call": call}
+        while not transaction.changed(_TAKE, until=transaction.now + self.keeper.seconds, **row):
             other = next((Lock(*found) for found in transaction.rows(_BY_NAME, name=name)), None)
             if other and (other.call or other.is_live(transaction.now)):
                 return other
@@ -110,11 +116,38 @@ class Lease:
                 transaction.execute(_BREAK, whose=other.holder)
         return None
 
+    @property
+    def has_waited(self) -> bool:
+        return self._tries is not None
+
+    async def wait(self, lock: str | None, patience: float) -> bool:
+        """Wait until another try is worth making. False once it has been at it for `patience` seconds.
+
+        `lock` is the one that was in the way, if it was a lock.
+        """
+        if self._tries is None:
+            self._tries, self._deadline = attempts(patience), time.monotonic() + patience
+        left = self._deadline - time.monotonic()
+        if left <= 0:
+            return False
+        if lock and await self.keeper.waiters.wait_until_first(self.holder, lock, left):
+            return True
+        return await anext(self._tries, "over") != "over"
+
+    def stop_waiting(self) -> None:
+        """Let the next lease that wants its lock try."""
+        if self.has_waited:
+            self.keeper.waiters.leave(self.holder)
+
     def fence(self, transaction: Transaction, count: int, call: str | None = None) -> None:
         """Refuse to commit unless all `count` locks are still held, and tie them to a call."""
-        until = transaction.now + self.keeper.seconds
-        if transaction.execute(_ATTACH, whose=self.holder, call=call, until=until) < count:
-            raise taken_over()
+
+        def require_all(held: int) -> None:
+            if held < count:
+                raise taken_over()
+
+        row = {"whose": self.holder, "call": call, "until": transaction.now + self.keeper.seconds}
+        transaction.execute_many(_ATTACH, [row], then=require_all if count else None)
 
     def is_stale(self, fenced_at: float) -> bool:
         """So long after a fence, a process that has stalled may have been taken for dead."""
@@ -124,6 +157,7 @@ class Lease:
         """Stop the heartbeat."""
         self.is_in_hand, self.names = False, frozenset()
         self.keeper.drop(self.holder)
+        self.stop_waiting()
 
     async def end_with(self, job: Job[T]) -> T:
         """Commit the last word on this lease, which may be run twice. If that fails, keep trying."""
@@ -177,9 +211,12 @@ async def leased(keeper: "Keeper", purpose: str) -> AsyncIterator[Lease]:
             lease.end_later(let_go)
         raise
     finally:
-        if lease.is_in_hand:
-            with contextlib.suppress(LedgerError):
-                await lease.end_with(let_go)
+        try:
+            if lease.is_in_hand:
+                with contextlib.suppress(LedgerError):
+                    await lease.end_with(let_go)
+        finally:
+            lease.stop_waiting()
 
 
 def release(transaction: Transaction, holder: str) -> None:
@@ -256,6 +293,7 @@ class Keeper:
         self._guard = threading.Lock()
         self._holders: dict[str, Job[Any] | None] = {}
         self._beating = False
+        self.waiters = Waiters()
 
     def keep(self, holder: str, last_job: Job[Any] | None = None) -> None:
         with self._guard:

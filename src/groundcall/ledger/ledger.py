@@ -11,7 +11,18 @@ from groundcall.core.errors import UsageError
 from groundcall.core.jsontext import dumps, storable
 from groundcall.core.messages import Message
 from groundcall.core.states import Status
-from groundcall.ledger import calls, costs, decisions, erasure, leases, rates, retention, runs, tables
+from groundcall.ledger import (
+    calls,
+    costs,
+    decisions,
+    erasure,
+    journal,
+    leases,
+    rates,
+    retention,
+    runs,
+    tables,
+)
 from groundcall.ledger.alerts import AlertStore
 from groundcall.ledger.conversation import as_scope
 from groundcall.ledger.database import Address, Database, Transaction
@@ -53,7 +64,7 @@ class Ledger:
             url = os.environ.get("GROUNDCALL_LEDGER") or None
         self.is_named = url is not None
         self.database = database = Database(url, clock)
-        database.prepare = migrate
+        database.prepare, database.upkeep = _prepare, journal.catch_up
         self.keeper = leases.Keeper(database, lease)
         self.store = Store(database, self.keeper)
         self.run_store = RunStore(database, self.keeper)
@@ -225,6 +236,7 @@ class Ledger:
         self, by: Sequence[str], *, since: datetime | None = None, **where: str
     ) -> dict[tuple[Any, ...], rates.Rate]:
         """The rate for each combination of the dimensions in `by`, which may also hold `hour`."""
+        journal.catch_up(self.database)
         return self.database.read(lambda transaction: rates.grouped(transaction, by, since, where))
 
     def costs(self, since: datetime, *, prompt_version: str | None = None) -> dict[str, costs.Costs]:
@@ -245,6 +257,7 @@ class Ledger:
         if older_than is not None and not (isinstance(older_than, timedelta) and older_than >= timedelta()):
             raise UsageError(f"older_than is an age, such as timedelta(days=90), not {older_than!r}.")
         self.catch_up()
+        journal.catch_up(self.database)
         self.database.write(retention.purge_outlived)
         columns = tables.conversations.c
         wanted = columns.updated_at <= self.database.clock() - (older_than or timedelta()).total_seconds()
@@ -290,3 +303,8 @@ class Ledger:
     aerase = threaded(erase)
     adismiss = threaded(dismiss)
     asaid_since = threaded(said_since)
+
+
+def _prepare(database: Database) -> None:
+    migrate(database)
+    journal.keep_short(database)

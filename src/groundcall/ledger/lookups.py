@@ -13,7 +13,7 @@ import msgspec
 import sqlalchemy as sa
 
 from groundcall.core.jsontext import dumps, loads
-from groundcall.ledger import alerts, tables
+from groundcall.ledger import alerts, journal, tables
 from groundcall.ledger.database import Database, Statement, Transaction
 
 BATCH = 5000
@@ -124,10 +124,12 @@ class LookupLog:
 
     def setups(self) -> list[Setup]:
         """Every setup that a tool has been called under, oldest first."""
+        journal.catch_up(self._database)
         return self._database.read(_setups)
 
     async def study_new(self, study: Study) -> None:
         """Give `study` the lookups that no watcher has had, a batch at a time, and save its findings."""
+        await self._database.in_turn(lambda: journal.catch_up(self._database))
         while progress := await self._database.aread(functools.partial(_study_next_batch, study)):
             is_saved = await self._database.awrite(functools.partial(_save, progress))
             if is_saved and not progress.is_full:
@@ -176,9 +178,9 @@ def _moved(cursor: _Cursor, *, late: list[int], fresh: list[int]) -> _Cursor:
 def _save(progress: _Progress, transaction: Transaction) -> bool:
     """False if another watcher got there first."""
     if progress.old_cursor is None:
-        won = transaction.execute(_CREATE, name=_CURSOR, body=progress.new_cursor)
+        won = transaction.changed(_CREATE, name=_CURSOR, body=progress.new_cursor)
     else:
-        won = transaction.execute(_SWAP, which=_CURSOR, old=progress.old_cursor, body=progress.new_cursor)
+        won = transaction.changed(_SWAP, which=_CURSOR, old=progress.old_cursor, body=progress.new_cursor)
     if not won:
         return False
     states = progress.findings.streams.items()

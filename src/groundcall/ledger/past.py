@@ -40,10 +40,14 @@ class Past(msgspec.Struct, frozen=True, kw_only=True):
     """The newest that succeeded in this conversation, unless another write to its records came after."""
 
     has_locks: bool = False
+    busy_lock: str | None = None
+    """The first of its locks that somebody else has."""
     in_the_way: Call | None = None
     """The running or unknown call that has one of the locks, or that a rule would have to count."""
     is_resumed_elsewhere: bool = False
     """Another process holds the locks for this very call."""
+    approved: Call | None = None
+    """The resumed call itself, as it is stored now."""
     approvals: int = 0
     """How many people approved it. One that was only queued for a worker has the same status, and none."""
     records_were_written: bool = False
@@ -65,7 +69,7 @@ def purged_request() -> UsageError:
 
 def redelivered(transaction: Transaction, request: Sequence[str]) -> Call | None:
     """The first answer to a request with these tags, as it stands now."""
-    if not request or next(calls.newest_first(transaction, request[0]), None) is None:
+    if not request or not calls.is_tagged(transaction, request[0]):
         return None
     found = [call for _, call in calls.newest_first(transaction, request[1])]
     answers = [call for call in found if call]
@@ -90,6 +94,12 @@ def newest_edit(transaction: Transaction, call: Call) -> Call:
     return call
 
 
+def foresee(transaction: Transaction, call: Call, *, is_resumed: bool) -> None:
+    """The reads that show a call to be the first of its kind, as most are. They then take one round trip."""
+    identity = [] if is_resumed else [*call.request[:1], *tags.asked(call), *tags.same(call)]
+    calls.foresee_newest(transaction, [*identity, *call.records[:1]])
+
+
 def of_new_call(transaction: Transaction, call: Call) -> Past:
     """What became of the same request, and of the calls that are one with it."""
     if became := redelivered(transaction, call.request) or _asked_before(transaction, call):
@@ -103,7 +113,9 @@ def of_resumed_call(transaction: Transaction, call: Call) -> Past:
         return Past(became=now)
     # An edit has no fingerprint until it is first resumed, so nothing has compared it with other calls.
     known = Past() if now.fingerprint else _of_identical_calls(transaction, call)
-    return msgspec.structs.replace(known, approvals=len(now.votes) or int(bool(now.approved_by)))
+    return msgspec.structs.replace(
+        known, approved=now, approvals=len(now.votes) or int(bool(now.approved_by))
+    )
 
 
 def _of_identical_calls(transaction: Transaction, call: Call) -> Past:

@@ -1,6 +1,6 @@
 """The reads that the console, the commands, the watcher, the audit and evals make.
 
-Each takes short transactions of its own, changes nothing and returns plain values. A call is given as it
+Each takes short transactions of its own, changes no record and returns plain values. A call is given as it
 is stored: `Ledger.catch_up` first expires those that are overdue.
 """
 
@@ -23,6 +23,7 @@ from groundcall.ledger import (
     conditions,
     definitions,
     facets,
+    journal,
     outbox,
     runs,
     search,
@@ -103,12 +104,14 @@ class Queries:
 
     def ids_within(self, kind: Kind, ids: Iterable[str | None], bounds: Bounds) -> set[str]:
         """Those of these calls or runs that exist and are within `bounds`, by the rule that a search uses."""
+        self._catch_up_for({}, bounds)
         column = conditions.TABLES[kind].c.id
         query = sa.select(column).where(column.in_({storable(id) for id in ids if id}))
         return {id for (id,) in self._rows(query.where(*_within(kind, column, bounds)))}
 
     def is_conversation_within(self, id: str, bounds: Bounds) -> bool:
         """Whether it exists, is of one of the scopes, and has made or shares a call to one of the tools."""
+        self._catch_up_for({}, bounds)
         id = storable(id)
         row = sa.literal(facets.conversation_row(id))
         of_scope = [search.holds(condition, row) for condition in conditions.of_scopes(bounds)]
@@ -154,6 +157,7 @@ class Queries:
 
     def count_matching(self, filters: Filters, *, bounds: Bounds = UNBOUNDED, up_to: int) -> int:
         """How many calls match. The count stops at `up_to`."""
+        self._catch_up_for(filters, bounds)
         options = SearchOptions(limit=up_to, bounds=bounds)
         return len(self._database.read(lambda transaction: _find(transaction, "call", filters, options)).ids)
 
@@ -164,10 +168,18 @@ class Queries:
             found = _find(transaction, kind, filters, options)
             return Listing(list(map(decode, search.bodies(transaction, kind, found.ids))), found.stopped_at)
 
+        self._catch_up_for(filters, options.get("bounds", UNBOUNDED))
         return self._database.read(read)
+
+    def _catch_up_for(self, filters: Filters, bounds: Bounds) -> None:
+        """A list that goes by columns alone, as a worker's does, need not wait for the journal."""
+        given = {name for name, value in filters.items() if value is not None}
+        if bounds != UNBOUNDED or not given <= conditions.BY_COLUMNS:
+            journal.catch_up(self._database)
 
     def scope_keys(self) -> list[str]:
         """Every key that a scope has had, for a search that is given only a value."""
+        journal.catch_up(self._database)
         return self._database.read(conditions.scope_keys)
 
     def conversation_ids(self) -> Iterator[str]:
@@ -188,6 +200,7 @@ class Queries:
         self, conversation: str, *, limit: int, after: str | None = None, bounds: Bounds = UNBOUNDED
     ) -> list[Call]:
         """A conversation's calls, the last turn's first. `after` is the last id of the page before."""
+        self._catch_up_for({}, bounds)
         query = sa.select(_calls.body).filter_by(conversation=storable(conversation))
         query = query.where(*_within("call", _calls.id, bounds))
         for last in self.calls_by_id([after]).values():
@@ -218,6 +231,7 @@ class Queries:
             found = search.find(transaction, "call", [[[rows]] for rows in wanted], everything, limit=most)
             return list(map(calls.decode, search.bodies(transaction, "call", found.ids)))
 
+        journal.catch_up(self._database)
         started = self._database.read(read_started)
         waiting = self._database.read(read_waiting)
         others = {other.id: other for other in (*waiting, *started) if other.id != call.id}
@@ -277,6 +291,7 @@ class Queries:
 
     def versions_in_use(self, *, since: datetime) -> list[versions.Use]:
         """The prompt versions and models that lookups were made under, oldest first."""
+        journal.catch_up(self._database)
         return self._database.read(lambda transaction: versions.in_use(transaction, since))
 
     # One conversation

@@ -1,16 +1,18 @@
-"""The resolution failure rate, from the ledger's tallies."""
+"""Counting lookups, and the resolution failure rate that the tallies give."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
 from typing import Any, Self
 
+import msgspec
 import sqlalchemy as sa
 
 from groundcall.core.errors import UsageError
+from groundcall.core.jsontext import storable
 from groundcall.ledger import tables
-from groundcall.ledger.database import Statement, Transaction
 from groundcall.ledger.records import Call
+from groundcall.ledger.transaction import Insert, Statement, Transaction
 
 DIMENSIONS = tables.DIMENSIONS
 """What a rate can be narrowed or grouped by."""
@@ -26,6 +28,7 @@ _COUNT = Statement(
     )
 )
 _NOTE_SETUP = Statement(lambda insert: insert(tables.setups).on_conflict_do_nothing())
+_LOG = Insert(tables.lookups)
 _KEY, _SETUP = _tallies.primary_key.columns.keys(), tables.setups.primary_key.columns.keys()
 
 
@@ -73,19 +76,55 @@ class Rate(float):
         return f"Rate({self.failed} of {self.looked_up} failed, {unverified})"
 
 
-def count(transaction: Transaction, new_calls: Iterable[Call]) -> None:
-    """Add new calls to the tallies."""
-    counts: Counter[tuple[Any, ...]] = Counter()
+class Counted(msgspec.Struct, frozen=True):
+    """What is counted of a new call. It holds none of the call's values."""
+
+    call: str
+    conversation: str
+    at: float
+    tool: str
+    model: str
+    prompt_version: str
+    tool_version: str
+    lookups: Sequence[tuple[str, str, str]]
+    """The argument, source and outcome of each."""
+
+    @classmethod
+    def of(cls, call: Call) -> Self:
+        lookups = [(lookup.argument, lookup.source, lookup.outcome) for lookup in call.lookups]
+        setup = (storable(call.tool), call.model, call.prompt_version, call.tool_version)
+        return cls(call.id, call.conversation, call.created_at.timestamp(), *setup, lookups)
+
+
+def count(transaction: Transaction, new_calls: Sequence[Counted]) -> None:
+    """Add new calls to the log of lookups, and to the tallies."""
+    transaction.execute_many(_LOG, [row for call in new_calls for row in _log_rows(call)])
+    _tally(transaction, new_calls)
+
+
+def _log_rows(call: Counted) -> list[dict[str, Any]]:
+    """Only what was looked up can drift."""
+    return [
+        {**msgspec.structs.asdict(call), "argument": argument, "source": source, "outcome": outcome}
+        for argument, source, outcome in call.lookups
+        if outcome in ("resolved", "unresolved", "ambiguous")
+    ]
+
+
+def _tally(transaction: Transaction, new_calls: Iterable[Counted]) -> None:
+    hourly: Counter[tuple[Any, ...]] = Counter()
     setups: dict[tuple[str, ...], float] = {}
     for call in new_calls:
-        at = call.created_at.timestamp()
-        hour = int(at // 3600)
         if call.tool_version:
-            setups.setdefault((call.tool, call.model, call.prompt_version, call.tool_version), at)
-        for lookup in call.lookups:
-            key = (call.tool, lookup.argument, lookup.source, call.model, call.prompt_version)
-            for period in ((_HOUR, hour), (_DAY, hour - hour % _DAY), (_EVER, 0)):
-                counts[*period, *key, lookup.outcome] += 1
+            setups.setdefault((call.tool, call.model, call.prompt_version, call.tool_version), call.at)
+        for argument, source, outcome in call.lookups:
+            hourly[
+                int(call.at // 3600), call.tool, argument, source, call.model, call.prompt_version, outcome
+            ] += 1
+    counts: Counter[tuple[Any, ...]] = Counter()
+    for (hour, *key), number in hourly.items():
+        for period in ((_HOUR, hour), (_DAY, hour - hour % _DAY), (_EVER, 0)):
+            counts[*period, *key] += number
     # Sorted, so that two transactions never wait for each other's rows.
     rows = [dict(zip(_SETUP, key, strict=True), at=at) for key, at in sorted(setups.items())]
     transaction.execute_many(_NOTE_SETUP, rows)

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import sqlalchemy as sa
 
 from groundcall.core.states import OPEN, REPEAT_WINDOW
-from groundcall.ledger import calls, facets, tables, tags, totals
+from groundcall.ledger import calls, facets, journal, tables, tags, totals
 from groundcall.ledger.conversation import lock_name
 from groundcall.ledger.database import Statement, Transaction
 from groundcall.ledger.records import Call
@@ -27,6 +27,7 @@ _USED = Statement(
 def purge_batch(transaction: Transaction, wanted: sa.ColumnElement[bool], most: int = _BATCH) -> int:
     """Delete some of the oldest conversations that are `wanted`, and return how many."""
     ids = _idle(transaction, wanted, most)
+    journal.apply(transaction)  # Or it would bring back rows that name them.
     connection = transaction.connection
     their_calls = sa.select(tables.calls.c.id).where(tables.calls.c.conversation.in_(ids))
     _keep_recent_writes(transaction, ids)

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from groundcall.core.jsontext import JsonObject
 from groundcall.core.messages import Message
 from groundcall.core.states import WAITING, Status
-from groundcall.ledger import calls, facets, history, leases, past, retention, runs, tags
+from groundcall.ledger import calls, facets, history, journal, leases, past, retention, runs, tags
 from groundcall.ledger.conversation import Conversation, lock_name
 from groundcall.ledger.conversation_state import ConversationState
 from groundcall.ledger.database import Database, Transaction
@@ -229,12 +229,12 @@ def _bound_size(database: Database, transaction: Transaction) -> None:
 
 
 def _index(transaction: Transaction, run: Run, scope: JsonObject) -> None:
-    facets.add(transaction, {(name, run.id) for name in facets.of_scope(scope)})
+    journal.note(transaction, {(name, run.id) for name in facets.of_scope(scope)})
 
 
 def _first_run(transaction: Transaction, request: str) -> Run | None:
     first = runs.of_request(transaction, request)
-    if first is None and next(calls.newest_first(transaction, tags.run_request(request)), None):
+    if first is None and calls.is_tagged(transaction, tags.run_request(request)):
         raise past.purged_request()
     return first
 

@@ -45,7 +45,7 @@ def _columns(run: Run) -> dict[str, Any]:
 def insert(transaction: Transaction, run: Run, request: str | None) -> bool:
     """False if the request already has a run."""
     where = {"id": run.id, "conversation": run.conversation, "request": request}
-    return bool(transaction.execute(_INSERT, **where, **_columns(run)))
+    return bool(transaction.changed(_INSERT, **where, **_columns(run)))
 
 
 def update(transaction: Transaction, run: Run) -> None:

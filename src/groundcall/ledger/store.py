@@ -2,14 +2,14 @@
 
 A write's way through here is `claim` (take its records' locks, and read its past), `start` (commit
 `running` to disk) and `finish`. One that has to wait is `queue`d in between, gets a `vote`, and is then
-claimed again. The store judges nothing: the gate's policy does, from the `Past` that `claim` returns.
+claimed again. One that has nothing to wait for does the first two at once, in `claim_and_start`. The store
+judges nothing: the gate's policy does, from the `Past` that the claim reads.
 """
 
 import contextlib
 import functools
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
-from decimal import Decimal
 from typing import Any
 
 from msgspec.structs import replace
@@ -18,10 +18,11 @@ from groundcall.core.errors import LedgerError
 from groundcall.core.jsontext import JsonObject
 from groundcall.core.log import log
 from groundcall.core.messages import Message
-from groundcall.core.states import MESSAGES, MOVES, OPEN, WAITING, Status
+from groundcall.core.states import MOVES, OPEN, WAITING, Status
 from groundcall.ledger import (
     backlog,
     calls,
+    claims,
     decisions,
     definitions,
     facets,
@@ -30,10 +31,12 @@ from groundcall.ledger import (
     past,
     retention,
     retries,
+    starts,
     tags,
     totals,
 )
 from groundcall.ledger.backlog import Backlog, Identify
+from groundcall.ledger.claims import Claim, Receipts
 from groundcall.ledger.conversation import Conversation
 from groundcall.ledger.conversation_state import ConversationState
 from groundcall.ledger.database import Database, Transaction
@@ -41,11 +44,7 @@ from groundcall.ledger.decisions import Word
 from groundcall.ledger.leases import Keeper, Lease, Lock
 from groundcall.ledger.past import Past
 from groundcall.ledger.records import Call, Counter
-
-Receipts = tuple[str, str | None]
-"""Which receipts a rule reads: those with a tag, and perhaps of one tool alone."""
-
-_RESOLVED = ("arguments", "lookups", "subjects", "description", "fingerprint", "aliases", "records", "locks")
+from groundcall.ledger.starts import Ceilings
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,10 +55,6 @@ class Change:
     fields: Mapping[str, Any]
     reason: str = ""
     """Why, for staff."""
-
-
-class _TotalHasGrown(Exception):
-    """Rolls back a start."""
 
 
 class Store:
@@ -96,12 +91,14 @@ class Store:
         """
 
         def open_(transaction: Transaction) -> Call | None:
+            calls.foresee_newest(transaction, request[:1])
             conversation.open(transaction, hear)
             conversation.mirror_if_awaited(transaction, history)
             if self._database.in_memory:
                 retention.trim_memory(transaction)
             first = past.redelivered(transaction, request)
             if first is None:
+                transaction.need_not_reach_the_disk()  # The call that follows is committed.
                 return None
             # Before `ctx.bind`, everyone's scope is the same, and their request ids can be too.
             if not first.scope.items() <= conversation.scope.items():
@@ -137,44 +134,18 @@ class Store:
         """What a call's locks are held under. Leaving the block gives back any that `start` did not use."""
         return leases.leased(self._keeper, call_id)
 
-    async def claim(
-        self,
-        lease: Lease,
-        call: Call,
-        *,
-        is_resumed: bool,
-        total_keys: Collection[str],
-        receipts: Collection[Receipts],
-    ) -> Past:
-        """Try once to take the call's locks, and read its past.
-
-        `receipts` are those that its rules have been seen to read. They are locked too.
-        """
-        names = frozenset([*call.locks, *(tag for tag, _ in receipts)])
+    async def claim(self, lease: Lease, claim: Claim) -> Past:
+        """Try once to take a call's locks, and read its past."""
         had_locks = lease.is_in_hand
 
-        def claim(transaction: Transaction) -> Past:
+        def try_once(transaction: Transaction) -> Past:
+            transaction.need_not_reach_the_disk()  # If a crash takes the locks, `start` finds that out.
             if had_locks:
                 leases.release(transaction, lease.holder)
-            lock = lease.take(transaction, names)
-            # Read after the locks, as until then another process could still commit an identical call.
-            known = (past.of_resumed_call if is_resumed else past.of_new_call)(transaction, call)
-            if lock:
-                holder = leases.current_if_kept(transaction, lock.call) if lock.call else None
-                return replace(known, in_the_way=holder, is_resumed_elsewhere=lock.is_for(call.id))
-            writes = [write for wanted in receipts for write in _writes(transaction, wanted)]
-            if unsettled := past.unsettled(transaction, writes):
-                leases.release(transaction, lease.holder)
-                return replace(known, in_the_way=unsettled)
-            return replace(
-                known,
-                has_locks=True,
-                records_were_written=any(calls.oldest_tags(transaction, tag, 1) for tag in call.records),
-                totals=totals.read(transaction, total_keys),
-            )
+            return claims.take(transaction, lease, claim)
 
-        found = await self._database.awrite(claim)
-        lease.names = names if found.has_locks else frozenset()
+        found = await self._database.awrite(try_once)
+        lease.names = claim.locks if found.has_locks else frozenset()
         return found
 
     async def release(self, lease: Lease) -> None:
@@ -191,7 +162,7 @@ class Store:
 
         def read(transaction: Transaction) -> tuple[list[Call], bool]:
             is_locked = lease is not None and (tag in lease.names or not lease.take_one(transaction, tag))
-            return _writes(transaction, wanted), is_locked
+            return claims.writes(transaction, wanted), is_locked
 
         takes_lock = lease is not None and tag not in lease.names
         writes, is_locked = self._database.write(read) if takes_lock else self._database.read(read)
@@ -229,8 +200,7 @@ class Store:
             conversation.touch(transaction)
             _let_go(transaction, lease)
             definitions.note(transaction, call.version, parameters)
-            calls.tag(transaction, call.id, _asked_at(conversation))
-            _insert(transaction, call)
+            starts.insert_open(transaction, call, _asked_at(conversation))
 
         await conversation.acommit(queue, durable=True)
         lease.ended()
@@ -244,7 +214,7 @@ class Store:
                 return None
             _let_go(transaction, lease)
             if change.status is Status.PENDING:
-                call = _as_resolved(transaction, call, judged)
+                call = starts.as_resolved(transaction, call, judged)
             if change.status is not Status.APPROVED:
                 return calls.move(transaction, call, change.status, reason=change.reason, **change.fields)
             noted = replace(call, **change.fields)
@@ -282,52 +252,54 @@ class Store:
     # Start
 
     async def start(
-        self,
-        lease: Lease,
-        conversation: Conversation,
-        call: Call,
-        *,
-        is_resumed: bool,
-        ceilings: Mapping[str, Decimal],
+        self, lease: Lease, conversation: Conversation, call: Call, *, is_resumed: bool, ceilings: Ceilings
     ) -> Call | None:
-        """Commit a call as `running`: after a crash, the only evidence that money may have moved.
+        """Commit a claimed call as `running`: after a crash, the only evidence that money may have moved.
 
-        The function may run only if `may_run` says so of the call that is returned. `ceilings` are the
-        limits that it was judged to be within, by the key of their totals. If another call has since used
-        up the room, nothing is committed and None is returned.
+        The function may run only if `may_run` says so of the call that is returned. If another call has
+        used up the room under one of the `ceilings`, nothing is committed and None is returned.
         """
-        running: dict[str, Any] = {
-            "message": MESSAGES[Status.RUNNING],
-            "started_at": self._database.now(),
-            "holder": lease.holder,
-            "locks": tuple(sorted(lease.names)),
-        }
 
         def start(transaction: Transaction) -> Call:
             conversation.touch(transaction)
+            totals.foresee_counting(transaction, call.tool)
             approved = leases.current(transaction, call.id) if is_resumed else None
             if approved and approved.status is not Status.APPROVED:
                 return approved  # It has just been withdrawn, or has expired.
             lease.fence(transaction, len(lease.names), call.id)
-            if call.is_write:
-                calls.tag(transaction, call.id, [*call.records, tags.scope(call.scope)])
-            if approved:
-                started = calls.move(
-                    transaction, _as_resolved(transaction, approved, call), Status.RUNNING, **running
-                )
-            else:
-                started = replace(call, status=Status.RUNNING, **running)
-                totals.count(transaction, started)
-                _insert(transaction, started)
-            for key, total in totals.read(transaction, ceilings).items():
-                if total is None or total > ceilings[key]:
-                    raise _TotalHasGrown
-            return started
+            return starts.record(transaction, lease.holder, lease.names, call, approved, ceilings)
 
         try:
             started = await conversation.acommit(start, durable=True)
-        except _TotalHasGrown:
+        except starts.CannotStart:
             return None
+        return await self._unless_given_up(lease, started)
+
+    async def claim_and_start(
+        self, lease: Lease, conversation: Conversation, claim: Claim, judge: Callable[[Past], Ceilings | None]
+    ) -> Call | None:
+        """Both in one transaction, for a call that has nothing to wait for in between.
+
+        `judge` does no I/O. It gives the call's ceilings if it may start with that past, or else None, and
+        then nothing is committed and None is returned.
+        """
+        call = claim.call
+
+        def both(transaction: Transaction) -> Call:
+            conversation.touch(transaction)
+            totals.foresee_counting(transaction, call.tool)
+            found = claims.take(transaction, lease, claim, for_call=call.id)
+            ceilings = judge(found)
+            if ceilings is None:
+                raise starts.CannotStart
+            return starts.record(transaction, lease.holder, claim.locks, call, found.approved, ceilings)
+
+        try:
+            started = await conversation.acommit(both, durable=True)
+        except starts.CannotStart:
+            lease.ended()
+            return None
+        lease.names = claim.locks
         return await self._unless_given_up(lease, started)
 
     async def _unless_given_up(self, lease: Lease, call: Call) -> Call:
@@ -417,25 +389,10 @@ def _joined(conversation: Conversation) -> list[str]:
     return [tags.joined(conversation.id, run_or_turn), tags.shared_with(conversation.id)]
 
 
-def _writes(transaction: Transaction, wanted: Receipts) -> list[Call]:
-    """Oldest first. A call that was started twice is tagged twice, and stands where it started last."""
-    tag, tool = wanted
-    distinct = {call.id: call for call in calls.tagged(transaction, tag) if tool in (None, call.tool)}
-    return list(reversed(distinct.values()))
-
-
 def _let_go(transaction: Transaction, lease: Lease) -> None:
     """Release the locks, and refuse to commit what was judged under them if they were lost meanwhile."""
     lease.fence(transaction, len(lease.names))
     leases.release(transaction, lease.holder)
-
-
-def _insert(transaction: Transaction, call: Call) -> None:
-    calls.tag(
-        transaction, call.id, [*tags.same(call), *tags.same_in(call, call.conversations), *tags.asked(call)]
-    )
-    # Last, because every call to this tool waits for the same rows of tallies.
-    calls.insert(transaction, [call])
 
 
 def _finish(lease: Lease, call: Call, outcome: Change, still_runs: bool, transaction: Transaction) -> Call:
@@ -457,13 +414,3 @@ def _finish(lease: Lease, call: Call, outcome: Change, still_runs: bool, transac
 def _asked_at(conversation: Conversation) -> list[str]:
     """Of an agent's conversation. A gate notes the place when it copies the history."""
     return [tags.asked_at(conversation.id, len(conversation.messages))] if conversation.run else []
-
-
-def _as_resolved(transaction: Transaction, stored: Call, judged: Call) -> Call:
-    """An approver's edit is stored as they typed it, and gets its records and its identity here."""
-    if stored.fingerprint or not judged.fingerprint:
-        return stored
-    call = replace(stored, **{name: getattr(judged, name) for name in _RESOLVED})
-    calls.tag(transaction, call.id, [*tags.same(call), *tags.same_in(call, call.conversations)])
-    facets.add(transaction, facets.of_call(call))
-    return call

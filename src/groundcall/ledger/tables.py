@@ -138,6 +138,9 @@ facets = sa.Table(
     sqlite_with_rowid=False,
 )
 
+# See journal.py.
+journal = sa.Table("groundcall_journal", metadata, sa.Column("id", _Serial, primary_key=True), _text("body"))
+
 # See outbox.py.
 outbox = sa.Table(
     "groundcall_outbox",
@@ -176,7 +179,7 @@ lookups = sa.Table(
     sqlite_autoincrement=True,
 )
 
-# Counted as calls are written, so that a rate costs the same on a ledger of any size or age.
+# Counted in advance, so that a rate costs the same on a ledger of any size or age.
 # A row covers `span` hours from `hour` on: one, a day's, or with a span of 0 all time.
 tallies = sa.Table(
     "groundcall_tallies",

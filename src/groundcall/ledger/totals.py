@@ -9,7 +9,7 @@ import decimal
 import itertools
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 import sqlalchemy as sa
@@ -31,7 +31,11 @@ _counters, _totals, _amounts, _named = tables.counters, tables.totals, tables.am
 _this_total = _totals.c.key == _named("total")
 _COUNTERS = Statement(lambda _: sa.select(_counters.c.body).where(_counters.c.tool == _named("tool")))
 _OPEN = Statement(lambda insert: insert(_totals).on_conflict_do_nothing())
-_READ = Statement(lambda _: sa.select(_totals.c.sum, _totals.c.unclear).where(_this_total).with_for_update())
+_is_old = _amounts.c.until <= _named("now")
+_has_old = sa.exists().where(_amounts.c.total == _named("total"), _is_old)
+_READ = Statement(
+    lambda _: sa.select(_totals.c.sum, _totals.c.unclear, _has_old).where(_this_total).with_for_update()
+)
 _WRITE = Statement(
     lambda _: sa.update(_totals).where(_this_total).values(sum=_named("sum"), unclear=_named("unclear"))
 )
@@ -40,9 +44,17 @@ _NOTE = Statement(lambda insert: insert(_amounts).on_conflict_do_nothing())
 _TOTALS_OF_CALL = Statement(lambda _: sa.select(_amounts.c.total).where(_amounts.c.call == _named("call")))
 _of_total = sa.delete(_amounts).where(_amounts.c.total == _named("total")).returning(_amounts.c.amount)
 _TAKE_CALL = Statement(lambda _: _of_total.where(_amounts.c.call == _named("call")))
-_TAKE_OLD = Statement(lambda _: _of_total.where(_amounts.c.until <= _named("now")))
+_TAKE_OLD = Statement(lambda _: _of_total.where(_is_old))
 
 _decode_counter = msgspec.json.Decoder(Counter).decode
+
+
+class _Sum(NamedTuple):
+    total: Decimal = Decimal(0)
+    unclear: int = 0
+    """How many of its amounts cannot be told."""
+    has_old: bool = False
+    """Some of them have left their window."""
 
 
 def shares(counter: Counter, call: Call) -> dict[str, Decimal | None]:
@@ -90,8 +102,10 @@ def read(transaction: Transaction, keys: Iterable[str]) -> dict[str, Decimal | N
     """Each total as it stands, locked until the transaction ends. None while it has an unclear amount."""
     found: dict[str, Decimal | None] = {}
     for key in sorted(keys):
-        total, unclear = _take_off(transaction, key, _TAKE_OLD, now=transaction.now)
-        found[key] = None if unclear else total
+        stored = _locked(transaction, key) or _Sum()
+        if stored.has_old:
+            stored = _take_off(transaction, key, stored, _TAKE_OLD, now=transaction.now)
+        found[key] = None if stored.unclear else stored.total
     return found
 
 
@@ -118,6 +132,10 @@ def _is_behind(counter: Counter, total: Total, tool: str) -> bool:
     )
 
 
+def foresee_counting(transaction: Transaction, tool: str) -> None:
+    transaction.foresee(_COUNTERS, tool=tool)
+
+
 def _counters_of(transaction: Transaction, tool: str) -> list[Counter]:
     return [_decode_counter(body) for (body,) in transaction.rows(_COUNTERS, tool=tool)]
 
@@ -139,36 +157,40 @@ def count(transaction: Transaction, call: Call, counters: Sequence[Counter] | No
 
 def add(transaction: Transaction, key: str, entry: str, amount: Decimal | None, until: float | None) -> None:
     """Add an amount that can be taken off again by its `entry`, and that counts `until` then."""
-    total, unclear = _opened(transaction, key)
+    total, unclear, _ = _opened(transaction, key)
     text = None if amount is None else str(amount)
-    if transaction.execute(_NOTE, call=entry, total=key, amount=text, until=until):
+    if transaction.changed(_NOTE, call=entry, total=key, amount=text, until=until):
         total = _EXACT.add(total, amount or 0)
         transaction.execute(_WRITE, total=key, sum=str(total), unclear=unclear + (amount is None))
 
 
 def add_for_good(transaction: Transaction, key: str, amount: Decimal) -> None:
-    total, unclear = _opened(transaction, key)
+    total, unclear, _ = _opened(transaction, key)
     transaction.execute(_WRITE, total=key, sum=str(_EXACT.add(total, amount)), unclear=unclear)
 
 
-def _opened(transaction: Transaction, key: str) -> tuple[Decimal, int]:
-    while not (rows := transaction.rows(_READ, total=key)):
+def _locked(transaction: Transaction, key: str) -> _Sum | None:
+    rows = transaction.rows(_READ, total=key, now=transaction.now)
+    return next((_Sum(Decimal(total), unclear, bool(has_old)) for total, unclear, has_old in rows), None)
+
+
+def _opened(transaction: Transaction, key: str) -> _Sum:
+    while True:  # Another transaction can drop an empty total between these two.
         transaction.execute(_OPEN, key=key, sum="0", unclear=0)
-    return Decimal(rows[0][0]), rows[0][1]
+        if stored := _locked(transaction, key):
+            return stored
 
 
 def uncount(transaction: Transaction, call: Call) -> None:
     """Take off a call that turned out to have had no effect."""
     for (key,) in sorted(transaction.rows(_TOTALS_OF_CALL, call=call.id)):
-        _take_off(transaction, key, _TAKE_CALL, call=call.id)
+        if stored := _locked(transaction, key):
+            _take_off(transaction, key, stored, _TAKE_CALL, call=call.id)
 
 
-def _take_off(transaction: Transaction, key: str, take: Statement, **values: Any) -> tuple[Decimal, int]:
-    """Remove the amounts that `take` picks. Gives the sum that is left, and how many amounts are unclear."""
-    rows = transaction.rows(_READ, total=key)
-    if not rows:
-        return Decimal(0), 0
-    total, unclear = Decimal(rows[0][0]), rows[0][1]
+def _take_off(transaction: Transaction, key: str, stored: _Sum, take: Statement, **values: Any) -> _Sum:
+    """Remove the amounts that `take` picks from a total that is locked. Gives what is left."""
+    total, unclear, _ = stored
     taken = transaction.rows(take, total=key, **values)
     for (amount,) in taken:
         total = _EXACT.subtract(total, Decimal(amount or 0))
@@ -177,4 +199,4 @@ def _take_off(transaction: Transaction, key: str, take: Statement, **values: Any
         transaction.execute(_WRITE, total=key, sum=str(total), unclear=unclear)
     elif taken:
         transaction.execute(_DROP, total=key)
-    return total, unclear
+    return _Sum(total, unclear)

@@ -47,14 +47,14 @@ def _upgrade(transaction: Transaction) -> None:
             "Upgrade groundcall."
         )
     elif revision < tables.REVISION:
-        run_migrations(transaction.connection)
+        run_migrations(transaction)
 
 
-def run_migrations(connection: sa.Connection) -> None:
+def run_migrations(transaction: Transaction) -> None:
     """Migrations name no schema: the transaction's search path leads to the ledger's alone."""
     from alembic import command
     from alembic.config import Config
 
-    config = Config(attributes={"connection": connection})
+    config = Config(attributes={"transaction": transaction})
     config.set_main_option("script_location", str(Path(__file__).parent).replace("%", "%%"))
     command.upgrade(config, "head")

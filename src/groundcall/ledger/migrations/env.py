@@ -4,5 +4,6 @@ from alembic import context
 
 from groundcall.ledger import tables
 
-context.configure(connection=context.config.attributes["connection"], version_table=tables.version.name)
+transaction = context.config.attributes["transaction"]
+context.configure(connection=transaction.connection, version_table=tables.version.name)
 context.run_migrations()

@@ -1,10 +1,10 @@
-"""Totals for limits, tools' definitions, tags that outlast a purge, the search index and the outbox."""
+"""Totals for limits, tools' definitions, tags that outlast a purge, the search index, and two queues."""
 
 from collections.abc import Iterator
 from typing import Any
 
 import sqlalchemy as sa
-from alembic import op
+from alembic import context, op
 
 from groundcall.core.jsontext import loads
 from groundcall.ledger import calls, facets
@@ -20,6 +20,10 @@ def _keys(*names: str) -> list[sa.Column[str]]:
 
 def _text(name: str) -> sa.Column[str]:
     return sa.Column(name, sa.Text, nullable=False)
+
+
+def _serial() -> sa.Column[int]:
+    return sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), primary_key=True)
 
 
 def _sparse_index(table: str, *columns: str) -> None:
@@ -47,7 +51,7 @@ def upgrade() -> None:
     _sparse_index("amounts", "total", "until")
     op.create_table(
         "groundcall_definitions",
-        sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), primary_key=True),
+        _serial(),
         _text("digest"),
         _text("body"),
     )
@@ -68,7 +72,8 @@ def upgrade() -> None:
         sqlite_with_rowid=False,
     )
     op.create_index("groundcall_facets_id", "groundcall_facets", ["id"])
-    _index_what_is_there(Transaction(op.get_bind(), now=0.0))
+    op.create_table("groundcall_journal", _serial(), _text("body"))
+    _index_what_is_there(context.config.attributes["transaction"])
 
     # A write's identity now depends on its tool's defaults and sources, which only the application knows.
     # So each is marked, in the order that they were made, and the first gate with that tool does the rest.
