@@ -14,6 +14,7 @@ from groundcall import Context, Gate, LedgerError, Source, Unchecked, UsageError
 from groundcall.gate import driver, worker
 from groundcall.ledger import calls
 from tests.support.children import Barrier, Child, Event, around_commits, at_once, die, eventually
+from tests.support.dialogue import groundcall
 
 LONG = 60
 """Only a failing test waits so long."""
@@ -304,6 +305,28 @@ def test_writes_to_each_record_stay_in_order_across_workers(depot):
     for van in "abcdefgh":
         crates = [crate for crate in depot.loaded if van in orders[crate]]
         assert crates == sorted(crates)
+
+
+def test_the_order_holds_while_standing_workers_read_the_queue_again_and_again(depot, monkeypatch):
+    def start():
+        options = ["--concurrency=4", "--every=0.01"]
+        return groundcall("worker", f"{__name__}:standing_gate", *options)
+
+    depot.while_loading, has_stopped, go_on = holding(0)
+    monkeypatch.setitem(globals(), "standing_gate", depot.gate)
+    depot.queue("a", "ab", "b")
+
+    with Child(start), Child(start):
+        assert has_stopped.wait(LONG)
+        # Each of the calls on "c" shows that a worker has read the queue since.
+        for count in (1, 2, 3):
+            depot.ask("b")
+            depot.ask("c")
+            eventually(lambda count=count: len(depot.loaded) >= count)
+        go_on.set()
+        eventually(lambda: depot.statuses() == ["ok"] * 9)
+
+    assert depot.loaded == [4, 6, 8, 0, 1, 2, 3, 5, 7]
 
 
 def test_a_call_that_a_killed_worker_had_taken_is_free_at_once(depot):
