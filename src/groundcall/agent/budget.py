@@ -18,6 +18,8 @@ from groundcall.ledger.conversation import Conversation
 class Budget:
     """The most that models may be paid, in `usd` or `tokens` or both. Past it a run is `stopped`.
 
+    A request that is cancelled counts by an estimate of its tokens. One that fails is not counted.
+
     Args:
         usd: The most US dollars.
         tokens: The most tokens.

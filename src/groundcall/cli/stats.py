@@ -42,6 +42,8 @@ def stats(
 ) -> None:
     """Show the resolution failure rate, the unverified share, and what each model cost.
 
+    --tool, --argument and --source leave out the cost, since a run's cost cannot be divided among its calls.
+
     Args:
         ledger: Its path or URL. GROUNDCALL_LEDGER by default.
         by: Any of tool, argument, source, model, prompt-version, day and hour. The first three by default.

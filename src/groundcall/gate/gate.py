@@ -50,12 +50,19 @@ History = Iterable[object] | Grounding | None
 class Gate:
     """Stands between a model's call and your function.
 
-    `routed` tools are for the application alone: no model is offered them or can name them.
-    A model is sent at most `max_result` characters of a result; the ledger keeps the rest.
-    `on_pending(call)` is told when a call starts to wait for approval, and by a worker again if that fails.
-    `reader` is a model that reads a user's reply where the rules cannot tell whether it is a yes.
-    `review` gives each write a second opinion. `phrases` is what users read, in your words or language.
-    `model` and `prompt_version` label the lookups, so that an alert can say what changed.
+    `gate.ledger` is its `Ledger`, and `gate.tools` has the tools that a model may call, by name.
+
+    Args:
+        tools: What a model may call.
+        ledger: A `Ledger`, a path or a URL. By default GROUNDCALL_LEDGER, or else one in memory.
+        routed: Tools for the application alone. No model is offered them or can name them.
+        max_result: The most characters of a result that a model is sent. The ledger keeps the rest.
+        on_pending: Told of a call when it starts to wait for approval, and by a worker again if that fails.
+        reader: A model that reads a user's reply where the rules cannot tell whether it is a yes.
+        review: Gives each write a second opinion.
+        phrases: What users read, in your words or language.
+        model: Labels the lookups, so that an alert can say what changed.
+        prompt_version: Labels them too.
     """
 
     def __init__(
@@ -138,9 +145,17 @@ class Gate:
     ) -> Call:
         """Take one call through every step. Send its `reply` to the model, whatever its status.
 
-        `history` is the messages so far, in any API's form; or `Unchecked` where they cannot be seen.
-        `format` is the API that wrote the arguments, if not the last one given to `schemas`; or
-        "plain" for arguments that follow the tool's own JSON Schema.
+        Args:
+            name: The tool that the model asked for.
+            arguments: As the model wrote them: JSON text, or a mapping.
+            conversation: Your id for the chat. Without it, all calls in one scope share a conversation.
+            scope: Who is asking, such as `{"customer_id": "c_17"}`. Sources and tools get it as `ctx.scope`.
+            history: The messages so far, in any API's form; or `Unchecked` where they cannot be seen.
+            deps: What tools and hooks get as `ctx.deps`.
+            request_id: Unique within the scope. A second delivery gets the first call back, and another
+                call under the same id raises `UsageError`.
+            format: The API that wrote the arguments, if not the last one given to `schemas`; or
+                "plain" for arguments that follow the tool's own JSON Schema.
         """
         tool = self.find(name)
         if tool and history is None and (tool.needs_history or (tool.is_write and self.driver.reviewer)):

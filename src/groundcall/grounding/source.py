@@ -52,7 +52,9 @@ class Source(Grounding, Generic[R]):
     Args:
         name: The kind of record, as users read it, such as "order".
         find: Returns a list of records, one record or None, and must look only inside `ctx.scope`.
-            It asks by name for `value`, `ctx` and any other argument of the call.
+            It may also return True, which makes the value its own record, or False for none.
+            It asks by name for `value`, `ctx`, `index` (the value's place in its list) and any other
+            argument of the call.
         suggest: Returns candidates for a value that was not found. They are never substituted.
         key: Gives a record's identifier. By default, its `id`.
         label: Describes a record to the model, the user and the approver.
@@ -210,7 +212,8 @@ class Source(Grounding, Generic[R]):
             table: A name, a `Table` or an ORM class.
             scope: The columns that must equal the scope's values, or a map from columns to scope keys.
                 It has no default; None says that everyone may see every row.
-            key: The column with the identifier.
+            key: The column with the identifier. Values match as the database compares them, so its
+                collation decides whether letter case matters.
             label: A function of the row, or a template such as `"{placed}, ${total}"`.
             newest: The rows that are highest in this column are the candidates.
             suggest: How many candidates to offer: three, or none if the table has no scope.

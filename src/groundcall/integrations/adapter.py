@@ -27,6 +27,7 @@ from groundcall.wire.formats import FORMATS
 from groundcall.wire.history import read_history
 
 RUNNING_WAIT = 30.0
+"""Seconds for which a resume waits for a call that runs elsewhere. Then the model is told `running`."""
 
 _BY_EDIT, _BY_REJECTION = "an edit in the framework", "a rejection in the framework"
 """Who withdrew a call, as the ledger has it."""
@@ -88,7 +89,10 @@ class _Request(NamedTuple):
 
 
 class Adapter:
-    """The gate as a framework meets it. One serves every conversation, and keeps none of them."""
+    """The gate as a framework meets it. One serves every conversation, and keeps none of them.
+
+    Several processes may resume one run. One executes its call, and the others wait up to 30 seconds for it.
+    """
 
     def __init__(
         self,

@@ -52,7 +52,8 @@ _NAME_FIELDS = ("base_model_id", "model_id", "model_name", "model")
 def adopt(tool: BaseTool | Callable[..., Any], *, effect: Effect, **options: Unpack[Options]) -> AdoptedTool:
     """A LangChain tool, or a function as you would give it to `create_agent`, as a tool for a `Gate`.
 
-    `effect` and `options` are those of `groundcall.tool`.
+    `effect` and `options` are those of `groundcall.tool`. The tool keeps its `handle_tool_error` and
+    `return_direct`.
     """
     if not isinstance(tool, BaseTool):
         if not callable(tool):
@@ -214,7 +215,11 @@ class GatedTools(Adapter, AgentMiddleware[_State, Any]):
         return ExtendedModelResponse(await handler(request), noted)
 
     async def averdict(self, result: Any, context: Any, *, wording: Wording | None = None) -> Run:
-        """How the run ended, by the ledger. `result` is the graph's state. Show the verdict's `text`."""
+        """How the run ended, by the ledger. `result` is the graph's state. Show the verdict's `text`.
+
+        It withdraws a paused call that was rejected in the graph. In a graph built by hand, nothing else
+        does, so ask for the verdict after each run.
+        """
         state = getattr(result, "value", result)
         await self._withdraw_rejected(self._rejections(state), context)
         return await self._verdict(_history(state), context, wording)

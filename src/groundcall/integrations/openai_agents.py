@@ -60,7 +60,8 @@ def adopt(tool: FunctionTool, *, effect: Effect, **options: Unpack[Options]) -> 
     """What `@function_tool` made, or any `FunctionTool`, as a tool for a `Gate`.
 
     `effect` and `options` are those of `groundcall.tool`. The tool's own `needs_approval=True` and timeout
-    become the gate's, unless the options say otherwise.
+    become the gate's, unless the options say otherwise. It keeps its `is_enabled` and its guardrails, and a
+    read keeps its `failure_error_function`.
     """
     if not isinstance(tool, FunctionTool):
         raise DeclarationError(f"adopt takes a FunctionTool, not {tool!r}. Make one with function_tool.")

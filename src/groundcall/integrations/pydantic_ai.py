@@ -62,7 +62,8 @@ def adopt(tool: Tool[Any] | Callable[..., Any], *, effect: Effect, **options: Un
     """A pydantic-ai `Tool`, or a function as you would give it to an agent, as a tool for a `Gate`.
 
     `effect` and `options` are those of `groundcall.tool`. The tool's own `requires_approval` and `timeout`
-    become the gate's, unless the options say otherwise.
+    become the gate's, unless the options say otherwise. It keeps its `max_retries`, `args_validator` and
+    `prepare`. That may hide or reword the tool, but not change its name or parameters.
     """
     if not isinstance(tool, Tool):
         if not callable(tool):

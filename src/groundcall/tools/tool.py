@@ -62,7 +62,10 @@ class Options(TypedDict, total=False):
     reconcile: _Hook | None
     """For an `unknown` call: its result or True if it happened, False if it never will, else None."""
     is_error: Callable[[Any], object] | None
-    """Whether a returned value means that nothing was done. It replaces the rules of docs/results.md."""
+    """Whether a returned value means that nothing was done. It replaces the rules of docs/results.md.
+
+    An answer such as `(False, why)` or "false" is unclear, and makes a write `unknown`. So does raising.
+    """
     trusted: bool | None
     """What its results vouch for: whole values by default, prose too if True, and nothing if False."""
     repeatable: bool

@@ -30,8 +30,11 @@ class Upstream:
 
     A command gets `env` and the few variables that any program needs, such as PATH.
     A URL gets `headers`, and `auth` for credentials that change, such as those of `mcp.client.oauth`.
+    `auth` runs on the connection's own thread and event loop, so it cannot use what is tied to yours.
     `timeout` is the seconds that starting, or one call, may take.
     `prefix` goes before each tool's name, to tell two servers' tools apart.
+
+    A tool whose definition is not valid is skipped with a warning, and `fault(name)` says why.
     """
 
     def __init__(
