@@ -1,7 +1,6 @@
 """Which tools a model is offered. The list only grows at its end, so prompt caches stay valid."""
 
 import copy
-import functools
 import math
 import threading
 from collections.abc import Sequence
@@ -10,6 +9,7 @@ from typing import TYPE_CHECKING
 from groundcall.agent.helpers import HELPERS, SEARCH, helper
 from groundcall.agent.overview import REST, Overview
 from groundcall.core.blocking import in_thread
+from groundcall.core.cached import cached_property
 from groundcall.core.errors import ToolError
 from groundcall.core.jsontext import JsonObject
 from groundcall.gate.gate import Gate
@@ -93,11 +93,11 @@ class ToolList:
             return tool.definition
         return self._search_definition if name == SEARCH else helper(name).definition
 
-    @functools.cached_property
+    @cached_property
     def _overview(self) -> Overview:
         return Overview(tool.definition.name for tool in self._gate.tools.values())
 
-    @functools.cached_property
+    @cached_property
     def _search_definition(self) -> Definition:
         plain = helper(SEARCH).definition
         parameters = copy.deepcopy(plain.parameters)

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
-from functools import cached_property
 
 from groundcall.claims import english, verbs
 from groundcall.claims.actions import Profile, profile, terms_in
@@ -12,6 +11,7 @@ from groundcall.claims.reads import Reads
 from groundcall.claims.requests import Request, asks_for_a_write
 from groundcall.claims.sentences import split
 from groundcall.claims.words import amounts_in, keys_in, noun, plain, words_of, words_of_name
+from groundcall.core.cached import cached_property
 
 
 def unbacked_claims(text: str, evidence: Evidence, *, deeds: Iterable[Deed] | None = None) -> list[Claim]:

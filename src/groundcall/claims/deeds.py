@@ -4,12 +4,12 @@ import re
 from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
-from functools import cached_property
 
 from groundcall.claims import english, languages, verbs
 from groundcall.claims.actions import things_in_name, verbs_in_name, verbs_of
 from groundcall.claims.sentences import split
 from groundcall.claims.words import WORD, amounts_in, is_english, keys_in, noun, plain, words_of
+from groundcall.core.cached import cached_property
 
 _REACH = 240
 """How far from a verb the rules look, which keeps their cost linear in a sentence of any length."""

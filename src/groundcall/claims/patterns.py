@@ -1,7 +1,8 @@
 """The two forms that the word lists take."""
 
 import re
-from functools import cached_property
+
+from groundcall.core.cached import cached_property
 
 
 def word_set(words: str) -> frozenset[str]:

@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cached_property
 
 from groundcall.claims import verbs
 from groundcall.claims.deeds import Deed
 from groundcall.claims.patterns import Pattern
 from groundcall.claims.words import keys_in
+from groundcall.core.cached import cached_property
 
 _RECORD_REACH = 4000
 _MOST_PLACES = 20

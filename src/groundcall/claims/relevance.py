@@ -4,11 +4,11 @@ There is no end to the ways of implying success, so no list of them can tell wha
 """
 
 from collections.abc import Collection, Sequence
-from functools import cached_property
 
 from groundcall.claims import english
 from groundcall.claims.sentences import split
 from groundcall.claims.words import content_words, noun, plain, words_of
+from groundcall.core.cached import cached_property
 
 
 class OtherMatters:

@@ -1,12 +1,11 @@
 """Whether the user has just asked for a deed, so that the receipt of an earlier one does not back it."""
 
-from functools import cached_property
-
 from groundcall.claims import english, verbs
 from groundcall.claims.actions import Profile, terms_in
 from groundcall.claims.deeds import Deed, Form
 from groundcall.claims.sentences import split
 from groundcall.claims.words import amounts_in, keys_in, noun, plain
+from groundcall.core.cached import cached_property
 
 
 class Request:

@@ -1,13 +1,13 @@
 """The broad test by which a stream holds a sentence back. Holding costs only time."""
 
 from collections.abc import Sequence
-from functools import cached_property
 
 from groundcall.claims import english, verbs
 from groundcall.claims.deeds import is_foreign, is_worded_like_a_deed
 from groundcall.claims.relevance import OtherMatters
 from groundcall.claims.requests import asks_for_a_write, takes_back
 from groundcall.claims.words import content_words, plain, words_of
+from groundcall.core.cached import cached_property
 
 _IRREGULAR = frozenset(past for forms in verbs.IRREGULAR_PAST.values() for past in forms)
 _GRAVE = frozenset(past for verb in verbs.WORLDLY for past in verbs.past_forms(verb))

@@ -4,9 +4,9 @@ Where that is unclear, it does not: the user is then told of both.
 """
 
 from collections.abc import Iterator, Sequence
-from functools import cached_property
 from typing import Any
 
+from groundcall.core.cached import cached_property
 from groundcall.core.jsontext import scalars
 from groundcall.core.states import OPEN, Status
 from groundcall.grounding.mentions import token

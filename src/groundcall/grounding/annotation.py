@@ -21,6 +21,7 @@ from pydantic import BaseModel, EmailStr, GetCoreSchemaHandler, GetJsonSchemaHan
 from pydantic_core import core_schema
 from typing_extensions import is_typeddict
 
+from groundcall.core.cached import cached_property
 from groundcall.core.errors import DeclarationError
 from groundcall.core.hooks import names_around, parameters_of
 
@@ -82,7 +83,7 @@ class Grounding:
             return str(value) if isinstance(value, int | float) else value
         return self._adapter.validate_python(value, strict=False)
 
-    @functools.cached_property
+    @cached_property
     def _adapter(self) -> TypeAdapter[Any]:
         return TypeAdapter(self._value_type)
 

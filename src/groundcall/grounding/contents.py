@@ -9,11 +9,11 @@ import csv
 import io
 import re
 from collections.abc import Iterator
-from functools import cached_property
 from typing import Any
 
 import pydantic_core
 
+from groundcall.core.cached import cached_property
 from groundcall.core.jsontext import loads
 from groundcall.grounding.mentions import Passage, Wanted
 

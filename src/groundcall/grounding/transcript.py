@@ -9,9 +9,9 @@ import itertools
 import re
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Literal, NamedTuple
 
+from groundcall.core.cached import cached_property
 from groundcall.core.messages import Message, Origin, ToolRequest
 from groundcall.grounding.contents import Contents
 from groundcall.grounding.mentions import Passage, Wanted, token

@@ -2,12 +2,12 @@
 
 from datetime import datetime, timedelta
 from decimal import Decimal
-from functools import cached_property
 from typing import Any, Literal
 
 import msgspec
 
 from groundcall.core.answers import Answer
+from groundcall.core.cached import cached_property
 from groundcall.core.jsontext import JsonObject, dumps, loads
 from groundcall.core.messages import Author, Origin, Usage
 from groundcall.core.states import Status

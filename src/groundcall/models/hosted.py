@@ -7,10 +7,10 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Container
 from dataclasses import replace
-from functools import cached_property
 from typing import Any, ClassVar
 from urllib.parse import urlsplit
 
+from groundcall.core.cached import cached_property
 from groundcall.core.errors import ModelError, UsageError
 from groundcall.core.messages import Message
 from groundcall.models.failures import Failure

@@ -1,9 +1,9 @@
 """Whether a result only repeats what the call was given: `set_status("failed")` may return "failed"."""
 
-import functools
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from groundcall.core.cached import cached_property
 from groundcall.results.objects import unwrapped
 
 
@@ -30,14 +30,14 @@ class Echoes:
         phrases = tuple(given for given in self._names_by_text if " " in given)
         return folded in self._names_by_text or folded.startswith(phrases)
 
-    @functools.cached_property
+    @cached_property
     def _values(self) -> dict[str, list[Any]]:
         values: dict[str, list[Any]] = {}
         for name, value in _at_every_depth("", self._arguments):
             values.setdefault(name, []).append(value)
         return values
 
-    @functools.cached_property
+    @cached_property
     def _names_by_text(self) -> dict[str, list[str]]:
         names: dict[str, dict[str, None]] = {}
         for name, values in self._values.items():

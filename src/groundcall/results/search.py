@@ -260,7 +260,7 @@ def _properties(value: Any) -> dict[str, Any]:
     return {
         name: getattr(value, name)
         for name in names
-        if isinstance(getattr(type(value), name, None), property | functools.cached_property)
+        if isinstance(getattr(type(value), name, None), property | functools.cached_property)  # noqa: TID251
     }
 
 

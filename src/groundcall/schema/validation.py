@@ -2,13 +2,13 @@
 
 import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cached_property
 from itertools import chain, islice
 from typing import Any
 
 import jsonschema_rs
 from jsonschema_rs import ValidationError
 
+from groundcall.core.cached import cached_property
 from groundcall.schema.references import is_recursive, referenced, refusal, subschemas
 
 MAX_PROBLEMS = 10

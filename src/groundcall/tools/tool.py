@@ -8,6 +8,7 @@ from collections.abc import Callable, Mapping
 from datetime import timedelta
 from typing import Any, Generic, ParamSpec, TypedDict, TypeVar, Unpack, get_args, overload
 
+from groundcall.core.cached import cached_property
 from groundcall.core.errors import DeclarationError
 from groundcall.core.hooks import Hook, is_async, require_plain
 from groundcall.core.jsontext import JsonObject, digest
@@ -168,7 +169,7 @@ class Tool(Generic[P, R]):
     def __repr__(self) -> str:
         return f"Tool({self.name!r}, effect={self.effect!r})"
 
-    @functools.cached_property
+    @cached_property
     def is_write(self) -> bool:
         return self.effect != "read"
 
@@ -182,7 +183,7 @@ class Tool(Generic[P, R]):
         """Its calls must be found again by other processes."""
         return self.effect == "irreversible" or bool(self.needs_approval) or self.worker_only
 
-    @functools.cached_property
+    @cached_property
     def needs_claim(self) -> bool:
         """Whether its calls take locks, and have a row before they run. Only a plain read does not."""
         return self.is_write or self.outlives_process or bool(self.confirm or self.check.limits)
@@ -194,18 +195,18 @@ class Tool(Generic[P, R]):
             counter for rule in (self.check, self.confirm, self.needs_approval) for _, counter in rule.limits
         ]
 
-    @functools.cached_property
+    @cached_property
     def outline(self) -> Outline:
         return Outline(self.signature.schema)
 
-    @functools.cached_property
+    @cached_property
     def needs_history(self) -> bool:
         sources = [identifier.source for identifier in self.identifiers] if self.is_write else []
         return bool(self.confirm) or any(
             s is Mentioned or (isinstance(s, Source) and s.needs_history) for s in sources
         )
 
-    @functools.cached_property
+    @cached_property
     def version(self) -> str:
         """Tells one deploy from another: by the name, `version=` and the types, but none of the wording."""
         sources = sorted((i.path, i.source.name if i.source else "") for i in self.identifiers)
@@ -213,7 +214,7 @@ class Tool(Generic[P, R]):
             [self.name, self.options.get("version", ""), _without_wording(self.parameters), sources]
         )
 
-    @functools.cached_property
+    @cached_property
     def definition_version(self) -> str:
         """Changes with anything that the model is told of the tool."""
         return digest([self.name, self.description, self.parameters])[:8]

@@ -1,11 +1,11 @@
 """What the loop asks of a model and what it gets back, whatever the wire format."""
 
-import functools
 import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from groundcall.core.cached import cached_property
 from groundcall.core.jsontext import JsonObject, dumps
 from groundcall.core.messages import Message, Usage
 from groundcall.schema import Compiled, Provider, compile_strict
@@ -23,7 +23,7 @@ class Definition:
     parameters: JsonObject
     _compiled: dict[Provider, Compiled] = field(default_factory=dict, init=False, repr=False)
 
-    @functools.cached_property
+    @cached_property
     def size(self) -> int:
         """About how many characters it adds to a request."""
         return len(self.name) + len(self.description) + len(dumps(self.parameters))

@@ -1,13 +1,13 @@
 """The gate that a proxy's file describes."""
 
 import contextlib
-import functools
 import os
 from collections.abc import Iterator
 from typing import Any
 
 import sqlalchemy as sa
 
+from groundcall.core.cached import cached_property
 from groundcall.core.errors import UsageError
 from groundcall.core.yamlfile import choices
 from groundcall.gate.gate import Gate
@@ -140,7 +140,7 @@ class _Builder:
         if name not in (names := self._upstream.names()) and not self._upstream.fault(name):
             raise self._config.fault(key, f"The server has no tool '{name}'. {choices(name, names)}")
 
-    @functools.cached_property
+    @cached_property
     def _engine(self) -> sa.Engine:
         with self._config.at("database"):
             if not self._settings.database:

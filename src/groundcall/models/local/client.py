@@ -1,7 +1,6 @@
 """The hosted models' client, pointed at the local server."""
 
-from functools import cached_property
-
+from groundcall.core.cached import cached_property
 from groundcall.models.direct import DirectTransport
 from groundcall.models.failures import Failure
 from groundcall.models.hosted import AnthropicMessages, HostedModel, OpenAIChat, OpenAIResponses
