@@ -32,7 +32,10 @@ USERS = {
     "local": ("models/local/",),
     "mcp": ("integrations/mcp/", "cli/mcp.py"),
     "openai-agents": ("integrations/openai_agents",),
-    "postgres": ("ledger/postgres_pipeline.py",),
+    "postgres": (
+        "ledger/postgres",
+        "ledger/fibers.py",
+    ),
     "pydantic-ai": ("integrations/pydantic_ai", "models/bridge", "wire/bridge.py"),
     "search": ("selection/cache.py", "selection/embeddings.py", "selection/meaning.py"),
 }

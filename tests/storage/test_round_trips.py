@@ -36,8 +36,8 @@ def till(url, **options):
 @pytest.mark.parametrize(
     ("options", "durable"),
     [
-        ({}, [False, True, False]),
-        ({"needs_approval": Limit("cents", 100, per="invoice")}, [False, True, False]),
+        ({}, [True, False]),
+        ({"needs_approval": Limit("cents", 100, per="invoice")}, [True, False]),
         ({"check": lambda: True}, [False, False, True, False]),
     ],
     ids=["plain", "a limit", "a hook"],
@@ -53,7 +53,7 @@ async def test_only_a_hook_comes_between_the_claim_and_the_start(ledger_url, opt
 
 
 @pytest.mark.heavy("PostgreSQL")
-async def test_each_transaction_of_a_write_takes_two_round_trips(postgres_url, monkeypatch):
+async def test_a_write_takes_three_round_trips(postgres_url, monkeypatch):
     from groundcall.ledger.postgres_pipeline import Pipeline
 
     _, ask, _ = till(postgres_url)
@@ -62,7 +62,7 @@ async def test_each_transaction_of_a_write_takes_two_round_trips(postgres_url, m
     monkeypatch.setattr(Pipeline, "run", lambda self, commands: (trips.append(commands), run(self, commands)))
 
     assert (await ask("inv_2")).status == "ok"
-    assert len(trips) == 6
+    assert len(trips) == 3
 
 
 async def test_calls_that_wait_for_one_record_do_not_all_keep_asking(ledger_url, monkeypatch):

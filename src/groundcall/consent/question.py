@@ -1,13 +1,14 @@
 """The question that the user was shown, as far as it decides what a reply means."""
 
 from collections.abc import Iterable, Sequence
-from functools import cache, cached_property
+from functools import cache
 
 from groundcall.consent.lexicon import actions
 from groundcall.consent.lexicon.languages import FALSE_FRIENDS
 from groundcall.consent.mail import MAX_REPLY
 from groundcall.consent.phrases import Table, Words, listed, words_in
 from groundcall.consent.words import MARKS, is_number, words_of
+from groundcall.core.cached import cached_property
 
 
 class Question:

@@ -11,11 +11,11 @@ plain read takes no lock, and is saved with the conversation's next commit, as a
 
 import functools
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Any
 
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from groundcall.core import spans
 from groundcall.core.answers import Answer
@@ -85,6 +85,7 @@ from groundcall.tools.tool import Tool
 LOCK_WAIT = 60.0
 """Seconds that a call waits for a record which another write holds."""
 _WORKER_LOCK_WAIT = 2.0
+_LOOKING_UP, _CLAIMING = (Gather(Fact.ARGUMENTS), Gather(Fact.PROVENANCE)), Gather(Fact.PAST)
 _AFTER_ANSWER: dict[Answer | None, str] = {
     Answer.NO: " Their last reply did not agree to it, so do not press them.",
     Answer.UNCLEAR: " Their last reply was not a clear yes or no.",
@@ -210,8 +211,10 @@ class Passage:
         call = None
         while call is None:
             decision = policy.decide(self._facts)
-            if decision == Gather(Fact.PAST) and (started := await self._start_at_once()):
+            if decision == _CLAIMING and (started := await self._start_at_once()):
                 return await self._run_started(started)
+            if decision not in _LOOKING_UP:
+                await self._conversation.check_guess()
             if not await self._find_out(decision):
                 call = await self._carry_out(decision)
         return call

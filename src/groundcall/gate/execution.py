@@ -4,8 +4,9 @@ import asyncio
 import contextlib
 import functools
 from concurrent.futures import Future
-from dataclasses import dataclass
 from typing import Any
+
+import msgspec
 
 from groundcall.core.blocking import start_thread
 from groundcall.core.errors import ScopeError, ToolError
@@ -32,8 +33,7 @@ from groundcall.tools.context import Context
 from groundcall.tools.tool import Tool
 
 
-@dataclass(frozen=True, slots=True)
-class Outcome:
+class Outcome(msgspec.Struct, frozen=True):
     change: Change
     result: Any = None
 

@@ -53,8 +53,7 @@ class Caller:
         return total
 
 
-@dataclass(frozen=True, slots=True)
-class Request:
+class Request(msgspec.Struct, frozen=True):
     """What was asked for. The driver turns it into a `Call`."""
 
     name: str

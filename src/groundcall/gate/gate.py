@@ -14,7 +14,7 @@ from groundcall.core.jsontext import JsonObject, digest, storable
 from groundcall.core.messages import Message, ToolRequest
 from groundcall.core.states import Status
 from groundcall.gate import arguments as parsing
-from groundcall.gate import buttons, honesty, replies, turns, verdict
+from groundcall.gate import buttons, entry, honesty, verdict
 from groundcall.gate.call_record import no_such_tool
 from groundcall.gate.driver import Driver, keep_for_approver
 from groundcall.gate.facts import Caller, Request
@@ -30,7 +30,6 @@ from groundcall.grounding.source import Mentioned, Source, Unchecked
 from groundcall.grounding.transcript import RequestFacts, Transcript
 from groundcall.ledger import questions, tags
 from groundcall.ledger.conversation import SHARED, as_scope
-from groundcall.ledger.conversation_state import ConversationState
 from groundcall.ledger.ledger import Address, Ledger
 from groundcall.ledger.records import Button, Call, Lookup, Run
 from groundcall.schema import Provider
@@ -165,22 +164,21 @@ class Gate:
             )
         caller = self._caller(conversation, scope, history, deps)
         request_tags = tags_of_request(request_id, caller.conversation.scope, name, arguments)
-        if first := await self._open(caller, request_tags):
+        provider = None if format == "plain" else _format(format).provider if format else self._provider
+        request, store = Request(name, arguments, provider, tags=request_tags), self.ledger.store
+        # A read would run before any commit had checked the guess.
+        if tool and tool.needs_claim and entry.enter_on_a_guess(store, caller, request_tags):
+            call = await entry.take_on_a_guess(self.driver, tool, request, caller, self.reader)
+        elif first := await entry.enter(store, caller, self.reader, request_tags):
             return first
-        request = Request(
-            name,
-            arguments,
-            provider=None if format == "plain" else _format(format).provider if format else self._provider,
-            step=turns.step(caller.transcript.messages if caller.transcript else []),
-            sequence=caller.conversation.state.requests,
-            tags=request_tags,
-        )
-        call = await self.take(request, caller)
+        else:
+            call = await self.take(entry.placed(request, caller), caller)
         if call.is_write:
             self._mixups.note_write(caller)
         await caller.conversation.save()
         if call.status is Status.PENDING and call.conversation != caller.conversation.id:
             await keep_for_approver(caller, call)
+        store.guesses.remember(caller.conversation)
         return call
 
     async def afirst_call(
@@ -276,7 +274,7 @@ class Gate:
         """
         caller = self._caller(conversation, scope, history, None)
         opened = caller.conversation
-        await self._open(caller)
+        await entry.enter(self.ledger.store, caller, self.reader)
         found, now = await opened.calls_of_turn(), self.ledger.now()
         if not other_calls and not any(call.is_write for call in found):
             await self._mixups.check(caller, self.driver.tools)
@@ -345,20 +343,6 @@ class Gate:
             model=self.model,
             prompt_version=self.prompt_version,
         )
-
-    async def _open(self, caller: Caller, request_tags: tuple[str, ...] = ()) -> Call | None:
-        """Load the conversation. Returns the first answer to the request, if it was delivered before."""
-        messages = caller.transcript.messages if caller.transcript else []
-        said = [message.text for message in messages if message.is_from_user]
-
-        def hear(state: ConversationState) -> None:
-            turns.hear(state, said)
-            state.requests += 1
-
-        first = await self.ledger.store.open(caller.conversation, hear, messages, request_tags)
-        if caller.transcript:
-            await replies.hear(caller, self.reader)
-        return first
 
 
 def _model(given: "str | Model | None") -> "Model | None":

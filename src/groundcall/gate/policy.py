@@ -15,8 +15,9 @@ a new call voids it, unless the trouble may pass: then it is left as it is, for 
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from enum import Enum
+
+import msgspec
 
 from groundcall.core.answers import Answer
 from groundcall.core.jsontext import dumps
@@ -42,34 +43,29 @@ class Fact(Enum):
     USER_WANTS_REPEAT = "user_wants_repeat"
 
 
-@dataclass(frozen=True, slots=True)
-class Gather:
+class Gather(msgspec.Struct, frozen=True):
     """Find this out, and ask again."""
 
     fact: Fact
 
 
-@dataclass(frozen=True, slots=True)
-class Reconcile:
+class Reconcile(msgspec.Struct, frozen=True):
     """Try to settle the unknown call that is in the way, and ask again."""
 
     call: Call
 
 
-@dataclass(frozen=True, slots=True)
-class Wait:
+class Wait(msgspec.Struct, frozen=True):
     """Another call has its locks. Try for them again shortly."""
 
 
-@dataclass(frozen=True, slots=True)
-class Join:
+class Join(msgspec.Struct, frozen=True):
     """A call that is in the ledger already is the answer to this one."""
 
     call: Call
 
 
-@dataclass(frozen=True, slots=True)
-class Refuse:
+class Refuse(msgspec.Struct, frozen=True):
     status: Status
     message: str
     error: str | None = None
@@ -77,23 +73,20 @@ class Refuse:
     blocked_by: str | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class SendBack:
+class SendBack(msgspec.Struct, frozen=True):
     """An approver's edit that is refused waits for staff again, so that a slip does not end the request."""
 
     refusal: Refuse
 
 
-@dataclass(frozen=True, slots=True)
-class Leave:
+class Leave(msgspec.Struct, frozen=True):
     """An approved call that cannot run here and now. It keeps its approval, and `why` is noted on it."""
 
     why: str = ""
     blocked_by: str | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class Hold:
+class Hold(msgspec.Struct, frozen=True):
     """Put it to the user."""
 
     status: Status
@@ -101,13 +94,11 @@ class Hold:
     repeat_of: Earlier | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class Review:
+class Review(msgspec.Struct, frozen=True):
     """Let the locks go, get a second opinion, and ask again."""
 
 
-@dataclass(frozen=True, slots=True)
-class Queue:
+class Queue(msgspec.Struct, frozen=True):
     """`PENDING` for an approver, or `APPROVED` for a worker."""
 
     status: Status
@@ -117,8 +108,7 @@ class Queue:
     """Of a call that goes back to staff: it only needs more of them."""
 
 
-@dataclass(frozen=True, slots=True)
-class Execute:
+class Execute(msgspec.Struct, frozen=True):
     pass
 
 

@@ -11,13 +11,14 @@ _HISTORIES_KEPT = 50
 
 def hear(state: ConversationState, said: list[str]) -> None:
     """A history may be trimmed, so a new last message counts as a turn, as does a longer list."""
-    if not said or (digest(said[-1]) == state.heard.newest and len(said) <= state.heard.count):
+    newest = digest(said[-1]) if said else ""
+    if not said or (newest == state.heard.newest and len(said) <= state.heard.count):
         return
     whole = digest(said)[:12]
     # A framework that resumes a paused run brings back an old history. The user has not spoken.
     if len(said) >= state.heard.count or whole not in state.heard_before:
         state.turn += _new_messages(state, said)
-        state.heard = Heard(count=len(said), newest=digest(said[-1]))
+        state.heard = Heard(count=len(said), newest=newest)
         state.heard_before = (*state.heard_before[1 - _HISTORIES_KEPT :], whole)
 
 

@@ -10,9 +10,10 @@ import html
 import re
 import unicodedata
 from collections.abc import Iterator
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from urllib.parse import unquote
 
+from groundcall.core.cached import cached_property
 from groundcall.core.jsontext import storable
 from groundcall.grounding import digit_groups
 

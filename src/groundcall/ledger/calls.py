@@ -1,6 +1,6 @@
 """Reading and writing call rows, inside a transaction."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import UTC, date, datetime, time
 from decimal import Decimal
 from typing import Any
@@ -25,13 +25,13 @@ _SELECT = Statement(lambda _: sa.select(_calls.c.body).where(_calls.c.id == _nam
 _SELECT_TO_CHANGE = Statement(
     lambda _: sa.select(_calls.c.body).where(_calls.c.id == _named("call")).with_for_update()
 )
-_UPDATE = Statement(
-    lambda _: (
-        sa.update(_calls)
-        .where(_calls.c.id == _named("call"))
-        .values({name: _named(name) for name in ("status", "expires_at", "body")})
-    )
+_update = (
+    sa.update(_calls)
+    .where(_calls.c.id == _named("call"))
+    .values({name: _named(name) for name in ("status", "expires_at", "body")})
 )
+_UPDATE = Statement(lambda _: _update)
+_UPDATE_IF_UNCHANGED = Statement(lambda _: _update.where(_calls.c.body == _named("before")))
 _with_name = _tags.c.name == _named("name")
 _most = _named("most", type_=sa.Integer)
 _tagged = (
@@ -60,6 +60,7 @@ _SETBACKS = {
 
 # JSON has no such types, and a running total needs its amounts back as Decimals.
 _TYPES: dict[str, type] = {kind.__name__: kind for kind in (Decimal, datetime, date, time, UUID)}
+_CONTAINERS = (dict, list)
 _Path = list[str | int]
 
 
@@ -73,7 +74,7 @@ _encode, _decode = msgspec.json.Encoder().encode, msgspec.json.Decoder(_Body).de
 
 def _typed_paths(value: Any, path: _Path) -> Iterator[tuple[str, _Path]]:
     for step, child in value.items() if isinstance(value, dict) else enumerate(value):
-        if isinstance(child, dict | list):
+        if isinstance(child, _CONTAINERS):
             yield from _typed_paths(child, [*path, step])
         elif type(child).__name__ in _TYPES:
             yield type(child).__name__, [*path, step]
@@ -185,28 +186,46 @@ def get(transaction: Transaction, call_id: str, *, to_change: bool = False) -> C
     return call
 
 
-def move(
-    transaction: Transaction,
+def move(transaction: Transaction, call: Call, status: Status, **changes: Any) -> Call:
+    """How a stored call's status changes. `call` was read here with `to_change`."""
+    moved = _moved(call, status, moment(transaction.now), **changes)
+    _keep_in_step(transaction, call, moved)
+    amend(transaction, moved)
+    return moved
+
+
+def succeed_if_unchanged(
+    transaction: Transaction, running: Call, **changes: Any
+) -> Callable[[], Call | None]:
+    """The usual last move, with no read before it. Nothing else in the ledger follows from this one.
+
+    After the commit, what this returns gives the call. It gives None if the stored call had changed.
+    """
+    moved = _moved(running, Status.OK, moment(transaction.now), **changes)
+    before = _columns(running)["body"]
+    count = transaction.changed_in_the_end(
+        _UPDATE_IF_UNCHANGED, call=moved.id, before=before, **_columns(moved)
+    )
+    return lambda: moved if count() else None
+
+
+def _moved(
     call: Call,
     status: Status,
+    now: datetime,
     *,
     by: str | None = None,
     reason: str = "",
     note: str = "",
     **changes: Any,
 ) -> Call:
-    """The only way that a stored call's status changes. `call` was read here with `to_change`."""
     if status not in MOVES.get(call.status, ()):
         raise DecisionError(f"Call {call.id} is {call.status}, so it cannot become {status}.")
-    now = moment(transaction.now)
     # The raw arguments can hold secrets, and only an open call needs them.
     ending = {} if status in OPEN else {"ended_at": now, "supplied": None}
     changes = {"message": "", "cause": None, "obstacle": "", "blocked_by": None, **ending, **changes}
     moves = (*call.moves, Move(status, now, by, reason, note))
-    moved = msgspec.structs.replace(call, status=status, moves=moves, **changes)
-    _keep_in_step(transaction, call, moved)
-    amend(transaction, moved)
-    return moved
+    return msgspec.structs.replace(call, status=status, moves=moves, **changes)
 
 
 def _keep_in_step(transaction: Transaction, before: Call, call: Call) -> None:

@@ -1,8 +1,8 @@
 """Claiming a call: taking its locks, and reading its past under them."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
 
+import msgspec
 from msgspec.structs import replace
 
 from groundcall.ledger import calls, leases, past, totals
@@ -15,8 +15,7 @@ Receipts = tuple[str, str | None]
 """Which receipts a rule reads: those with a tag, and perhaps of one tool alone."""
 
 
-@dataclass(frozen=True, slots=True)
-class Claim:
+class Claim(msgspec.Struct, frozen=True):
     call: Call
     is_resumed: bool
     total_keys: Collection[str]
@@ -26,6 +25,11 @@ class Claim:
     @property
     def locks(self) -> frozenset[str]:
         return frozenset([*self.call.locks, *(tag for tag, _ in self.receipts)])
+
+    @property
+    def about(self) -> frozenset[str] | None:
+        """As a `Brief` job. None if it is sure to lock other rows too, which such a job may not."""
+        return None if self.is_resumed or self.total_keys else self.locks
 
 
 def take(transaction: Transaction, lease: Lease, claim: Claim, *, for_call: str | None = None) -> Past:

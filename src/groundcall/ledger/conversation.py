@@ -14,6 +14,7 @@ from groundcall.core.jsontext import JsonObject, digest, dumps, loads, storable
 from groundcall.core.messages import Message
 from groundcall.core.states import WAITING
 from groundcall.ledger import calls, facets, journal, leases, runs, tables, tags
+from groundcall.ledger.brief import Brief
 from groundcall.ledger.conversation_state import ConversationState
 from groundcall.ledger.database import Database
 from groundcall.ledger.records import Call, Delivery, Run
@@ -117,7 +118,7 @@ class Conversation:
         self.is_new = False
         """The run in hand began it, so it has no calls but that run's."""
         self.opening: Job[None] | None = None
-        """Creates its rows, where that has been left to the first commit."""
+        """Creates its rows, or checks a guess at them, where that has been left to the first commit."""
         self._entered_at = 0.0
         self._saved_messages = 0
         self._committing = threading.Lock()
@@ -139,6 +140,14 @@ class Conversation:
     async def refresh(self) -> None:
         """Read its state again, as another process may have changed it."""
         await self.aupdate(lambda _: None)
+
+    async def check_guess(self) -> None:
+        """If it was opened on a guess that no commit has checked yet, check it. See guesses.py."""
+        if self.opening and not self.run:
+            await self.acommit(lambda transaction: transaction.need_not_reach_the_disk())
+
+    def forget_guess(self) -> None:
+        self.state, self.opening = ConversationState(self.state.scope), None
 
     async def verify_scope(self) -> None:
         """Raises `ScopeError` if it belongs to somebody else."""
@@ -207,6 +216,9 @@ class Conversation:
         blank, now = _encode(ConversationState(self.state.scope)).decode(), transaction.now
         [(stored,)] = transaction.rows(_ENTER, id=self.id, updated_at=now, now=now, body=blank)
         state = _decode_state(stored)
+        if self.state.heard.count and state.turn < self.state.turn:
+            # A crash of the database has undone `open`. Its message must not pass for a new one later.
+            state.turn, state.heard = self.state.turn, self.state.heard
         bound = state.bound
         result = change(state)
         if stored == blank or state.bound != bound:
@@ -228,6 +240,8 @@ class Conversation:
             if not touched:
                 self.change(transaction, keep_login)
 
+        if self.opening:
+            return  # This commit has just written its row.
         statement = _HOLD if 0 <= transaction.now - self._entered_at < _FRESH_FOR else _TOUCH
         row = {"conversation": self.id, "now": transaction.now}
         transaction.execute_many(statement, [row], then=make_if_gone)
@@ -293,6 +307,30 @@ class Conversation:
 
     def commit(self, job: Job[T], *, durable: bool = False) -> T:
         """Run `job` in one transaction with all that is unsaved."""
+        with self._committing:  # Calls that run side by side would each save the same rows.
+            with_unsaved, mark_as_saved = self._with_unsaved(job)
+            result = self.database.write(with_unsaved, durable=durable)
+            mark_as_saved()
+            return result
+
+    async def acommit(self, job: Job[T], *, durable: bool = False, about: Collection[str] | None = ()) -> T:
+        """It is a `Brief` job about this conversation and the locks in `about`, unless that is None."""
+        # Until a run's first commit, an `update` by another of its calls would block a loop that paused here.
+        may_pause = not (self.run and self.opening) or self.database.is_sqlite
+        if about is not None and may_pause and self._committing.acquire(blocking=False):
+            try:
+                with_unsaved, mark_as_saved = self._with_unsaved(job)
+                brief = Brief(with_unsaved, [*about, lock_name(self.id)], durable, after_commit=mark_as_saved)
+                if done := await self.database.try_brief(brief):
+                    return done.result
+            finally:
+                self._committing.release()
+        return await self.database.in_turn(lambda: self.commit(job, durable=durable))
+
+    def _with_unsaved(self, job: Job[T]) -> tuple[Job[T], Callable[[], None]]:
+        """The job with what is unsaved now, and what to call once that has been committed."""
+        new_calls, start, end = self.unsaved[:], self._saved_messages, len(self.messages)
+        rows = self._rows(self.messages[start:end], start)
 
         def with_unsaved(transaction: Transaction) -> T:
             if self.opening:
@@ -304,17 +342,12 @@ class Conversation:
                 calls.insert(transaction, new_calls)
             return job(transaction)
 
-        with self._committing:  # Calls that run side by side would each save the same rows.
-            new_calls, start, end = self.unsaved[:], self._saved_messages, len(self.messages)
-            rows = self._rows(self.messages[start:end], start)
-            result = self.database.write(with_unsaved, durable=durable)
+        def mark_as_saved() -> None:
             self.opening = None
             del self.unsaved[: len(new_calls)]
             self._saved_messages = max(self._saved_messages, end)
-            return result
 
-    async def acommit(self, job: Job[T], *, durable: bool = False) -> T:
-        return await self.database.in_turn(lambda: self.commit(job, durable=durable))
+        return with_unsaved, mark_as_saved
 
     async def save(self) -> None:
         if self.unsaved or self._saved_messages < len(self.messages):

@@ -9,7 +9,7 @@ import os
 import threading
 import time
 import weakref
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING, TypeVar
 
@@ -18,6 +18,7 @@ import sqlalchemy as sa
 from groundcall.core.errors import LedgerError, MissingExtraError
 from groundcall.core.log import log
 from groundcall.ledger.address import Address, parse_address
+from groundcall.ledger.brief import Brief, Done, InDoubt
 from groundcall.ledger.sqlite import Sqlite
 from groundcall.ledger.threads import Threads
 from groundcall.ledger.transaction import Job, Statement, Transaction
@@ -64,8 +65,7 @@ class Database:
         return datetime.fromtimestamp(self.clock(), UTC)
 
     def _start_afresh(self) -> None:
-        # SQLite has one writer at a time. Queueing here is fairer and cheaper than its busy loop.
-        self._turn = threading.RLock()
+        self._turn = self._backend.turn if isinstance(self._backend, Sqlite) else threading.RLock()
         self._threads = Threads(self._backend.threads)
         self._writes = itertools.count(1)
         self._in_upkeep = threading.Lock()
@@ -84,9 +84,12 @@ class Database:
         A commit that raised may still have landed, so only an `idempotent` job is then run again.
         """
         result = self._transact(job, writes=True, durable=durable, idempotent=idempotent)
+        self._count_write()
+        return result
+
+    def _count_write(self) -> None:
         if next(self._writes) % _WRITES_BETWEEN_UPKEEPS == 0:
             self._start_upkeep()
-        return result
 
     def _start_upkeep(self) -> None:
         upkeep, in_upkeep = self.upkeep, self._in_upkeep
@@ -124,8 +127,30 @@ class Database:
     async def aread(self, job: Job[T]) -> T:
         return await self.in_turn(lambda: self.read(job))
 
-    async def awrite(self, job: Job[T], *, durable: bool = False) -> T:
-        return await self.in_turn(lambda: self.write(job, durable=durable))
+    async def awrite(
+        self,
+        job: Job[T],
+        *,
+        durable: bool = False,
+        idempotent: bool = False,
+        about: Collection[str] | None = None,
+    ) -> T:
+        """With `about`, the job is a `Brief` one."""
+        if about is not None and (done := await self.try_brief(Brief(job, about, durable, idempotent))):
+            return done.result
+        return await self.in_turn(lambda: self.write(job, durable=durable, idempotent=idempotent))
+
+    async def try_brief(self, brief: Brief[T]) -> Done[T] | None:
+        """None if it has not been committed, and is for a thread to do."""
+        if self.prepare:
+            return None
+        try:
+            done = await self._backend.try_brief(brief, lambda durable: self._begin(True, durable))
+        except InDoubt as doubt:
+            raise self._failure(doubt.args[0]) from doubt.args[0]
+        if done:
+            self._count_write()
+        return done
 
     async def in_turn(self, work: Callable[[], T]) -> T:
         """Run blocking work on the ledger's own threads, to its end even if the caller is cancelled."""
@@ -159,7 +184,7 @@ class Database:
 
     def _begin(self, writes: bool, durable: bool) -> contextlib.AbstractContextManager[Transaction]:
         if isinstance(self._backend, Sqlite):
-            return self._backend.begin(self._turn, writes=writes, durable=durable)
+            return self._backend.begin(writes=writes, durable=durable)
         return self._backend.begin(durable=durable)
 
     def scrub(self, *, thoroughly: bool) -> bool:
@@ -214,7 +239,7 @@ def _after_fork_in_parent() -> None:
 def _after_fork_in_child() -> None:
     while _forking:
         database = _forking.pop()
-        database._backend.engine.dispose(close=False)
+        database._backend.start_afresh()
         database._start_afresh()
     _one_fork.release()
 

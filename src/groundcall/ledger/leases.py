@@ -7,12 +7,13 @@ import functools
 import threading
 import time
 import weakref
-from collections.abc import AsyncIterator, Iterable
+from collections.abc import AsyncIterator, Callable, Iterable
 from typing import Any, TypeVar
 
 import sqlalchemy as sa
 
 from groundcall.core.blocking import after_fork, attempts
+from groundcall.core.cached import cached_property
 from groundcall.core.errors import LedgerError
 from groundcall.core.ids import new_id
 from groundcall.core.log import log
@@ -36,6 +37,8 @@ _ATTACH = Statement(
 )
 _VACATE = Statement(lambda _: sa.update(_locks).where(_mine).values(process=sa.null(), until=0))
 _RELEASE = Statement(lambda _: sa.delete(_locks).where(_mine))
+_is_ok = sa.exists().where(tables.calls.c.id == _named("call"), tables.calls.c.status == Status.OK.value)
+_RELEASE_IF_OK = Statement(lambda _: sa.delete(_locks).where(_mine, _is_ok))
 _BREAK = Statement(lambda _: sa.delete(_locks).where(_mine, _locks.c.call.is_(None)))
 _EXPIRED = Statement(
     lambda _: (
@@ -86,7 +89,7 @@ class Lease:
         self._deadline = 0.0
         self._tries: AsyncIterator[None] | None = None
 
-    @functools.cached_property
+    @cached_property
     def holder(self) -> str:
         """Made when first needed, which for a plain read is never."""
         return f"{self._purpose}/{new_id('lease')}"
@@ -159,11 +162,16 @@ class Lease:
         self.keeper.drop(self.holder)
         self.stop_waiting()
 
-    async def end_with(self, job: Job[T]) -> T:
-        """Commit the last word on this lease, which may be run twice. If that fails, keep trying."""
+    async def end_with(self, job: Job[T], shortcut: Job[Callable[[], T | None]] | None = None) -> T:
+        """Commit the last word on this lease, which may be run twice. If that fails, keep trying.
+
+        `shortcut` is committed first. If what it returns then gives a result, `job` is not needed.
+        """
+        database = self.keeper.database
         try:
-            database = self.keeper.database
-            result = await database.in_turn(lambda: database.write(job, idempotent=True))
+            result = (await database.awrite(shortcut, idempotent=True, about=()))() if shortcut else None
+            if result is None:
+                result = await database.awrite(job, idempotent=True, about=())
         except BaseException:
             self.end_later(job)
             raise
@@ -221,6 +229,10 @@ async def leased(keeper: "Keeper", purpose: str) -> AsyncIterator[Lease]:
 
 def release(transaction: Transaction, holder: str) -> None:
     transaction.execute(_RELEASE, whose=holder)
+
+
+def release_if_ok(transaction: Transaction, holder: str, call_id: str) -> None:
+    transaction.execute(_RELEASE_IF_OK, whose=holder, call=call_id)
 
 
 def vacate(transaction: Transaction, holder: str) -> None:

@@ -3,6 +3,8 @@
 psycopg has a pipeline of its own, but its cursors cost more CPU for each statement than the server does.
 """
 
+import asyncio
+import contextlib
 import selectors
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,14 +12,25 @@ from typing import Any
 
 import psycopg
 from psycopg.adapt import PyFormat, Transformer
-from psycopg.pq import DiagnosticField, ExecStatus
+from psycopg.pq import DiagnosticField, ExecStatus, TransactionStatus
 from psycopg.pq.abc import PGresult
+
+from groundcall.ledger import fibers
+
+_MOST_AT_ONCE = 48_000
+"""Characters in one round trip, unless a single statement has more.
+
+The server does not time a client out in the middle of a pipeline. libpq sends this much in one piece, so a
+client that stalls cannot keep its row locks that way.
+"""
+_SIZE_OF_A_COMMAND = 50
 
 
 @dataclass(slots=True)
 class Command:
     sql: str
     parameters: Sequence[Any] = ()
+    was_sent: bool = False
     result: PGresult | None = None
     """Set once the server has answered."""
 
@@ -27,9 +40,9 @@ class Command:
         return 0 if self.result is None else self.result.command_tuples or 0
 
     @property
-    def was_skipped(self) -> bool:
-        """Whether the server left it out, because an earlier one failed."""
-        return self.result is not None and self.result.status == ExecStatus.PIPELINE_ABORTED
+    def may_have_run(self) -> bool:
+        """Not if it was never sent, or the server left it out because an earlier one failed."""
+        return self.was_sent and (self.result is None or self.result.status != ExecStatus.PIPELINE_ABORTED)
 
 
 class Pipeline:
@@ -40,19 +53,42 @@ class Pipeline:
         self._transformer = Transformer(connection)
         self._socket = selectors.DefaultSelector()
         self._socket.register(self._server.socket, selectors.EVENT_READ)
-        self._may_prepare = _has_own_session(connection)
+        self.has_own_session = _has_own_session(connection)
         self._prepared: dict[str, bytes] = {}
         """The name under which the server keeps the plan of each statement."""
 
     def run(self, commands: Sequence[Command]) -> None:
         """Send them all, and wait for every answer. Raises the first error."""
+        first, size = 0, 0
+        for place, command in enumerate(commands):
+            more = _SIZE_OF_A_COMMAND + sum([len(each) for each in command.parameters if type(each) is str])
+            if size and size + more > _MOST_AT_ONCE:
+                self._round_trip(commands[first:place])
+                first, size = place, 0
+            size += more
+        self._round_trip(commands[first:])
+
+    def roll_back(self) -> bool:
+        """Undo what has not been committed, if anything. Returns whether it can be used again."""
+        if self._server.transaction_status != TransactionStatus.IDLE and not self._connection.closed:
+            with contextlib.suppress(psycopg.Error):
+                self._round_trip([Command("ROLLBACK")])
+        if self._server.transaction_status != TransactionStatus.IDLE:
+            self.close()
+        return not self._connection.closed
+
+    def close(self) -> None:
+        self._socket.close()
+        self._connection.close()
+
+    def _round_trip(self, commands: Sequence[Command]) -> None:
         try:
             self._server.enter_pipeline_mode()
             new = self._send(commands)
             failure = self._receive(commands, new)
             self._server.exit_pipeline_mode()
         except BaseException:
-            self._connection.close()  # Nobody can tell where it stands, so it is of no more use.
+            self.close()  # Nobody can tell where it stands, so it is of no more use.
             raise
         if failure is not None:
             raise _error(failure)
@@ -70,7 +106,8 @@ class Pipeline:
         for place, command in enumerate(commands):
             sql, parameters = command.sql, command.parameters
             values = self._transformer.dump_sequence(parameters, [PyFormat.TEXT] * len(parameters))
-            if not self._may_prepare:
+            command.was_sent = True
+            if not self.has_own_session:
                 server.send_query_params(sql.encode(), values)
                 continue
             if sql not in prepared:
@@ -80,10 +117,7 @@ class Pipeline:
             server.send_query_prepared(prepared[sql], values)
         server.pipeline_sync()
         while server.flush():
-            # The server stops reading when nobody takes its answers.
-            self._socket.modify(server.socket, selectors.EVENT_READ | selectors.EVENT_WRITE)
-            self._take_input()
-            self._socket.modify(server.socket, selectors.EVENT_READ)
+            self._take_input(or_room=True)  # The server stops reading when nobody takes its answers.
         return new
 
     def _receive(self, commands: Sequence[Command], new: set[int]) -> PGresult | None:
@@ -115,8 +149,23 @@ class Pipeline:
         is_error = result.status == ExecStatus.FATAL_ERROR
         return is_error and result.error_field(DiagnosticField.SEVERITY_NONLOCALIZED) != b"ERROR"
 
-    def _take_input(self) -> None:
-        self._socket.select()
+    def _take_input(self, *, or_room: bool = False) -> None:
+        """Wait for it, or with `or_room` until more can be sent. A fiber pauses, and may be resumed early."""
+        socket, fiber = self._server.socket, fibers.current()
+        if fiber is None:
+            self._socket.modify(socket, selectors.EVENT_READ | (selectors.EVENT_WRITE if or_room else 0))
+            self._socket.select()
+        else:
+            loop = asyncio.get_running_loop()
+            loop.add_reader(socket, fiber.resume)
+            if or_room:
+                loop.add_writer(socket, fiber.resume)
+            try:
+                fibers.pause()
+            finally:
+                loop.remove_reader(socket)
+                if or_room:
+                    loop.remove_writer(socket)
         self._server.consume_input()
 
 

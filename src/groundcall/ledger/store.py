@@ -9,9 +9,9 @@ judges nothing: the gate's policy does, from the `Past` that the claim reads.
 import contextlib
 import functools
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any
 
+import msgspec
 from msgspec.structs import replace
 
 from groundcall.core.errors import LedgerError
@@ -37,18 +37,18 @@ from groundcall.ledger import (
 )
 from groundcall.ledger.backlog import Backlog, Identify
 from groundcall.ledger.claims import Claim, Receipts
-from groundcall.ledger.conversation import Conversation
+from groundcall.ledger.conversation import Conversation, lock_name
 from groundcall.ledger.conversation_state import ConversationState
 from groundcall.ledger.database import Database, Transaction
 from groundcall.ledger.decisions import Word
+from groundcall.ledger.guesses import Guesses
 from groundcall.ledger.leases import Keeper, Lease, Lock
 from groundcall.ledger.past import Past
 from groundcall.ledger.records import Call, Counter
 from groundcall.ledger.starts import Ceilings
 
 
-@dataclass(frozen=True, slots=True)
-class Change:
+class Change(msgspec.Struct, frozen=True):
     """A call's next status, with the fields that change with it."""
 
     status: Status
@@ -60,6 +60,7 @@ class Change:
 class Store:
     def __init__(self, database: Database, keeper: Keeper) -> None:
         self._database, self._keeper = database, keeper
+        self.guesses = Guesses()
 
     def conversation(self, conversation_id: str, scope: JsonObject) -> Conversation:
         """One that has not been loaded yet. `scope` is what the caller says that it is."""
@@ -106,7 +107,7 @@ class Store:
             calls.tag(transaction, first.id, _joined(conversation))
             return first
 
-        return await self._database.awrite(open_)
+        return await self._database.awrite(open_, about=[lock_name(conversation.id)])
 
     async def first_answer(self, request: Sequence[str]) -> Call | None:
         """What an earlier delivery of this request became."""
@@ -144,7 +145,7 @@ class Store:
                 leases.release(transaction, lease.holder)
             return claims.take(transaction, lease, claim)
 
-        found = await self._database.awrite(try_once)
+        found = await self._database.awrite(try_once, about=claim.about)
         lease.names = claim.locks if found.has_locks else frozenset()
         return found
 
@@ -270,7 +271,7 @@ class Store:
             return starts.record(transaction, lease.holder, lease.names, call, approved, ceilings)
 
         try:
-            started = await conversation.acommit(start, durable=True)
+            started = await conversation.acommit(start, durable=True, about=lease.names)
         except starts.CannotStart:
             return None
         return await self._unless_given_up(lease, started)
@@ -295,7 +296,7 @@ class Store:
             return starts.record(transaction, lease.holder, claim.locks, call, found.approved, ceilings)
 
         try:
-            started = await conversation.acommit(both, durable=True)
+            started = await conversation.acommit(both, durable=True, about=claim.about)
         except starts.CannotStart:
             lease.ended()
             return None
@@ -323,8 +324,17 @@ class Store:
         While its thread `still_runs`, so does the lease, and nobody may say "it did not happen".
         """
         job = functools.partial(_finish, lease, call, outcome, still_runs)
+
+        def succeed(transaction: Transaction) -> "Callable[[], Call | None]":
+            receipt = calls.succeed_if_unchanged(transaction, call, **outcome.fields)
+            leases.release_if_ok(transaction, lease.holder, call.id)
+            return receipt
+
+        is_usual = (call.status, outcome.status) == (Status.RUNNING, Status.OK)
         try:
-            return await (self._database.awrite(job) if still_runs else lease.end_with(job))
+            if still_runs:
+                return await self._database.awrite(job)
+            return await lease.end_with(job, succeed if is_usual else None)
         except LedgerError as error:
             log.warning("The outcome of %s will be recorded later. %s", call.id, error)
             return replace(call, status=outcome.status, **{"message": "", **outcome.fields})

@@ -162,6 +162,7 @@ locks = sa.Table(
     sa.Column("until", sa.Double, nullable=False),
     _text("call", optional=True),
     sa.Index("groundcall_locks_holder", "holder"),
+    sqlite_with_rowid=False,
 )
 
 DIMENSIONS = ("tool", "argument", "source", "model", "prompt_version")

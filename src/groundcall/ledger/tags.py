@@ -43,9 +43,14 @@ def same(call: Call) -> list[str]:
 
 
 def same_in(call: Call, conversations: Iterable[str]) -> list[str]:
-    """The same within these conversations. A purge may keep these, so a conversation's id is digested."""
+    """The same within these conversations. A purge may keep these, so a conversation's id is digested.
+
+    Each sorts just after its `same` tag, and so is written to the same page of the index.
+    """
     pairs = itertools.product(call.fingerprints, conversations)
-    return [f"here {digest([fingerprint, conversation])}" for fingerprint, conversation in pairs]
+    return [
+        f"same {fingerprint}/{digest([fingerprint, conversation])}" for fingerprint, conversation in pairs
+    ]
 
 
 def asked(call: Call) -> list[str]:

@@ -18,7 +18,7 @@ _IDLE_FOR = 10.0
 """Seconds after which a thread with no work ends, so that a ledger which is dropped leaves none behind."""
 
 
-class _Uncancellable(asyncio.Future[T]):
+class Uncancellable(asyncio.Future[T]):
     """A task that is cancelled while it waits for this gets its CancelledError once this is done."""
 
     def cancel(self, msg: object = None) -> bool:
@@ -37,7 +37,7 @@ class Threads:
     def run(self, work: Callable[[], T]) -> Awaitable[T]:
         """A cancellation is put off until it has ended, so that nothing commits behind the caller's back."""
         loop = asyncio.get_running_loop()
-        outcome: asyncio.Future[T] = _Uncancellable(loop=loop)
+        outcome: asyncio.Future[T] = Uncancellable(loop=loop)
 
         def run_and_report() -> None:
             try:

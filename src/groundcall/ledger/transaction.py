@@ -89,6 +89,10 @@ class Transaction(abc.ABC):
         """Execute it, and wait for the number of rows that it changed."""
 
     @abc.abstractmethod
+    def changed_in_the_end(self, statement: Statement, /, **values: Any) -> Callable[[], int]:
+        """Execute it without waiting. What this returns gives that number, once the commit is over."""
+
+    @abc.abstractmethod
     def rows(self, statement: Statement, /, **values: Any) -> Sequence[Any]:
         """Execute it, and wait for what it returns."""
 

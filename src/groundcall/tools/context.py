@@ -1,10 +1,11 @@
 """What a tool or hook knows about the call that it serves."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
 from datetime import datetime
 from types import MappingProxyType
 from typing import Any
+
+import msgspec
 
 from groundcall.core.blocking import threaded
 from groundcall.core.errors import ScopeError, UsageError
@@ -19,8 +20,7 @@ ReadReceipts = Callable[[str, Any], list[Call]]
 """From a tag, and the `tool=` that was asked for, to the receipts."""
 
 
-@dataclass(frozen=True, slots=True)
-class Identified:
+class Identified(msgspec.Struct, frozen=True):
     """One of a call's identifiers, with the record behind it."""
 
     tag: str

@@ -73,6 +73,8 @@ def upgrade() -> None:
     )
     op.create_index("groundcall_facets_id", "groundcall_facets", ["id"])
     op.create_table("groundcall_journal", _serial(), _text("body"))
+    if op.get_bind().dialect.name == "sqlite":
+        _store_locks_by_name()
     _index_what_is_there(context.config.attributes["transaction"])
 
     # A write's identity now depends on its tool's defaults and sources, which only the application knows.
@@ -89,6 +91,26 @@ def upgrade() -> None:
         "SELECT 'awaited ' || conversation, id FROM groundcall_calls "
         "WHERE expires_at IS NOT NULL AND run IS NULL"
     )
+
+
+def _store_locks_by_name() -> None:
+    """Without a rowid, each lock that is taken or released writes one page less."""
+    op.drop_index("groundcall_locks_holder")
+    op.rename_table("groundcall_locks", "groundcall_old_locks")
+    op.create_table(
+        "groundcall_locks",
+        *_keys("name"),
+        _text("holder"),
+        sa.Column("process", sa.Text),
+        sa.Column("until", sa.Double, nullable=False),
+        sa.Column("call", sa.Text),
+        sqlite_with_rowid=False,
+    )
+    op.create_index("groundcall_locks_holder", "groundcall_locks", ["holder"])
+    op.execute(
+        "INSERT INTO groundcall_locks SELECT name, holder, process, until, call FROM groundcall_old_locks"
+    )
+    op.drop_table("groundcall_old_locks")
 
 
 def _index_what_is_there(transaction: Transaction) -> None:
