@@ -20,7 +20,6 @@ ALONE = [
     "mcp_calls",
     "writes",
     "worker",
-    "worker",
     "weight",
     "paused",
     "stats",
