@@ -5,7 +5,6 @@ nothing that an agent has read can sway it. Only an exact answer counts.
 """
 
 import asyncio
-import logging
 import re
 from collections.abc import Mapping, Sequence
 from typing import Protocol
@@ -15,10 +14,9 @@ from groundcall.consent.mail import own_text
 from groundcall.core.answers import Answer
 from groundcall.core.errors import ModelError
 from groundcall.core.jsontext import dumps
+from groundcall.core.log import log
 from groundcall.core.messages import Message, Usage
 from groundcall.wire.exchange import Completion, Request
-
-log = logging.getLogger("groundcall")
 
 TIMEOUT = 30
 """Seconds for the model to answer, with its retries."""

@@ -1,7 +1,6 @@
 """Requests through `pydantic_ai.direct`: attempts, retries and errors."""
 
 import asyncio
-import logging
 from collections.abc import Callable, Container
 from functools import partial
 
@@ -11,6 +10,7 @@ from pydantic_ai.models import Model, infer_model
 
 from groundcall.core.blocking import after_fork, in_thread
 from groundcall.core.errors import GroundcallError, MissingExtraError, ModelError, UsageError
+from groundcall.core.log import log
 from groundcall.models.bridge_failures import blocked_prompt, failure_of, quoted
 from groundcall.models.failures import Failure
 from groundcall.models.fallbacks import Fallback, fallbacks_for
@@ -81,7 +81,6 @@ class BridgeClient:
     def _give_up(self, fallback: Fallback, reason: str) -> None:
         before, self.profile = self.profile, self.profile.updated(fallback.facts)
         if self.profile != before:
-            log = logging.getLogger("groundcall")
             log.warning("%s goes on without %s: %s.", self._name, fallback.feature, reason)
 
     async def _model(self) -> Model:

@@ -1,7 +1,6 @@
 """Models behind an HTTP API: attempts, retries and errors, over either transport."""
 
 import asyncio
-import logging
 import os
 import re
 from abc import ABC, abstractmethod
@@ -12,6 +11,7 @@ from urllib.parse import urlsplit
 
 from groundcall.core.cached import cached_property
 from groundcall.core.errors import ModelError, UsageError
+from groundcall.core.log import log
 from groundcall.core.messages import Message
 from groundcall.models.failures import Failure
 from groundcall.models.fallbacks import Fallback, fallbacks_for
@@ -164,7 +164,7 @@ class HostedModel(ABC):
     def _log_once(self, feature: str, reason: str) -> None:
         if feature not in self._logged:
             self._logged.add(feature)
-            logging.getLogger("groundcall").warning("%s goes on without %s: %s.", self.name, feature, reason)
+            log.warning("%s goes on without %s: %s.", self.name, feature, reason)
 
     def _quoted(self, failure: Failure) -> str:
         url = urlsplit(self._transport.url)

@@ -1,7 +1,6 @@
 """What a result means: the call worked, it did nothing, or nobody can tell."""
 
 import inspect
-import logging
 import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
@@ -9,6 +8,7 @@ from types import MappingProxyType
 from typing import Any
 
 from groundcall.core.jsontext import storable
+from groundcall.core.log import log
 from groundcall.core.states import Status
 from groundcall.results.futures import is_unfinished
 from groundcall.results.objects import attributes, declared_fields, unwrapped
@@ -17,8 +17,6 @@ from groundcall.results.search import Search
 from groundcall.results.secrets import without_credentials
 from groundcall.results.signs import Sign
 from groundcall.results.wording import NO_ERROR, Says
-
-log = logging.getLogger("groundcall")
 
 _MAX_MESSAGE = 4000
 UNEXPLAINED = "The tool reported an error."

@@ -1,7 +1,6 @@
 """What the embedding model made of each text, kept on disk and shared between processes."""
 
 import hashlib
-import logging
 import os
 import sqlite3
 from collections.abc import Callable, Sequence
@@ -9,10 +8,9 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 from groundcall.core.jsontext import storable
+from groundcall.core.log import log
 
 _BATCH = 64
-
-logger = logging.getLogger("groundcall")
 
 
 def cached(recipe: str, compute: Callable[[str], bytes], texts: Sequence[str]) -> list[bytes]:
@@ -44,7 +42,7 @@ def cached(recipe: str, compute: Callable[[str], bytes], texts: Sequence[str]) -
                         with db:
                             db.executemany("INSERT OR IGNORE INTO vectors VALUES (?, ?)", rows)
         except (OSError, sqlite3.Error) as error:
-            logger.warning(
+            log.warning(
                 "Tool embeddings cannot be cached (%s), so each start computes them again. "
                 "Make assets/groundcall in HF_HOME writable, or delete it if it is damaged.",
                 error,

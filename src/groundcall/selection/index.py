@@ -1,13 +1,13 @@
 """Finding the tools that a request needs."""
 
 import heapq
-import logging
 import math
 import re
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from groundcall.core.errors import MissingExtraError, ModelError, UsageError
+from groundcall.core.log import log
 from groundcall.schema.paths import described, last_name, listed, walk
 from groundcall.selection.catalog import SHOWN, Entry, read_catalog
 from groundcall.selection.keywords import Keywords
@@ -26,8 +26,6 @@ _STRONG_MATCH = 30.0  # In BM25 points: a step's best match that scores this cou
 _CONTEXT_WEIGHT = 0.15
 _BROAD, _SHARP = 0.1, 0.04  # Temperatures.
 _FAVOURITE_WEIGHT = 0.3
-
-logger = logging.getLogger("groundcall")
 
 
 class ToolIndex:
@@ -124,7 +122,7 @@ def _load_embedder(wanted: bool | None) -> "Embedder | None":
         if wanted:
             raise
         if isinstance(error, ModelError):
-            logger.warning("Searching tools by keywords only. %s", error)
+            log.warning("Searching tools by keywords only. %s", error)
         return None
 
 

@@ -1,7 +1,6 @@
 """Anthropic's Messages API."""
 
 import hashlib
-import logging
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import lru_cache
@@ -10,6 +9,7 @@ from typing import Any, NamedTuple
 from weakref import WeakSet
 
 from groundcall.core.jsontext import JsonObject
+from groundcall.core.log import log
 from groundcall.core.messages import NOTE_PREFIX, Attachment, Message, ToolRequest
 from groundcall.schema.dialects import DIALECTS, OPTIONAL, UNIONS
 from groundcall.wire import anthropic_replies as replies
@@ -223,7 +223,7 @@ class _Budget:
 def _warn_once(crowded_out: list[Definition]) -> None:
     if new := [tool for tool in crowded_out if tool not in _warned_of]:
         _warned_of.update(new)
-        logging.getLogger("groundcall").warning(
+        log.warning(
             "Anthropic's strict mode takes, in one request, %s. So these tools are sent as not strict: %s. "
             "Their arguments are still validated. List the tools that matter most first.",
             ", ".join(f"{most} {what}" for what, most in _ALLOWANCE.items()),

@@ -1,12 +1,12 @@
 """What the loop asks of a model and what it gets back, whatever the wire format."""
 
-import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from groundcall.core.cached import cached_property
 from groundcall.core.jsontext import JsonObject, dumps
+from groundcall.core.log import log
 from groundcall.core.messages import Message, Usage
 from groundcall.schema import Compiled, Provider, compile_strict
 from groundcall.wire.endings import Ending
@@ -32,7 +32,7 @@ class Definition:
         if provider not in self._compiled:
             self._compiled[provider] = compile_strict(self.parameters, provider=provider)
             if reason := self._compiled[provider].reason:
-                logging.getLogger("groundcall").warning(
+                log.warning(
                     "'%s' cannot be strict for %s: %s. Its arguments are still validated.",
                     self.name,
                     provider,
