@@ -3,6 +3,7 @@
 import griffe
 
 _TWIN_MAKERS = {"groundcall.core.blocking.blocking", "groundcall.core.blocking.threaded"}
+_CACHED = "groundcall.core.cached.cached_property"
 
 
 class Members(griffe.Extension):
@@ -16,6 +17,9 @@ class Members(griffe.Extension):
         for name, member in list(cls.members.items()):
             if member.is_attribute and not member.docstring and _is_set_by_init(cls, member):
                 cls.del_member(name)
+            elif member.is_function and any(each.callable_path == _CACHED for each in member.decorators):
+                attribute = griffe.Attribute(name, annotation=member.returns, docstring=member.docstring)
+                cls.set_member(name, attribute)
 
 
 def _is_set_by_init(cls, attribute):

@@ -88,3 +88,7 @@ def test_both_twins_have_the_signature_and_the_blocking_one_has_the_text(package
     assert ("async" in plain.labels, "async" in awaited.labels) == (False, True)
     assert awaited.docstring.value == f"The async form of `{name}`."
     assert len(plain.docstring.lines) > 1
+
+
+def test_a_cached_property_is_shown_as_a_value_and_not_as_a_method(package):
+    assert package["groundcall.Call.result"].is_attribute
