@@ -2,6 +2,7 @@
 
 import logging
 
+import httpx
 import pytest
 
 from groundcall import Agent, ToolError
@@ -130,6 +131,11 @@ def test_a_success_that_raises_does_not_complete_a_run():
 BROKEN_FINDS = {
     "error text": lambda value: "Error: the catalogue is down",
     "error text in a list": lambda value: ["Error: the catalogue is down"],
+    "text that says there is none": lambda value: "Loan not found in the catalogue",
+    "an error's body": lambda value: {"detail": "Not Found"},
+    "an error's body that repeats the id": lambda value: {"id": value, "error": "not_found"},
+    "a flag that says there is none": lambda value: {"id": value, "found": False},
+    "an HTTP error": lambda value: httpx.Response(404, json={"id": value}),
     "a returned exception": lambda value: OSError("the catalogue is down"),
     "an exception beside a record": lambda value: [{"id": value}, OSError("the catalogue is down")],
     "a raised exception": lambda value: answer(OSError("the catalogue is down")),

@@ -237,6 +237,27 @@ def test_an_echo_of_an_argument_is_no_sign(arguments, result, expected):
     assert read_result(result, is_write=True, arguments=arguments).status == expected
 
 
+@pytest.mark.parametrize(
+    ("result", "expected"),
+    [
+        ({"paid": False}, "unknown"),
+        ({"isSent": False, "reason": "insufficient funds"}, "unknown"),
+        ({"invoice_id": "inv_1", "cents": 40, "refunded": False}, "unknown"),
+        ({"id": "ch_1", "paid": False, "failure_code": "card_declined"}, "unknown"),
+        ("paid: <coroutine object send at 0x7f>", "unknown"),
+        ({"id": "in_9", "paid": False}, "ok"),
+        ({"created": False, "updated": True}, "ok"),
+        ({"status": "cancelled", "refunded": False}, "ok"),
+        ({"id": "ch_1", "paid": True, "failure_code": None}, "ok"),
+        ({"invoice_id": "inv_1", "approved": False}, "ok"),
+    ],
+)
+def test_a_write_that_only_says_it_was_not_done_is_no_receipt(result, expected):
+    arguments = {"invoice": "inv_1", "cents": 40, "approved": False}
+
+    assert statuses(result, arguments=arguments) == (expected, "ok")
+
+
 def test_a_reads_error_that_only_names_its_argument_is_still_an_error():
     assert read_result({"error": "kim"}, is_write=False, arguments={"text": "kim"}).status == "failed"
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 import itertools
 from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -17,7 +18,7 @@ from groundcall.core.errors import DeclarationError
 from groundcall.core.hooks import Hook, require_plain
 from groundcall.core.states import Status
 from groundcall.grounding.annotation import Grounding, value_type_of
-from groundcall.results import read_result
+from groundcall.results import read_result, response_in, tells_of_no_record
 
 if TYPE_CHECKING:
     from sqlalchemy import Engine
@@ -248,8 +249,15 @@ class Source(Grounding, Generic[R]):
 
     def _describe(self, found: Any, value: Any) -> list[Match]:
         distinct: dict[str, Match] = {}
+        if type(found) is int and found == 0 and str(value) != "0":
+            return []  # A count of rows, and not a key.
         for record in itertools.islice(_records(value if found is True else found), _MAX_MATCHES):
-            if isinstance(record, BaseException) or _is_error_text(record, value):
+            # Not any awaitable: the rows of some async ORMs are.
+            if inspect.iscoroutine(record):
+                raise DeclarationError(
+                    f"Source '{self.name}' returned a coroutine, and no record. Add the missing `await`."
+                )
+            if not self.is_vocabulary and _is_error(record, value):
                 raise ValueError(f"Source '{self.name}' returned an error in place of a record, or None.")
             key = self._key(record)
             if key is None:
@@ -266,6 +274,11 @@ class Source(Grounding, Generic[R]):
         if isinstance(record, _SCALARS):
             return record
         key = record.get("id") if isinstance(record, Mapping) else getattr(record, "id", None)
+        if key is None and response_in(record):
+            raise DeclarationError(
+                f"Source '{self.name}' found an HTTP response. "
+                "Return the record in its body, or None for a 404."
+            )
         if key is None:
             raise DeclarationError(
                 f"Source '{self.name}' found a {type(record).__name__} with no `id`. "
@@ -274,11 +287,16 @@ class Source(Grounding, Generic[R]):
         return key
 
 
-def _is_error_text(record: Any, value: Any) -> bool:
+def _is_error(record: Any, value: Any) -> bool:
     """Text is its own key, so "Error: no such order" would otherwise be an order."""
-    if not isinstance(record, str) or value is None or record.casefold() == str(value).strip().casefold():
-        return False
-    return read_result(record, is_write=False).status is not Status.OK
+    if isinstance(record, str):
+        if value is None or record.casefold() == str(value).strip().casefold():
+            return False
+    elif isinstance(record, Mapping):
+        return tells_of_no_record(record)
+    elif response_in(record) is None:
+        return isinstance(record, BaseException)
+    return tells_of_no_record(record) or read_result(record, is_write=False).status is not Status.OK
 
 
 def _records(found: Any) -> Iterable[Any]:

@@ -12,10 +12,11 @@ result for the model and the ledger (`jsonform.py`), without secrets (`secrets.p
 Other libraries' objects are known by their shape (`objects.py`, `responses.py`), so none is imported.
 """
 
-from groundcall.results.findings import is_found, read_finding
+from groundcall.results.findings import is_found, read_finding, tells_of_no_record
 from groundcall.results.futures import finished, is_unfinished
 from groundcall.results.jsonform import as_json, snapshot
 from groundcall.results.meaning import UNEXPLAINED, Meaning, read_result
+from groundcall.results.responses import response_in
 from groundcall.results.secrets import Revealed, without_credentials
 
 __all__ = [
@@ -28,6 +29,8 @@ __all__ = [
     "is_unfinished",
     "read_finding",
     "read_result",
+    "response_in",
     "snapshot",
+    "tells_of_no_record",
     "without_credentials",
 ]

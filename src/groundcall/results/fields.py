@@ -77,6 +77,19 @@ class OutcomeFields:
             return []
         return [Sign(Says.TROUBLE, "an object whose `type` is an error", is_error=True)]
 
+    def of_false_deed(self, name: Any, fields: Mapping[Any, Any]) -> list[Sign]:
+        """`{"paid": False}` with at most an excuse and the call's own arguments. A new invoice has more."""
+        if not (self._is_write and wording.DEED_FLAGS.fullmatch(str(name))) or self._echoes.has(name, False):
+            return []
+        is_all_it_says = all(
+            wording.field_named(str(other)) in (Field.MESSAGE, Field.ASIDE)
+            or value is None
+            or value is False
+            or (isinstance(value, str | int) and self._echoes.names_of(value))
+            for other, value in fields.items()
+        )
+        return [Sign(Says.TROUBLE, f"a false `{name}`")] if is_all_it_says else []
+
     def of_named_status(self, name: str, status: Any) -> list[Sign]:
         """As in `refund_status`. It may be about something other than this write, so it settles nothing."""
         is_number = isinstance(status, int) and not isinstance(status, Enum)

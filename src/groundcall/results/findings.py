@@ -34,8 +34,13 @@ _PAGING = re.compile(
     r"|(?:\w+_)?(?:page|pages|paging|pagination|cursor)(?:_\w+)?|next(?:_\w+)?"
 )
 _ENVELOPE_FIELDS = (wording.OUTCOME_FIELDS - {Field.STATUS}) | {Field.MESSAGE, Field.ASIDE}
+_REPORT_FIELDS = wording.OUTCOME_FIELDS | {Field.MESSAGE}
 _ENVELOPE_STATUS = re.compile(r"(?i)ok|success|true|2\d\d")
 _NOTHING = re.compile(r"(?i)|no|none|false|no (?:\w+ ){0,3}(?:found|results?|match(?:es)?|rows?|records?)\.?")
+_MISSING = re.compile(
+    r"(?i)\bnot.?found\b|_not_found\b|\bno.such\b|\bno.such_|\b(?:does.?n.?t|does.not).exist\b"
+    r"|\bno (?:\w+ ){1,3}(?:found|with|matches)\b|\bno (?:match|matches|results?)\b|^resource_missing$|^404$"
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,6 +69,24 @@ def read_finding(value: Any) -> Evidence:
 def is_found(value: Any) -> bool:
     """Whether `read_finding` says yes."""
     return read_finding(value).answer is Answer.YES
+
+
+def tells_of_no_record(value: Any) -> bool:
+    """Whether it says that nothing was found, and no more. A real job may have failed for a missing file."""
+    if isinstance(value, str):
+        return _MISSING.search(value) is not None
+    if not isinstance(value, Mapping):
+        return False
+    says_so = False
+    for name, member in value.items():
+        field = wording.field_named(str(name))
+        if name in ("found", "exists"):
+            says_so |= member is False
+        elif field in _REPORT_FIELDS:
+            says_so |= _MISSING.search(str(member)) is not None
+        elif field not in (Field.IDENTITY, Field.ASIDE):
+            return False
+    return says_so
 
 
 def _has_rows(value: Any) -> bool:

@@ -31,6 +31,7 @@ from groundcall.results.signs import Sign, as_part, error_sign, of_exit_code, of
 from groundcall.results.wording import Field, Says, has_identity
 
 _MAX_DEPTH = 5
+_FORGOTTEN_AWAIT = "a coroutine, which may not have run because an `await` is missing"
 _SCALAR_TYPES = PLAIN_TYPES - {dict, list}
 # Most results that a read gives as JSON text have no sign at all, and need not be parsed.
 _READ_CLUES = ("err", "exception", "success", "found", "unauthorized", "forbidden", "code", "exit")
@@ -98,6 +99,8 @@ class Search:
             return [Sign(Says.FAILURE, "a ToolError", is_error=True, message=str(value))]
         if isinstance(value, BaseException):
             return [Sign(Says.DOUBT, f"an exception ({type(value).__name__})", is_error=True)]
+        if inspect.iscoroutine(value):
+            return [Sign(Says.DOUBT, _FORGOTTEN_AWAIT, is_error=True)]
         if is_unfinished(value) or inspect.isasyncgen(value) or inspect.isroutine(value):
             return [Sign(Says.DOUBT, f"a {type(value).__name__}, which may not have run", is_error=True)]
         if is_lazy(value):
@@ -136,6 +139,8 @@ class Search:
             sign = Sign(Says.DOUBT, "an HTML error page", is_error=True)
         elif not self._is_write:
             return []
+        elif wording.UNAWAITED in text:
+            sign = Sign(Says.DOUBT, _FORGOTTEN_AWAIT)
         elif wording.is_status(text):
             return self._outcomes.of_status("status", text)
         elif wording.BAD_NEWS.match(text):
@@ -191,6 +196,8 @@ class Search:
         for name, value in fields.items():
             field = wording.field_named(name) if isinstance(name, str) else None
             if field is None and type(value) in _SCALAR_TYPES:
+                if value is False and not is_part:
+                    signs += self._outcomes.of_false_deed(name, fields)
                 continue
             if field in wording.OUTCOME_FIELDS:
                 signs += self._outcomes.of(field, name, value, fields)

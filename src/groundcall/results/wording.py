@@ -63,7 +63,7 @@ HTTP_STATUSES = frozenset(HTTPStatus) | frozenset(range(520, 531))  # With Cloud
 _FIELD_NAMES = {
     Field.ERROR: "error iserror",
     Field.ERROR_DETAIL: "err errmsg errcode errorcode errormessage errormsg errordescription haserror "
-    "haserrors functionerror exception",
+    "haserrors functionerror exception failurecode declinecode",
     Field.ERRORS: "errors usererrors",
     Field.FAILURES: "failed failures failedcount failurecount errorcount failedrecordcount "
     "failedentrycount unprocesseditems writeerrors",
@@ -92,6 +92,14 @@ FREE_TEXT_ARGUMENT = re.compile(r"(?i)reason|note|memo|comment|description|messa
 """Arguments that hold prose, and so are not there to set a status."""
 NO_ERROR = frozenset({"0", "false", "no", "none", "null", "ok", "success", "no error"})
 """Text that is true to Python, where its writer meant that there was no error."""
+
+DEED_FLAGS = re.compile(
+    r"(?i)(?:is_?|was_?)?(?:paid|charged|captured|refunded|transferred|sent|delivered|booked|cancell?ed"
+    r"|created|saved|updated|deleted|removed|accepted|approved|processed|completed|done)"
+)
+"""Fields that say whether something was done, as in `{"paid": False}`."""
+UNAWAITED = "<coroutine object "
+"""How a coroutine is written into text, as by an f-string with no `await`."""
 
 LONGEST_STATUS = 40
 _STATUS_WORDS = {
