@@ -46,7 +46,7 @@ plugins:
             show_root_full_path: false
             show_if_no_docstring: true
             show_bases: false
-            show_labels: false
+            show_attribute_values: false
             show_source: false
 
 markdown_extensions:

@@ -9,6 +9,9 @@ _CACHED = "groundcall.core.cached.cached_property"
 class Members(griffe.Extension):
     """Makes functions of twins such as `run = blocking(arun)`, and hides what `__init__` merely keeps."""
 
+    def on_package(self, *, pkg, **_):
+        _keep_only_async_labels(pkg)
+
     def on_module_members(self, *, mod, **_):
         _declare_twins(mod)
 
@@ -20,6 +23,13 @@ class Members(griffe.Extension):
             elif member.is_function and any(each.callable_path == _CACHED for each in member.decorators):
                 attribute = griffe.Attribute(name, annotation=member.returns, docstring=member.docstring)
                 cls.set_member(name, attribute)
+
+
+def _keep_only_async_labels(owner):
+    for member in owner.members.values():
+        if not member.is_alias:
+            member.labels &= {"async"}
+            _keep_only_async_labels(member)
 
 
 def _is_set_by_init(cls, attribute):

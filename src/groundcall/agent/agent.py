@@ -41,6 +41,7 @@ class RunOptions(TypedDict, total=False):
     request_id: str | None
     """A request that is delivered again with this id gets its first run."""
     attachments: Sequence[Attachment]
+    """Images and files that come with the prompt."""
     author: Author
     """Who wrote the prompt. Only the "user" can agree to anything, and a "model" vouches for no value.
 

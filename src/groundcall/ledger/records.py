@@ -158,9 +158,11 @@ class Call(_Value, frozen=True, dict=True, kw_only=True, tag_field="format", tag
     ended_at: datetime | None = None
     expires_at: datetime | None = None
     moves: tuple[Move, ...] = ()
+    """Each change of its status, oldest first, with who made it and why."""
     approvers: int = 1
     """How many different people have to approve it, if it is pending."""
     votes: tuple[Vote, ...] = ()
+    """The approvals that it has so far."""
     edit_of: str | None = None
     """The call that an approver changed into this one."""
     edited: tuple[str, ...] = ()
@@ -182,6 +184,7 @@ class Call(_Value, frozen=True, dict=True, kw_only=True, tag_field="format", tag
     provenance: Literal["checked", "unchecked"] | None = None
     """Of a write: whether the gate could see the conversation."""
     review: Review | None = None
+    """The reviewer's opinion, if one was asked."""
     usage: Usage = Usage()
     """What its review cost, and in a gate alone, the reading of the reply before it."""
     totals: tuple[Total, ...] = ()
@@ -352,10 +355,12 @@ class Run(_Value, frozen=True, kw_only=True, tag_field="format", tag=1):
     kept_text: str = ""
     """What is safe to show of `model_text` beside notices that take its place."""
     notices: tuple[Notice, ...] = ()
+    """What the ledger tells the user of held, waiting and failed calls. They are part of `text`."""
     output: Any = None
     """The typed answer, if the agent has an `output` type."""
     calls: list[Call] = []
     usage: Usage = Usage()
+    """The requests, tokens and cost of all its models."""
     outer_run: str | None = None
     """Of an agent inside a tool: the run that called the tool, and that counts this one's usage."""
     agent: str = ""
