@@ -320,6 +320,25 @@ def test_a_target_that_cannot_work_gets_one_message(office, target, cause):
     assert (worker.wait(), cause in line) == (2, True)
 
 
+@pytest.mark.parametrize(
+    ("name", "source", "advice"),
+    [
+        ("lost", "from groundcall import Gate\ngate = Gate([], ledger='shop.db')", "There is no ledger at"),
+        ("relative", "from . import tools", "as in shop.relative:NAME"),
+        ("unset", "import os\nos.environ['NO_SUCH_SETTING']", "unset.py, line 2"),
+    ],
+)
+def test_a_worker_that_is_set_up_wrongly_says_how(tmp_path, monkeypatch, name, source, advice):
+    (tmp_path / "shop").mkdir()
+    (tmp_path / "shop" / f"{name}.py").write_text(source)
+    monkeypatch.chdir(tmp_path)
+
+    code, _, said = groundcall("worker", f"shop/{name}.py:gate", "--once")
+
+    assert (code, advice in said) == (2, True)
+    assert not (tmp_path / "shop.db").exists()
+
+
 def test_a_ledger_that_is_unusable_at_the_start_is_an_error(office):
     office.gate.ledger.close()
     (office.folder / "ledger.db").write_text("Not a ledger. " * 100)

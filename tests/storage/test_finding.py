@@ -105,3 +105,10 @@ def test_what_is_removed_is_gone_from_the_files_while_they_are_open(tmp_path, re
     remove(shop.ledger)
 
     assert not any(b"Augusta" in path.read_bytes() for path in tmp_path.iterdir())
+
+
+def test_an_id_of_the_wrong_kind_is_named():
+    with pytest.raises(UsageError, match="That is a run's id"):
+        Ledger(":memory:").approve("run_1", by="maria")
+    with pytest.raises(UsageError, match="That is a call's id"):
+        Ledger(":memory:").run("call_1")

@@ -148,3 +148,8 @@ def test_the_environment_can_name_the_ledger(monkeypatch, ledger_path):
 
     assert call.status == "pending"
     assert ledger_path.exists()
+
+
+def test_a_number_in_place_of_a_limit_shows_how_to_write_one():
+    with pytest.raises(DeclarationError, match=r'needs_approval=Limit\("amount", 1000\)'):
+        tool(lambda: None, name="pay", effect="irreversible", needs_approval=1000)

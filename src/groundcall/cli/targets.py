@@ -2,6 +2,7 @@
 
 import importlib
 import sys
+import sysconfig
 import traceback
 from collections.abc import Sequence
 from functools import reduce
@@ -22,11 +23,15 @@ def open_ledger(url: str | None) -> "Ledger":
     ledger = Ledger(url)
     if ledger.in_memory:
         raise UsageError("Name the ledger: pass --ledger with its path or URL, or set GROUNDCALL_LEDGER.")
+    require_existing(ledger)
+    return ledger
+
+
+def require_existing(ledger: "Ledger") -> None:
     if not ledger.exists():
         raise UsageError(
             f"There is no ledger at {ledger.address}. Check the path or URL, or run your application first."
         )
-    return ledger
 
 
 def read_text(path: Path) -> str:
@@ -88,6 +93,17 @@ def load_target(target: str) -> object:
 def _import_failure(name: str, folder: Path, error: Exception) -> str:
     if isinstance(error, ModuleNotFoundError) and f"{name}.".startswith(f"{error.name}."):
         return f"There is no module '{name}' in {folder.resolve()}. Run from its folder, or give its path."
-    frame = traceback.extract_tb(error.__traceback__)[-1]
+    if isinstance(error, ImportError) and "attempted relative import" in str(error):
+        return (
+            f"{name} is part of a package, as it has a relative import. "
+            f"Run from the folder above the package, and name it as in {folder.resolve().name}.{name}:NAME."
+        )
+    frame = _last_of_the_users(traceback.extract_tb(error.__traceback__))
     where = "" if isinstance(error, SyntaxError) else f" ({frame.filename}, line {frame.lineno})"
     return f"Importing {name} raised {type(error).__name__}: {error}{where}. Fix that and try again."
+
+
+def _last_of_the_users(frames: traceback.StackSummary) -> traceback.FrameSummary:
+    """A line of Python's own, or of an installed package, is not the one to fix."""
+    installed = ("<", str(Path(__file__).parents[1]), *map(sysconfig.get_path, ["stdlib", "purelib"]))
+    return next((each for each in reversed(frames) if not each.filename.startswith(installed)), frames[-1])

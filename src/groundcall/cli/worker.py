@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from groundcall.cli import views
 from groundcall.cli.json_views import call_json
 from groundcall.cli.options import Flag, Json
-from groundcall.cli.targets import load_gate, load_target
+from groundcall.cli.targets import load_gate, load_target, require_existing
 from groundcall.cli.terminal import plain, print_json
 from groundcall.core.blocking import wait_for
 from groundcall.core.errors import UsageError
@@ -62,8 +62,11 @@ def worker(
     logging.basicConfig(handlers=[handler])
     with _on_signals(work.stop), contextlib.closing(gate.ledger):
         if once:
+            require_existing(gate.ledger)  # From cron, a relative path would be a new and empty one.
             wait_for(work.work_once())
             return
+        if not gate.ledger.exists():
+            views.hint("This ledger is new. If your application has one already, correct the path or URL.")
         gate.ledger.catch_up()  # Later outages are waited out, but one now is more likely a wrong URL.
         views.hint(f"Executing approved calls from {gate.ledger.address}. Stop with Ctrl-C.")
         wait_for(work.work_until_stopped(every))

@@ -180,9 +180,10 @@ def find(transaction: Transaction, call_id: str, *, to_change: bool = False) -> 
 def get(transaction: Transaction, call_id: str, *, to_change: bool = False) -> Call:
     call = find(transaction, call_id, to_change=to_change)
     if call is None:
-        raise UsageError(
-            f"The ledger has no call '{call_id}'. Check the id, and that this is the right ledger."
-        )
+        advice = "Check the id, and that this is the right ledger."
+        if str(call_id).startswith("run_"):
+            advice = "That is a run's id. Give the id of one of its calls, which starts with call_."
+        raise UsageError(f"The ledger has no call '{call_id}'. {advice}")
     return call
 
 

@@ -60,9 +60,10 @@ def get(transaction: Transaction, run_id: str) -> Run:
     """The run with its calls as they stand now."""
     rows = transaction.rows(_BY_ID, run=storable(run_id))
     if not rows:
-        raise UsageError(
-            f"The ledger has no run '{run_id}'. Check the id, and that this is the right ledger."
-        )
+        advice = "Check the id, and that this is the right ledger."
+        if str(run_id).startswith("call_"):
+            advice = "That is a call's id. Give the id of its run, which is `call.run`."
+        raise UsageError(f"The ledger has no run '{run_id}'. {advice}")
     run = decode(rows[0][0])
     if run.verdict_on_turn is not None:
         return msgspec.structs.replace(

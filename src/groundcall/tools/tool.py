@@ -6,6 +6,7 @@ import inspect
 import re
 from collections.abc import Callable, Mapping
 from datetime import timedelta
+from decimal import Decimal
 from typing import Any, Generic, ParamSpec, TypedDict, TypeVar, Unpack, get_args, overload
 
 from groundcall.core.cached import cached_property
@@ -235,6 +236,11 @@ class Tool(Generic[P, R]):
             return Rule(always=by_default)
         if isinstance(setting, bool) and role != "check":
             return Rule(always=setting)
+        if isinstance(setting, int | float | Decimal) and not isinstance(setting, bool):
+            raise DeclarationError(
+                f"Tool '{self.name}': {role} cannot be a number. For an amount, name its parameter, "
+                f'as in {role}=Limit("amount", {setting}).'
+            )
         grounded = {
             each.path.removesuffix("[]"): each.source.naming
             if isinstance(each.source, Source)
