@@ -21,7 +21,10 @@ Begin = Callable[[bool], AbstractContextManager[Transaction]]
 class Brief(msgspec.Struct, Generic[T], frozen=True):
     job: Job[T]
     about: Collection[str]
-    """Names the conversation and the locks that it uses. Jobs that have none in common may share a commit."""
+    """Names the conversation and the locks that it uses. Jobs that have none in common may share a commit.
+
+    That includes the locks that it lets go, unless it does so last: the others see each step at once.
+    """
     durable: bool = False
     idempotent: bool = False
     after_commit: Callable[[], object] | None = None

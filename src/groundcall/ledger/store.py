@@ -203,7 +203,7 @@ class Store:
             definitions.note(transaction, call.version, parameters)
             starts.insert_open(transaction, call, _asked_at(conversation))
 
-        await conversation.acommit(queue, durable=True)
+        await conversation.acommit(queue, durable=True, about=lease.names)
         lease.ended()
 
     async def change_approved(self, lease: Lease, judged: Call, change: Change) -> Call | None:
