@@ -78,6 +78,8 @@ class Postgres:
         """The last is used first, as it has the most statements prepared."""
         self._room = threading.BoundedSemaphore(_MOST_CONNECTIONS)
         self._batches: dict[asyncio.AbstractEventLoop, Batches] = {}
+        self._lent: dict[fibers.Fiber, _Connection] = {}
+        """To the batches that are under way."""
 
     async def try_brief(self, brief: Brief[T], begin: Begin) -> Done[T] | None:
         # The event loop on Windows cannot watch another library's socket.
@@ -85,20 +87,27 @@ class Postgres:
             return None
         loop, batches = asyncio.get_running_loop(), self._batches
         if loop not in batches:
-            batches[loop] = Batches(begin, on_idle=lambda: batches.pop(loop))
+            batches[loop] = Batches(begin, patience=self._wait / 4, on_idle=lambda: batches.pop(loop))
         outcome = batches[loop].add(brief)
         return None if outcome is None else await outcome
 
     @contextlib.contextmanager
     def begin(self, *, durable: bool) -> Iterator[Transaction]:
         """A transaction in the ledger's schema, which is committed unless the block raises."""
-        connection = self._take_idle() if fibers.current() else self._take()
+        fiber = fibers.current()
+        connection = self._take_idle() if fiber else self._take()
         try:
+            if fiber:
+                self._lent[fiber] = connection
             transaction = self._begin_on(connection, durable=durable)
             yield transaction
             transaction.commit()
         finally:
-            self._give_back(connection)
+            try:
+                self._give_back(connection)
+            finally:
+                if fiber:
+                    del self._lent[fiber]
 
     def _take_idle(self) -> _Connection:
         """For an event loop, which can wait neither for a turn nor for a new connection."""
@@ -111,6 +120,7 @@ class Postgres:
     def _take(self) -> _Connection:
         with contextlib.suppress(RuntimeError, KeyError):  # Unless a loop makes a blocking call.
             self._batches[asyncio.get_running_loop()].finish_now()
+        self._take_back_from_closed_loops()
         if not self._room.acquire(timeout=self._wait):
             raise sa.exc.TimeoutError("all its connections are waiting")
         try:
@@ -123,6 +133,14 @@ class Postgres:
         except BaseException:
             self._room.release()
             raise
+
+    def _take_back_from_closed_loops(self) -> None:
+        """A loop that is closed with its tasks unfinished would keep its batches' connections for good."""
+        for loop in list(self._batches):
+            batches = self._batches.pop(loop, None) if loop.is_closed() else None
+            for fiber in batches.give_up() if batches else ():
+                self._lent.pop(fiber).pipeline.close()
+                self._room.release()
 
     def _give_back(self, connection: _Connection) -> None:
         try:

@@ -10,6 +10,7 @@ lock a row that it has not named. If a job raises, the batch is rolled back and 
 
 import asyncio
 import functools
+import itertools
 import time
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
@@ -40,15 +41,18 @@ class _RollBack(Exception):
 
 
 class Batches:
-    """Those of one event loop. `on_idle` is called when it has nothing left to do."""
+    """Those of one event loop. `on_idle` is called when it has nothing left to do.
 
-    def __init__(self, begin: Begin, on_idle: Callable[[], object]) -> None:
-        self._begin, self._on_idle = begin, on_idle
+    A batch that has taken longer than `patience` seconds, as when the loop was blocked, is left to threads.
+    """
+
+    def __init__(self, begin: Begin, patience: float, on_idle: Callable[[], object]) -> None:
+        self._begin, self._patience, self._on_idle = begin, patience, on_idle
         self._loop = asyncio.get_running_loop()
         self._queue: list[_Waiting] = []
         self._in_use: set[str] = set()
         """What the jobs that are queued or under way are about."""
-        self._under_way: set[Fiber] = set()
+        self._under_way: dict[Fiber, list[_Waiting]] = {}
 
     def add(self, brief: Brief[T]) -> Awaitable[Done[T] | None] | None:
         """Either gives None if the job is left to a thread."""
@@ -64,10 +68,17 @@ class Batches:
 
     def finish_now(self) -> None:
         """Before the loop's thread blocks on the database, where it could wait for these batches' rows."""
-        for fiber in list(self._under_way):
-            while not fiber.has_ended:
-                time.sleep(0.0002)
+        while self._under_way:
+            time.sleep(0.0002)
+            for fiber in list(self._under_way):  # Each in turn, as one may be waiting for another.
                 fiber.resume()
+
+    def give_up(self) -> list[Fiber]:
+        """Once the loop has been closed. Gives the fibers that will never be resumed."""
+        # A paused fiber is never collected. It must not keep the tasks, whose leases end when they go.
+        for each in itertools.chain(self._queue, *self._under_way.values()):
+            del each.outcome
+        return list(self._under_way)
 
     def _enqueue(self, jobs: Sequence[_Waiting]) -> None:
         if not self._queue:
@@ -84,21 +95,24 @@ class Batches:
             try:
                 self._commit(batch)
             finally:
-                self._under_way.remove(fiber)
+                del self._under_way[fiber]
                 if self._queue:
                     self._loop.call_soon(self._start)
                 elif not self._under_way:
                     self._on_idle()
 
         fiber = Fiber(run)
-        self._under_way.add(fiber)
+        self._under_way[fiber] = batch
         fiber.resume()
 
     def _commit(self, batch: list[_Waiting]) -> None:
-        shared = None
+        shared, began = None, time.monotonic()
         try:
             with self._begin(any(each.brief.durable for each in batch)) as shared:
                 _run_together(cast(PostgresTransaction, shared), batch)
+                if time.monotonic() - began > self._patience:
+                    # The server may have ended the session, and a commit that then failed would be in doubt.
+                    raise NeedsThread
         except _RollBack:
             for each in batch:
                 if each.error:
