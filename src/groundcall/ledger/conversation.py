@@ -1,5 +1,6 @@
 """An open conversation: its state, and the calls and messages that the next commit will carry."""
 
+import asyncio
 import threading
 from collections.abc import Callable, Collection, Mapping, Sequence
 from datetime import datetime
@@ -122,6 +123,8 @@ class Conversation:
         self._entered_at = 0.0
         self._saved_messages = 0
         self._committing = threading.Lock()
+        self._in_line = asyncio.Lock()
+        """Its tasks wait here. In threads, they could take all of them while the loop has `_committing`."""
 
     @property
     def scope(self) -> JsonObject:
@@ -217,8 +220,9 @@ class Conversation:
         [(stored,)] = transaction.rows(_ENTER, id=self.id, updated_at=now, now=now, body=blank)
         state = _decode_state(stored)
         if self.state.heard.count and state.turn < self.state.turn:
-            # A crash of the database has undone `open`. Its message must not pass for a new one later.
+            # A rollback or a crash has undone `open`. Its message must not pass for a new one later.
             state.turn, state.heard = self.state.turn, self.state.heard
+            state.heard_before = self.state.heard_before
         bound = state.bound
         result = change(state)
         if stored == blank or state.bound != bound:
@@ -315,17 +319,19 @@ class Conversation:
 
     async def acommit(self, job: Job[T], *, durable: bool = False, about: Collection[str] | None = ()) -> T:
         """It is a `Brief` job about this conversation and the locks in `about`, unless that is None."""
-        # Until a run's first commit, an `update` by another of its calls would block a loop that paused here.
-        may_pause = not (self.run and self.opening) or self.database.is_sqlite
-        if about is not None and may_pause and self._committing.acquire(blocking=False):
-            try:
-                with_unsaved, mark_as_saved = self._with_unsaved(job)
-                brief = Brief(with_unsaved, [*about, lock_name(self.id)], durable, after_commit=mark_as_saved)
-                if done := await self.database.try_brief(brief):
-                    return done.result
-            finally:
-                self._committing.release()
-        return await self.database.in_turn(lambda: self.commit(job, durable=durable))
+        async with self._in_line:
+            # Until a run's first commit, another of its calls could block the paused loop in `update`.
+            may_pause = not (self.run and self.opening) or self.database.is_sqlite
+            if about is not None and may_pause and self._committing.acquire(blocking=False):
+                try:
+                    with_unsaved, mark_as_saved = self._with_unsaved(job)
+                    about = [*about, lock_name(self.id)]
+                    brief = Brief(with_unsaved, about, durable, after_commit=mark_as_saved)
+                    if done := await self.database.try_brief(brief):
+                        return done.result
+                finally:
+                    self._committing.release()
+            return await self.database.in_turn(lambda: self.commit(job, durable=durable))
 
     def _with_unsaved(self, job: Job[T]) -> tuple[Job[T], Callable[[], None]]:
         """The job with what is unsaved now, and what to call once that has been committed."""
