@@ -10,6 +10,7 @@ from collections.abc import Callable, Sequence
 import msgspec
 import sqlalchemy as sa
 
+from groundcall.core.blocking import after_fork
 from groundcall.core.jsontext import digest
 from groundcall.ledger import facets, journal, tables
 from groundcall.ledger.conversation import Conversation
@@ -50,6 +51,10 @@ class Guesses:
     """What the latest conversations were like when this process last finished a call in them."""
 
     def __init__(self) -> None:
+        self._start_afresh()
+        after_fork(self._start_afresh)
+
+    def _start_afresh(self) -> None:
         self._last_seen: dict[str, bytes | None] = {}
         """None where there is nothing to go by, as while a call is under way."""
         self._guard = threading.Lock()
