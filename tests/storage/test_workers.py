@@ -4,6 +4,7 @@ import asyncio
 import itertools
 import random
 import threading
+import time
 from collections import Counter
 from functools import partial
 from typing import Annotated
@@ -210,12 +211,14 @@ def test_an_unknown_call_is_reconciled_once_and_before_its_record_is_written_aga
     assert (depot.work(concurrency=4), asked, depot.loaded) == ([0, 1], [[]], [1])
 
 
-def test_calls_that_lose_a_shared_lock_to_each_other_are_done_in_the_same_pass(depot, monkeypatch):
+@pytest.mark.parametrize("seconds", [0, 0.2], ids=["quick", "longer than the others wait"])
+def test_calls_that_lose_a_shared_lock_to_each_other_are_done_in_the_same_pass(depot, monkeypatch, seconds):
     def counts_every_receipt(ctx: Context):
         return len(ctx.receipts()) < 10
 
     depot.deploy(check=counts_every_receipt)
     depot.queue("a", "b", "c")
+    depot.while_loading = lambda _: time.sleep(seconds)
     monkeypatch.setattr(driver, "_WORKER_LOCK_WAIT", 0)
 
     assert sorted(depot.work(concurrency=3)) == [0, 1, 2]

@@ -52,6 +52,8 @@ class _Outcome(Enum):
     """Here or elsewhere."""
     CROWDED_OUT = auto()
     """This worker's other calls held a lock that one of its rules needs."""
+    OUTLASTED = auto()
+    """The same, perhaps, but none of them has moved yet."""
     STAYED = auto()
 
 
@@ -89,6 +91,7 @@ class Worker:
         self._unread: deque[str] = deque()
         self._lines = Lines()
         self._passed_over: dict[QueuedCall, Miss] = {}
+        self._outlasted: list[QueuedCall] = []
 
         self._look_ahead = 0
         """How many more calls to ask for than it has room for, as other workers will have some of them."""
@@ -208,7 +211,7 @@ class Worker:
         self._known = {id: queued for id, queued in self._known.items() if statuses.get(id) is queued.status}
         self._rests = {id: rest for id, rest in self._rests.items() if id in self._known}
         self._warned_of.intersection_update(statuses)
-        self._lines, self._passed_over = Lines(), {}
+        self._lines, self._passed_over, self._outlasted = Lines(), {}, []
         for queued in self._in_hand.values():
             self._lines.hold_place(queued)
         in_hand = {queued.id for queued in self._in_hand.values()}
@@ -324,22 +327,33 @@ class Worker:
         stored = (await self._queue.calls([call.id])).get(call.id)
         if stored is None or stored.status is not call.status:
             return _Outcome.MOVED
-        is_unexplained = stored.status is Status.APPROVED and not stored.obstacle
-        return _Outcome.CROWDED_OUT if is_unexplained and self._moves > moves_before else _Outcome.STAYED
+        if stored.status is not Status.APPROVED or stored.obstacle:
+            return _Outcome.STAYED
+        if self._moves > moves_before:
+            return _Outcome.CROWDED_OUT
+        return _Outcome.OUTLASTED if len(self._in_hand) > 1 else _Outcome.STAYED
 
     def _collect_ended(self) -> None:
         """Raises what a call raised. It keeps its place in line."""
+        has_one_moved = False
         for task in [task for task in self._in_hand if task.done()]:
             queued = self._in_hand.pop(task)
             self._has_spare_tickets = True
             match task.result():
                 case _Outcome.MOVED:
                     self._lines.leave(queued)
+                    has_one_moved = True
                 case _Outcome.CROWDED_OUT:
                     self._lines.offer_again([queued])
+                case _Outcome.OUTLASTED:
+                    self._rest(queued)
+                    self._outlasted.append(queued)
                 case _Outcome.STAYED:
                     self._rest(queued)
                     self._set_aside(queued)
+        if has_one_moved:
+            self._lines.offer_again(self._outlasted)
+            self._outlasted = []
 
     def _rest(self, queued: QueuedCall) -> None:
         before = self._rests.get(queued.id)
