@@ -1,6 +1,7 @@
 """Transactions on SQLite: one connection, on which a process's threads take turns."""
 
 import contextlib
+import math
 import sqlite3
 import threading
 import time
@@ -17,7 +18,10 @@ T = TypeVar("T")
 
 _PAGES_BEFORE_A_CHECKPOINT = 1000
 _QUICK_SYNC, _PROOFS = 0.001, 20
-"""An event loop may wait for the disk if so many durable commits in a row took less than these seconds."""
+"""An event loop may wait for the disk once so many durable commits have taken less than these seconds.
+
+A slower one undoes as many proofs as would have fitted into its time.
+"""
 _MOST_IN_A_ROW = 50
 """Commits on an event loop. The next goes to a thread, which can make a checkpoint while other tasks run."""
 
@@ -140,9 +144,9 @@ class Sqlite:
     def _note_sync(self, seconds: float) -> None:
         is_checkpoints_turn = self._may_wait and self._quick_syncs >= _PROOFS
         if seconds < _QUICK_SYNC:
-            self._quick_syncs += 1
+            self._quick_syncs = min(self._quick_syncs + 1, _PROOFS)
         elif not is_checkpoints_turn:  # That takes long on any disk.
-            self._quick_syncs = 0
+            self._quick_syncs = max(self._quick_syncs - math.ceil(seconds / _QUICK_SYNC), 0)
 
     def _ready(self) -> sa.Connection:
         """The connection, set to wait only if it is not an event loop that uses it."""
