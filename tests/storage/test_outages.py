@@ -19,7 +19,7 @@ from tests.support.children import Child, approved, around_commits, eventually, 
 from tests.support.postgres import Postgres
 from tests.support.shop import ANN, Shop, said
 
-ADVICE = "cannot be used: .* Check that it is reachable"
+ADVICE = "cannot be used: .* Check that .*, then try again"
 
 
 @pytest.fixture(autouse=True)

@@ -167,9 +167,13 @@ class Database:
     def _failure(self, error: object) -> LedgerError:
         self._failed_at = time.monotonic()
         cause = str(getattr(error, "orig", error)).strip().partition("\n")[0]
+        wanted = (
+            "it is unlocked, writable and has space"
+            if self.is_sqlite
+            else "the URL is right, the server is up, and the role may write"
+        )
         return LedgerError(
-            f"The ledger ({self}) cannot be used: {cause}. "
-            "Check that it is reachable, unlocked, writable and has space, then try again."
+            f"The ledger ({self}) cannot be used: {cause}. Check that {wanted}, then try again."
         )
 
     def _prepare(self) -> None:

@@ -27,7 +27,6 @@ from groundcall.wire.exchange import Definition
 
 P = ParamSpec("P")
 R = TypeVar("R")
-_Hook = Callable[..., Any]
 
 _NAME = re.compile(r"[A-Za-z0-9_.-]{1,128}")
 
@@ -48,20 +47,20 @@ class Options(TypedDict, total=False):
     """
     confirm: bool | Conditions
     """Hold the call until the user has been shown it, and has clearly agreed."""
-    describe: _Hook | None
+    describe: Callable[..., Any] | None
     """Gives the sentence that the user and the approver read, such as "Refund $129 to your card"."""
     needs_approval: bool | Conditions | None
     """Whether staff must approve. By default an irreversible call needs that, and no other.
 
     A function, here and in `confirm`, returns True or False. None asks, and any other value stops the call.
     """
-    approvers: int | _Hook
+    approvers: int | Callable[..., Any]
     """How many different people have to approve: a number, or a hook that gives one. One by default."""
     expires: timedelta
     """How long after the request an approval can still be given and used. Seven days by default."""
-    verify: _Hook | None
+    verify: Callable[..., Any] | None
     """Reads the effect back. Anything but a true value makes the call `unknown`."""
-    reconcile: _Hook | None
+    reconcile: Callable[..., Any] | None
     """For an `unknown` call: its result or True if it happened, False if it never will, else None."""
     is_error: Callable[[Any], object] | None
     """Whether a returned value means that nothing was done. It replaces the rules of docs/results.md.
