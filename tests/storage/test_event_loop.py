@@ -5,10 +5,11 @@ import contextlib
 import sqlite3
 import threading
 import time
+from typing import Annotated
 
 import pytest
 
-from groundcall import Gate, Ledger, LedgerError, tool
+from groundcall import Gate, Ledger, LedgerError, Source, UsageError, tool
 from groundcall.ledger import calls, database, sqlite
 from tests.support.children import around_commits
 from tests.support.shop import said
@@ -146,3 +147,25 @@ async def test_a_commit_on_the_loop_that_raises_is_made_once(ledger_path, side):
         await ledger.database.awrite(lambda transaction: calls.tag(transaction, "call_1", ["once"]), about=())
 
     assert ledger.database.read(lambda transaction: calls.tags_of(transaction, "call_1")) == ["once"]
+
+
+async def test_a_blocking_call_does_not_wait_for_a_write_of_the_loop_that_it_blocks(ledger_url):
+    started, may_end, paid = asyncio.Event(), asyncio.Event(), []
+
+    @tool(effect="write")
+    async def pay(invoice: Annotated[str, Source.of("invoice", ["inv_1", "inv_2"])], cents: int) -> None:
+        if cents == 1:
+            started.set()
+            await may_end.wait()
+        paid.append((invoice, cents))
+
+    gate = Gate([pay], ledger=ledger_url)
+    first = asyncio.create_task(gate.acall("pay", {"invoice": "inv_1", "cents": 1}))
+    await started.wait()
+
+    with pytest.raises(UsageError, match="Await its async twin"):
+        gate.call("pay", {"invoice": "inv_1", "cents": 2})
+    assert gate.call("pay", {"invoice": "inv_2", "cents": 3}).status == "ok"
+    may_end.set()
+    assert (await first).status == "ok"
+    assert paid == [("inv_2", 3), ("inv_1", 1)]

@@ -30,6 +30,9 @@ _depth = contextvars.ContextVar("groundcall_depth", default=0)
 Each depth has its own pools. A thread then waits only for deeper ones, so a full pool always drains.
 """
 
+blocked_loop = contextvars.ContextVar[asyncio.AbstractEventLoop | None]("groundcall_blocked", default=None)
+"""The application's event loop, if it has made the blocking call that is running, and so stands still."""
+
 
 class _Background:
     """The loop that serves blocking calls, and the threads that run users' sync functions."""
@@ -98,9 +101,12 @@ def in_background(work: Coroutine[Any, Any, T]) -> Iterator[Future[T]]:
     if threading.current_thread() is _background.thread:
         work.close()
         raise UsageError("An async tool or hook made a blocking call. Await its async twin, such as `arun`.")
-    ended = threading.Event()
+    ended, callers_loop = threading.Event(), blocked_loop.get()
+    with contextlib.suppress(RuntimeError):
+        callers_loop = asyncio.get_running_loop()
 
     async def watched() -> T:
+        blocked_loop.set(callers_loop)
         try:
             return await work
         finally:

@@ -1,5 +1,6 @@
 """Locks that outlive no process: held under a lease, renewed by a heartbeat, and fenced."""
 
+import asyncio
 import atexit
 import contextlib
 import dataclasses
@@ -12,9 +13,9 @@ from typing import Any, TypeVar
 
 import sqlalchemy as sa
 
-from groundcall.core.blocking import after_fork, attempts
+from groundcall.core.blocking import after_fork, attempts, blocked_loop
 from groundcall.core.cached import cached_property
-from groundcall.core.errors import LedgerError
+from groundcall.core.errors import LedgerError, UsageError
 from groundcall.core.ids import new_id
 from groundcall.core.log import log
 from groundcall.core.states import MESSAGES, WAITING, Status
@@ -86,6 +87,8 @@ class Lease:
         self.names: frozenset[str] = frozenset()
         """The locks that it holds for a call."""
         self.keeper = keeper
+        self._loop = asyncio.get_running_loop()
+        self._in_the_way: Lock | None = None
         self._deadline = 0.0
         self._tries: AsyncIterator[None] | None = None
 
@@ -110,10 +113,12 @@ class Lease:
         if not self.is_in_hand:
             self.is_in_hand = True
             self.keeper.keep(self.holder)
+            self.keeper.loops[self.holder] = self._loop
         row = {"name": name, "holder": self.holder, "process": this_process(), "call": call}
         while not transaction.changed(_TAKE, until=transaction.now + self.keeper.seconds, **row):
             other = next((Lock(*found) for found in transaction.rows(_BY_NAME, name=name)), None)
             if other and (other.call or other.is_live(transaction.now)):
+                self._in_the_way = other
                 return other
             if other:
                 transaction.execute(_BREAK, whose=other.holder)
@@ -128,6 +133,7 @@ class Lease:
 
         `lock` is the one that was in the way, if it was a lock.
         """
+        self._refuse_to_wait_for_a_blocked_loop()
         if self._tries is None:
             self._tries, self._deadline = attempts(patience), time.monotonic() + patience
         left = self._deadline - time.monotonic()
@@ -136,6 +142,14 @@ class Lease:
         if lock and await self.keeper.waiters.wait_until_first(self.holder, lock, left):
             return True
         return await anext(self._tries, "over") != "over"
+
+    def _refuse_to_wait_for_a_blocked_loop(self) -> None:
+        blocked, other = blocked_loop.get(), self._in_the_way
+        if blocked and other and self.keeper.loops.get(other.holder) is blocked:
+            raise UsageError(
+                "A blocking call was made in async code, and needs a record that another task of the same "
+                "event loop is writing to. Nothing was done. Await its async twin, such as `acall` or `arun`."
+            )
 
     def stop_waiting(self) -> None:
         """Let the next lease that wants its lock try."""
@@ -180,6 +194,7 @@ class Lease:
 
     def end_later(self, job: Job[Any]) -> None:
         self.is_in_hand = False
+        self.keeper.loops.pop(self.holder, None)
         self.keeper.keep(self.holder, job)
 
 
@@ -305,6 +320,9 @@ class Keeper:
         self._guard = threading.Lock()
         self._holders: dict[str, Job[Any] | None] = {}
         self._beating = False
+        self._last_problem = ""
+        self.loops: dict[str, asyncio.AbstractEventLoop] = {}
+        """The event loop that each holder needs to get on."""
         self.waiters = Waiters()
 
     def keep(self, holder: str, last_job: Job[Any] | None = None) -> None:
@@ -317,6 +335,7 @@ class Keeper:
     def drop(self, holder: str) -> None:
         with self._guard:
             self._holders.pop(holder, None)
+            self.loops.pop(holder, None)
 
     def _beat(self) -> None:
         renewed = time.monotonic()
@@ -351,8 +370,11 @@ class Keeper:
         try:
             self.database.write(job)
         except Exception as error:
-            log.warning("Will try again: %s", error)
+            if str(error) != self._last_problem:  # In an outage, every lease fails twice a second.
+                log.warning("Will try again: %s", error)
+            self._last_problem = str(error)
             return False
+        self._last_problem = ""
         return True
 
 
