@@ -463,3 +463,20 @@ async def test_a_connection_that_is_cut_before_the_commit_costs_no_call(postgres
     assert was_cut
     assert [call.status for call in made] == ["ok"] * 6
     assert sorted(till.paid) == once_each(some(6))
+
+
+async def test_a_batch_that_has_ended_is_freed_without_the_collector(postgres_url):
+    from groundcall.ledger.postgres_transaction import Part
+
+    def alive():
+        return {each for each in gc.get_objects() if type(each) in (fibers.Fiber, Part)}
+
+    till = Till(postgres_url)
+    await till.ask("inv_0")
+    gc.disable()
+    try:
+        before = alive()
+        await till.ask("inv_1")
+        assert alive() == before
+    finally:
+        gc.enable()

@@ -61,6 +61,7 @@ class Fiber:
             self._work()
         finally:
             self.has_ended = True
+            del self._work  # It may refer to this fiber, and all that it holds would wait for the collector.
 
 
 def current() -> Fiber | None:

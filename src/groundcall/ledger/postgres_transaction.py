@@ -141,6 +141,7 @@ class PostgresTransaction(_Deferring):
     def commit(self) -> None:
         self._finish_the_job()
         jobs: Sequence[_Deferring] = self._parts or [self]
+        self._parts = []  # They refer to this one, and a cycle is slow to free.
         if not any(job.must_reach_the_disk for job in jobs):
             self._unsent.append(Command("SET LOCAL synchronous_commit = off"))
         commit = Command("COMMIT")
