@@ -130,3 +130,36 @@ def test_a_customer_cannot_resume_the_run_of_another(shop):
         agent.resume(run.id, scope=BOB)
     assert shop.refunds == []
     assert agent.resume(run.id, scope=ANN).status == "completed"
+
+
+def after_a_mistyped_order(shop, *turns):
+    agent = shop.agent(refund("ord_1091"), "I cannot find it.", *turns)
+    assert agent.run("Refund 10 of ord_1091", conversation="c", scope=ANN).status == "needs_input"
+    return lambda text: agent.run(text, conversation="c", scope=ANN)
+
+
+@pytest.mark.parametrize("said", ["Done!", "Your refund has been issued.", "I have refunded the order."])
+def test_an_identifier_that_the_user_corrected_casts_no_doubt_on_the_write(shop, said):
+    send = after_a_mistyped_order(shop, refund(), said, said)
+
+    runs = [send("Sorry, it is ord_1001"), send("Thanks. Did it work?")]
+
+    assert [(run.status, run.text) for run in runs] == [("completed", said)] * 2
+
+
+@pytest.mark.parametrize("said", ["I have refunded ord_1091.", "I have refunded both orders."])
+def test_a_write_to_another_record_does_not_back_a_claim_on_the_one_that_was_not_found(shop, said):
+    send = after_a_mistyped_order(shop, refund(), said, said)
+
+    run = send("Sorry, it is ord_1001")
+
+    assert (run.status, len(run.receipts), said in run.text) == ("failed", 1, False)
+
+
+def test_a_write_before_the_identifier_that_was_not_found_does_not_correct_it(shop):
+    turns = [refund(), "Done!", refund("ord_1091"), "I cannot find it.", "Done!", "Done!"]
+    agent = shop.agent(*turns)
+    for text in ("Refund 10 of ord_1001", "Refund 10 of ord_1091"):
+        agent.run(text, conversation="c", scope=ANN)
+
+    assert agent.run("Any news?", conversation="c", scope=ANN).status == "failed"

@@ -229,6 +229,8 @@ class _Judge:
             return True
         if self._recent and call.action in self._evidence.passed_over:
             return False
+        if call.action in self._evidence.corrected:
+            return False
         # The clause could mean either. That is unclear, unless the text around it names what was done.
         return self._terms_of_text.isdisjoint(only_done)
 

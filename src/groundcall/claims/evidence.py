@@ -30,6 +30,8 @@ class Evidence:
     """The writes that happened before that."""
     passed_over: Sequence[Action] = ()
     """Those of `undone` that were put to the user, who has been asked about something else since."""
+    corrected: Sequence[Action] = ()
+    """Those of `undone` whose record was not found, where their tool has succeeded in a later turn."""
     message: str = ""
     """What the user last said."""
     offer: str = ""

@@ -12,7 +12,7 @@ from groundcall.core.messages import Message
 from groundcall.core.states import WAITING, Status
 from groundcall.core.verbs import sounds_like_write
 from groundcall.gate import notices
-from groundcall.gate.attempts import standing
+from groundcall.gate.attempts import NOT_FOUND, standing
 from groundcall.gate.facts import Caller
 from groundcall.gate.phrases import Phrases
 from groundcall.ledger.records import Call, Notice, Run
@@ -148,9 +148,18 @@ def _evidence(
         reads=[message.text for message in _results([*before, *since]) if not _is_of_write(message, on_wire)],
         earlier=[*earlier, *_done_past_the_gate(_results(before), on_wire)],
         passed_over=[actions[call.id] for call in undone if call.held and call.turn < last_asked],
+        corrected=[actions[call.id] for call in undone if _was_corrected(call, receipts)],
         message=latest_prompt(caller),
         offer=before[-2].text if len(before) > 1 and before[-2].role == "model" else "",
         requests=[message.text for message in before if message.is_from_user][-_LATEST_REQUESTS:],
+    )
+
+
+def _was_corrected(call: Call, receipts: Sequence[Call]) -> bool:
+    """As when the user, told that an order was not found, gives the right number."""
+    return call.status in NOT_FOUND and any(
+        (receipt.conversation, receipt.tool) == (call.conversation, call.tool) and receipt.turn > call.turn
+        for receipt in receipts
     )
 
 
