@@ -38,7 +38,6 @@ function = post if kind == "sync" else post_async
 posting = tool(function, name="post", effect="write", description="Post the letter.")
 agent = Agent(ScriptedModel([call("post"), "Done."]), tools=[posting], ledger=ledger)
 ask = (lambda: agent.run("Post it")) if door == "agent" else (lambda: agent.gate.call("post"))
-signal.signal(signal.SIGINT, signal.default_int_handler)
 signal.signal(signal.SIGTERM, lambda *_: sys.exit())
 try:
     if ending == "return":

@@ -152,7 +152,7 @@ def test_ctrl_c_keeps_the_trials_that_have_ended(server):
         return answer(request)
 
     server.script = stalling
-    code = "import signal, groundcall.cli as c; signal.signal(2, signal.default_int_handler); c.main()"
+    code = "import groundcall.cli as c; c.main()"
     arguments = ["eval", "evaluated_app:agent", "cases.yaml", "--concurrency", "1", "--json"]
     env = os.environ | server.env | {"PYTHONPATH": str(ROOT)}
     with subprocess.Popen([sys.executable, "-c", code, *arguments], env=env, stdout=subprocess.PIPE) as child:
