@@ -79,7 +79,7 @@ def demo(*, model: str = "local", folder: Path | None = None) -> None:
 
     out.print("4. What really happened", style="bold")
     lookups = [lookup for call in ledger.calls() for lookup in call.lookups]
-    wrong = [lookup.value for lookup in lookups if lookup.outcome != "resolved"]
+    wrong = [f'"{lookup.value}"' for lookup in lookups if lookup.outcome != "resolved"]
     row("ledger", f"identifiers looked up: {len(lookups)}; stopped: {', '.join(wrong) or 'none'}")
     paid = [f"${refund.amount} for {refund.order_id}" for refund in store.refunds()]
     row("shop", f"refunds paid: {', '.join(paid) or 'none'}")
