@@ -23,7 +23,7 @@ def install(command: str) -> None:
     if subprocess.run([PYTHON, "-m", "pip", "--version"], capture_output=True).returncode:
         subprocess.run([PYTHON, "-m", "ensurepip"], check=True, stdout=subprocess.DEVNULL)
     groups = tomllib.loads((ROOT / "pyproject.toml").read_text())["dependency-groups"]
-    wanted = [".[local,console]"] if command == "demo" else [".[console,mcp]", *groups["test"]]
+    wanted = [".[local,console]"] if command == "demo" else [".[console,mcp,postgres]", *groups["test"]]
     print("Installing into .venv ...", flush=True)
     pip = [PYTHON, "-m", "pip", "install", "--quiet", "--disable-pip-version-check"]
     subprocess.run([*pip, "--constraint", "requirements.lock", "--editable", *wanted], check=True, cwd=ROOT)
