@@ -19,7 +19,10 @@ from tests.support.children import Child, approved, around_commits, eventually, 
 from tests.support.postgres import Postgres
 from tests.support.shop import ANN, Shop, said
 
-ADVICE = "cannot be used: .* Check that .*, then try again"
+ADVICE = (
+    r"\(sqlite.* cannot be used: .* Check that it is unlocked, writable and has space"
+    r"|\(postgresql.* cannot be used: .* Check that the URL is right, the server is up, and the role"
+)
 
 
 @pytest.fixture(autouse=True)
